@@ -1,0 +1,34 @@
+cmake_minimum_required(VERSION 3.25)
+project(varve VERSION 0.1.0 LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS ON) # For 128-bit integers in <type_traits> and <limits>.
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR})
+
+include(cmake/toolchain.cmake)
+include(cmake/dependencies.cmake)
+include(cmake/folders.cmake)
+
+# A folder may use only the folders before it.
+varve_folder(core LINK fmt::fmt spdlog::spdlog Threads::Threads cctz xxhash)
+varve_folder(config LINK varve_core yaml-cpp)
+varve_folder(sql LINK varve_config)
+varve_folder(expr LINK varve_sql re2 OpenSSL::Crypto simdjson)
+varve_folder(formats LINK varve_expr lz4 zstd)
+varve_folder(storage LINK varve_formats)
+varve_folder(query LINK varve_storage)
+varve_folder(replication LINK varve_query zookeeper_mt)
+varve_folder(ddl LINK varve_replication)
+varve_folder(server LINK varve_ddl Boost::program_options systemd)
+
+if(EXISTS ${CMAKE_SOURCE_DIR}/server/main.cpp)
+  add_executable(varve server/main.cpp)
+  target_link_libraries(varve PRIVATE varve_server jemalloc)
+endif()
+
+option(VARVE_TESTS "Build the unit tests" ON)
+if(VARVE_TESTS)
+  add_subdirectory(tests/unit)
+endif()

@@ -1,0 +1,13 @@
+# varve_folder(NAME LINK libraries...) makes the library varve_NAME of every source file under NAME/.
+function(varve_folder name)
+  cmake_parse_arguments(FOLDER "" "" "LINK" ${ARGN})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${CMAKE_SOURCE_DIR}/${name}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  if(sources)
+    add_library(varve_${name} STATIC ${sources})
+    target_link_libraries(varve_${name} PUBLIC ${FOLDER_LINK})
+  else()
+    add_library(varve_${name} INTERFACE)
+    target_link_libraries(varve_${name} INTERFACE ${FOLDER_LINK})
+  endif()
+endfunction()

@@ -1,0 +1,30 @@
+# Compiler flags, the compiler cache and the linker.
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+
+add_compile_options(
+  -Wall -Wextra -Werror
+  -Wno-missing-field-initializers # Designated initializers leave fields at their defaults on purpose.
+  -fwrapv # SQL's integer arithmetic wraps.
+  -fno-strict-aliasing # Kernels read one buffer as any type of the same width.
+  -ffp-contract=off # Every CPU rounds alike, so replicas agree.
+  -fno-math-errno)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # The cost model of -O2 leaves most kernels scalar. -Wrestrict misfires on std::string in g++ 12.
+  add_compile_options(-fvect-cost-model=dynamic -Wno-restrict)
+endif()
+include_directories(${CMAKE_SOURCE_DIR})
+
+find_program(CCACHE ccache)
+if(CCACHE)
+  # With a base directory, another checkout builds from the same cache entries.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${CMAKE_SOURCE_DIR} CCACHE_NOHASHDIR=1 ${CCACHE})
+endif()
+
+find_program(MOLD mold)
+if(MOLD)
+  add_link_options(-fuse-ld=mold)
+endif()

@@ -1,0 +1,18 @@
+// query/operators/sort.h: ORDER BY, in full or for only the first rows.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "core/run/source.h"
+#include "core/run/top_bound.h"
+
+namespace varve {
+
+SourcePtr make_sort(SourcePtr input, std::vector<SortKey> keys, const Execution& execution);
+
+// The first `count` rows of the order. `bound`, if given, is kept up to date for keys[0].
+SourcePtr make_top(SourcePtr input, std::vector<SortKey> keys, size_t count, std::shared_ptr<TopBound> bound,
+                   const Execution& execution);
+
+}  // namespace varve
