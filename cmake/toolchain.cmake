@@ -13,8 +13,8 @@ add_compile_options(
   -ffp-contract=off # Every CPU rounds alike, so replicas agree.
   -fno-math-errno)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
-  # The cost model of -O2 leaves most kernels scalar. -Wrestrict misfires on std::string in g++ 12.
-  add_compile_options(-fvect-cost-model=dynamic -Wno-restrict)
+  # Named outright, the vectorizer takes a bolder cost model than -O2 gives it. -Wrestrict misfires on std::string in g++ 12.
+  add_compile_options(-ftree-vectorize -Wno-restrict)
 endif()
 include_directories(${CMAKE_SOURCE_DIR})
 
