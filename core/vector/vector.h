@@ -69,7 +69,7 @@ class Vector {
   std::span<T> mutable_values() {
     return {data_.as<T>(), size_};
   }
-  const Buffer& data() const { return data_; }                       // The values, offsets or codes.
+  const Buffer& data() const { return data_; }                         // The values, offsets or codes.
   const uint8_t* nulls() const { return nulls_.as<const uint8_t>(); }  // 1 for NULL, else 0. May be null.
   const Buffer& null_buffer() const { return nulls_; }
   std::span<const uint32_t> offsets() const { return {data_.as<const uint32_t>(), size_ + 1}; }
