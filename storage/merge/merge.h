@@ -1,0 +1,17 @@
+// storage/merge/merge.h: several parts of one partition become one.
+#pragma once
+
+#include <vector>
+
+#include "core/run/execution.h"
+#include "storage/scan/scan.h"
+
+namespace varve {
+
+// Writes the rows of `inputs`, oldest first, as one part with the schema's columns, combined by its policy. The rows
+// depend only on the arguments. Memory grows with the number of inputs and not with their size. Counts rows in the
+// execution's progress, and stops when it is cancelled. Returns null if no row is left.
+PartPtr merge_parts(const TableSchemaPtr& schema, const std::vector<VisiblePart>& inputs, const PartTarget& target,
+                    Execution& execution);
+
+}  // namespace varve
