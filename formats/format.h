@@ -1,0 +1,88 @@
+// formats/format.h: the data formats by name, and what each of them offers: rows to bytes, and bytes to rows.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/io/stream.h"
+#include "core/run/execution.h"
+#include "core/vector/chunk.h"
+
+namespace varve {
+
+struct Settings;
+
+// What is known about a result only after its last row.
+struct ResultSummary {
+  std::optional<Chunk> totals;  // The one row of WITH TOTALS.
+  std::optional<uint64_t> rows_before_limit;
+  double elapsed_seconds = 0;
+  uint64_t rows_read = 0;
+  uint64_t bytes_read = 0;
+};
+
+// Used by one thread. Nothing reaches the stream before the first call, which also writes the format's header.
+class FormatWriter {
+ public:
+  virtual ~FormatWriter() = default;
+
+  virtual void write(const Chunk& chunk) = 0;  // Vectors of any form.
+  virtual void finish(const ResultSummary& summary) = 0;
+};
+
+// What it refers to must outlive the writer.
+struct WriteRequest {
+  OutputStream& output;
+  Columns columns;
+  const Settings& settings;
+};
+
+// Rows that were read, as a flat vector for each of the request's columns, in the request's order and types.
+struct InputChunk {
+  Chunk chunk;
+
+  // For each column, a byte for each row: 1 where the input gave no value, so the vector holds the type's default.
+  // Empty where every row has a value, and for a column that has no DEFAULT.
+  std::vector<Buffer> omitted;
+};
+
+// Used by one thread, which the statement's other workers help. It holds a few megabytes for each of them.
+class FormatReader {
+ public:
+  virtual ~FormatReader() = default;
+
+  // The next rows in the input's order, never none; nothing at the end. A chunk has about a megabyte of the input,
+  // and its strings keep those bytes alive. Throws at the first bad row, naming its place.
+  virtual std::optional<InputChunk> next() = 0;
+};
+
+// What it refers to must outlive the reader.
+struct ReadRequest {
+  InputStream& input;
+  Columns columns;
+  std::vector<bool> has_default;  // For each column. Empty if none has a DEFAULT.
+  const Settings& settings;
+  const Execution& execution;
+};
+
+struct Format {
+  std::string name;
+  std::string content_type;
+  std::function<std::unique_ptr<FormatWriter>(const WriteRequest&)> make_writer;
+  std::function<std::unique_ptr<FormatReader>(const ReadRequest&)> make_reader;  // Empty if it is only for output.
+};
+
+// By its name or an alias, in any letter case; `name` is then the main one. Throws UNKNOWN_FORMAT.
+const Format& find_format(std::string_view name);
+
+// Also throws for a format that is only for output.
+const Format& find_input_format(std::string_view name);
+
+std::span<const Format> all_formats();
+
+}  // namespace varve
