@@ -1,0 +1,64 @@
+// config/config.h: a server's configuration, as docs/configuration.md describes it.
+//
+// A Config that load_config() or parse_config() returns is complete and safe: defaults are filled in, and nothing is
+// reachable from another machine without a secret.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/log.h"
+
+namespace varve {
+
+struct ZooKeeperConfig {
+  std::vector<std::string> hosts;  // "host:port". Never empty.
+  std::chrono::milliseconds session_timeout{10'000};
+};
+
+struct ShardConfig {
+  std::vector<std::string> replicas;  // Node names. Never empty.
+};
+
+struct ClusterConfig {
+  std::vector<ShardConfig> shards;  // Never empty.
+};
+
+struct UserConfig {
+  std::string password;
+};
+
+struct Config {
+  std::string node;  // This server's name in clusters and in DDL host lists.
+  std::string data_dir = "varve-data";
+  std::string listen = "127.0.0.1";
+  std::string advertise;  // How other nodes reach this one.
+  uint16_t http_port = 8123;
+  uint16_t fetch_port = 9009;
+  std::string cluster_secret;
+  std::string timezone;  // Empty for the host's.
+  std::vector<std::string> allowed_origins;
+  uint64_t max_server_memory = 0;  // Bytes; zero leaves the choice to the server.
+  uint64_t max_connections = 1024;
+  std::chrono::milliseconds idle_timeout{30'000};
+  log::Level log_level = log::Level::info;
+
+  std::optional<ZooKeeperConfig> zookeeper;
+  std::map<std::string, std::string> macros;
+  std::map<std::string, ClusterConfig> clusters;
+  std::map<std::string, UserConfig> users = {{"default", {}}};
+};
+
+// These throw Error with the file's name, the line and the remedy. Empty text gives the defaults.
+Config load_config(const std::string& path);
+Config parse_config(const std::string& yaml, std::string_view file_name);
+
+// True for "localhost", 127.0.0.0/8 and ::1. Resolves no name.
+bool is_loopback(std::string_view host);
+
+}  // namespace varve

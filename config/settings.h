@@ -1,0 +1,79 @@
+// config/settings.h: what a URL parameter, SET or a SETTINGS clause may change for one statement.
+//
+// Names, defaults and meanings are ClickHouse's; settings.cpp describes each one. A setting is either a field here,
+// and then it is honoured, or a tuning hint that cannot change a result (accepted_settings.cpp), or refused.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/types/value.h"
+
+namespace varve {
+
+// A row of system.settings.
+struct SettingDescription {
+  std::string name;
+  std::string value;
+  std::string default_value;
+  std::string_view type;
+  std::string_view description;
+};
+
+struct Settings {
+  // The value of insert_quorum that is spelt 'auto'.
+  static constexpr uint64_t kMajority = UINT64_MAX;
+
+  // Throws UNKNOWN_SETTING, BAD_ARGUMENTS for a value of the wrong kind, or READONLY. `value` is a number or text.
+  void set(std::string_view name, const Value& value);
+  void reset(std::string_view name);  // SET name = DEFAULT.
+
+  std::vector<SettingDescription> describe() const;  // Sorted by name.
+
+  // Limits. Zero is no limit, and for threads it is all cores.
+  uint64_t max_threads = 0;
+  uint64_t max_final_threads = 0;
+  uint64_t max_memory_usage = 0;
+  std::chrono::milliseconds max_execution_time{0};
+  uint64_t max_query_size = 262144;
+  uint64_t readonly = 0;  // 1 forbids writes and changes of settings; 2 forbids only writes.
+
+  // Queries.
+  bool final = false;
+  bool join_use_nulls = false;
+  bool transform_null_in = false;
+  bool cast_keep_nullable = false;
+  bool prefer_column_name_to_alias = false;
+  bool enable_positional_arguments = true;
+  bool query_plan_enable_optimizations = true;
+
+  // Replication and distributed DDL.
+  bool insert_deduplicate = true;
+  std::string insert_deduplication_token;
+  uint64_t insert_quorum = 0;
+  std::chrono::milliseconds insert_quorum_timeout{600'000};
+  bool select_sequential_consistency = false;
+  std::chrono::milliseconds distributed_ddl_task_timeout{180'000};  // Zero does not wait; negative waits forever.
+  std::chrono::milliseconds receive_timeout{300'000};               // How long SYSTEM SYNC REPLICA waits.
+  uint64_t alter_sync = 1;                                          // Wait for no replica (0), this one (1) or all (2).
+
+  // Formats.
+  char format_csv_delimiter = ',';
+  std::string format_csv_null_representation = "\\N";
+  std::string format_tsv_null_representation = "\\N";
+  std::string date_time_input_format = "best_effort";  // Or "basic" or "best_effort_us".
+  bool input_format_skip_unknown_fields = true;
+  bool input_format_null_as_default = true;
+  bool input_format_with_names_use_header = true;
+  bool output_format_json_quote_64bit_integers = false;
+  bool output_format_write_statistics = true;
+  uint64_t output_format_pretty_max_rows = 1000;
+
+  // HTTP.
+  bool http_wait_end_of_query = false;
+};
+
+}  // namespace varve
