@@ -61,4 +61,7 @@ Config parse_config(const std::string& yaml, std::string_view file_name);
 // True for "localhost", 127.0.0.0/8 and ::1. Resolves no name.
 bool is_loopback(std::string_view host);
 
+// This machine's name.
+std::string host_name();
+
 }  // namespace varve

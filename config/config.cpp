@@ -1,0 +1,204 @@
+#include "config/config.h"
+
+#include <arpa/inet.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <climits>
+#include <cstring>
+#include <fstream>
+#include <set>
+#include <sstream>
+
+#include "config/entry.h"
+#include "config/quantity.h"
+#include "core/error.h"
+#include "core/text/strings.h"
+#include "core/time/time_zone.h"
+
+namespace varve {
+namespace {
+
+using Entry = const ConfigEntry&;
+
+constexpr uint64_t kLongestTimeoutMs = 24 * 3600 * 1000;
+
+bool is_wildcard(std::string_view address) { return address == "0.0.0.0" || address == "::"; }
+
+std::string read_nonempty(Entry entry) {
+  std::string text = entry.text();
+  if (text.empty()) entry.fail("must not be empty.");
+  return text;
+}
+
+std::string read_node_name(Entry entry) {
+  std::string name = read_nonempty(entry);
+  const auto is_plain = [](unsigned char c) { return std::isalnum(c) || c == '_' || c == '-' || c == '.'; };
+  if (name[0] == '.' || !std::all_of(name.begin(), name.end(), is_plain)) {
+    entry.fail("must be a node's name: letters, digits, '_', '-' and '.', with no port.");
+  }
+  return name;
+}
+
+// It travels in an HTTP header.
+std::string read_secret(Entry entry) {
+  std::string secret = entry.text();
+  if (!std::all_of(secret.begin(), secret.end(), [](unsigned char c) { return std::isgraph(c); })) {
+    entry.fail("must be printable ASCII with no spaces. `openssl rand -hex 32` makes a good one.");
+  }
+  return secret;
+}
+
+std::string read_time_zone(Entry entry) {
+  std::string name = entry.text();
+  try {
+    if (!name.empty()) TimeZone::get(name);
+  } catch (const Error&) {
+    entry.fail("must be the name of a time zone, such as UTC or Europe/Paris.");
+  }
+  return name;
+}
+
+log::Level read_log_level(Entry entry) {
+  const std::string name = entry.text();
+  if (name == "debug") return log::Level::debug;
+  if (name == "info") return log::Level::info;
+  if (name == "warning") return log::Level::warning;
+  if (name == "error") return log::Level::error;
+  entry.fail("must be debug, info, warning or error.");
+}
+
+std::chrono::milliseconds read_timeout(Entry entry) {
+  return std::chrono::milliseconds(entry.number(100, kLongestTimeoutMs));
+}
+
+std::string read_host_and_port(Entry entry) {
+  std::string address = entry.text();
+  const size_t colon = address.rfind(':');
+  const uint64_t port = colon == std::string::npos ? 0 : parse_quantity(address.substr(colon + 1)).value_or(0);
+  if (colon == 0 || port == 0 || port > UINT16_MAX) entry.fail("must be a host and a port, such as \"zk1:2181\".");
+  return address;
+}
+
+template <typename Reader>
+auto read_list(Entry entry, const Reader& read) {
+  std::vector<decltype(read(entry))> list;
+  for (Entry item : entry.items()) list.push_back(read(item));
+  return list;
+}
+
+template <typename Reader>
+auto read_map(Entry entry, const Reader& read) {
+  std::map<std::string, decltype(read(entry))> map;
+  for (Entry member : entry.members()) map.emplace(member.key(), read(member));
+  return map;
+}
+
+ZooKeeperConfig read_zookeeper(Entry entry) {
+  ZooKeeperConfig zookeeper;
+  entry.read_members({
+      {"hosts", [&](Entry value) { zookeeper.hosts = read_list(value, read_host_and_port); }},
+      {"session_timeout_ms", [&](Entry value) { zookeeper.session_timeout = read_timeout(value); }},
+  });
+  if (zookeeper.hosts.empty()) entry.fail("needs at least one address under 'hosts'.");
+  return zookeeper;
+}
+
+ShardConfig read_shard(Entry entry) {
+  ShardConfig shard;
+  entry.read_members({{"replicas", [&](Entry value) { shard.replicas = read_list(value, read_node_name); }}});
+  if (shard.replicas.empty()) entry.fail("needs at least one node under 'replicas'.");
+  if (std::set(shard.replicas.begin(), shard.replicas.end()).size() < shard.replicas.size()) {
+    entry.fail("lists a node twice.");
+  }
+  return shard;
+}
+
+ClusterConfig read_cluster(Entry entry) {
+  ClusterConfig cluster;
+  entry.read_members({{"shards", [&](Entry value) { cluster.shards = read_list(value, read_shard); }}});
+  if (cluster.shards.empty()) entry.fail("needs at least one shard under 'shards'.");
+  return cluster;
+}
+
+UserConfig read_user(Entry entry) {
+  UserConfig user;
+  entry.read_members({{"password", [&](Entry value) { user.password = value.text(); }}});
+  return user;
+}
+
+std::map<std::string, UserConfig> read_users(Entry entry) {
+  if (entry.members().empty()) entry.fail("needs at least one user.");
+  return read_map(entry, read_user);
+}
+
+void require_secrets(const Config& config, Entry listen) {
+  for (const auto& [name, user] : config.users) {
+    if (!user.password.empty()) continue;
+    listen.fail(fmt::format("is not a loopback address, so the user {} needs a password. Set 'users.{}.password'.",
+                            quote_string(name), name));
+  }
+  if (config.cluster_secret.empty()) {
+    listen.fail("is not a loopback address, so the fetch port needs a secret. Set 'cluster_secret'.");
+  }
+}
+
+}  // namespace
+
+Config parse_config(const std::string& yaml, std::string_view file_name) {
+  Config config;
+  const ConfigEntry file = ConfigEntry::parse(yaml, file_name);
+  file.read_members({
+      {"node", [&](Entry value) { config.node = read_node_name(value); }},
+      {"data_dir", [&](Entry value) { config.data_dir = read_nonempty(value); }},
+      {"listen", [&](Entry value) { config.listen = read_nonempty(value); }},
+      {"advertise", [&](Entry value) { config.advertise = read_nonempty(value); }},
+      {"http_port", [&](Entry value) { config.http_port = value.number(1, UINT16_MAX); }},
+      {"fetch_port", [&](Entry value) { config.fetch_port = value.number(1, UINT16_MAX); }},
+      {"cluster_secret", [&](Entry value) { config.cluster_secret = read_secret(value); }},
+      {"timezone", [&](Entry value) { config.timezone = read_time_zone(value); }},
+      {"allowed_origins", [&](Entry value) { config.allowed_origins = read_list(value, read_nonempty); }},
+      {"max_server_memory", [&](Entry value) { config.max_server_memory = value.number(0, INT64_MAX); }},
+      {"max_connections", [&](Entry value) { config.max_connections = value.number(1, UINT16_MAX); }},
+      {"idle_timeout_ms", [&](Entry value) { config.idle_timeout = read_timeout(value); }},
+      {"log_level", [&](Entry value) { config.log_level = read_log_level(value); }},
+      {"zookeeper", [&](Entry value) { config.zookeeper = read_zookeeper(value); }},
+      {"macros", [&](Entry value) { config.macros = read_map(value, read_nonempty); }},
+      {"clusters", [&](Entry value) { config.clusters = read_map(value, read_cluster); }},
+      {"users", [&](Entry value) { config.users = read_users(value); }},
+  });
+  for (Entry member : file.members()) {
+    if (member.key() == "listen" && !is_loopback(config.listen)) require_secrets(config, member);
+  }
+  if (config.node.empty()) config.node = host_name();
+  if (config.advertise.empty()) config.advertise = is_wildcard(config.listen) ? host_name() : config.listen;
+  return config;
+}
+
+Config load_config(const std::string& path) {
+  std::ifstream file(path);
+  std::ostringstream text;
+  if (file.peek() != EOF) text << file.rdbuf();
+  if (!file.is_open() || file.bad()) {
+    throw Error(ErrorCode::CANNOT_OPEN_FILE, "Cannot read the configuration file {}: {}.", path, std::strerror(errno));
+  }
+  return parse_config(text.str(), path);
+}
+
+bool is_loopback(std::string_view host) {
+  const std::string text(host);
+  if (in_addr address{}; inet_pton(AF_INET, text.c_str(), &address) == 1) {
+    return ntohl(address.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
+  }
+  if (in6_addr address{}; inet_pton(AF_INET6, text.c_str(), &address) == 1) return IN6_IS_ADDR_LOOPBACK(&address);
+  return equals_ignoring_case(host, "localhost");
+}
+
+std::string host_name() {
+  std::array<char, HOST_NAME_MAX + 1> name{};
+  gethostname(name.data(), HOST_NAME_MAX);
+  return name.data();
+}
+
+}  // namespace varve

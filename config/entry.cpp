@@ -1,0 +1,107 @@
+#include "config/entry.h"
+
+#include <yaml-cpp/yaml.h>
+
+#include <cstdlib>
+#include <set>
+
+#include "config/quantity.h"
+#include "core/error.h"
+#include "core/text/strings.h"
+
+namespace varve {
+
+ConfigEntry::ConfigEntry(const YAML::Node& node, std::string file_name)
+    : node_(node), file_name_(std::move(file_name)) {}
+
+ConfigEntry ConfigEntry::parse(const std::string& yaml, std::string_view file_name) {
+  try {
+    return {YAML::Load(yaml), std::string(file_name)};
+  } catch (const YAML::Exception& failure) {
+    throw Error(ErrorCode::INVALID_CONFIG_PARAMETER, "{}, line {}: This is not valid YAML: {}.", file_name,
+                failure.mark.line + 1, failure.msg);
+  }
+}
+
+ConfigEntry ConfigEntry::child(const YAML::Node& node, std::string path, int line) const {
+  ConfigEntry entry(node, file_name_);
+  entry.path_ = std::move(path);
+  entry.line_ = line;
+  return entry;
+}
+
+std::string ConfigEntry::text() const {
+  if (node_.IsNull()) return "";
+  if (!node_.IsScalar()) fail("must be a single value.");
+  std::string expanded;
+  std::string_view rest = node_.Scalar();
+  while (!rest.empty()) {
+    if (rest.starts_with("$${")) {
+      expanded += "${";
+      rest.remove_prefix(3);
+    } else if (rest.starts_with("${")) {
+      const size_t end = rest.find('}');
+      if (end == std::string_view::npos) fail("has a ${ with no } after it. Write $${ for these two characters.");
+      const std::string name(rest.substr(2, end - 2));
+      const char* value = std::getenv(name.c_str());
+      if (value == nullptr) fail(fmt::format("needs the environment variable {}, which is not set.", name));
+      expanded += value;
+      rest.remove_prefix(end + 1);
+    } else {
+      expanded += rest.front();
+      rest.remove_prefix(1);
+    }
+  }
+  return expanded;
+}
+
+uint64_t ConfigEntry::number(uint64_t minimum, uint64_t maximum) const {
+  const std::optional<uint64_t> number = parse_quantity(text());
+  if (!number || *number < minimum || *number > maximum) {
+    fail(fmt::format("must be a whole number from {} to {}.", minimum, maximum));
+  }
+  return *number;
+}
+
+std::vector<ConfigEntry> ConfigEntry::items() const {
+  if (!node_.IsNull() && !node_.IsSequence()) fail("must be a list, such as [a, b].");
+  std::vector<ConfigEntry> items;
+  for (const YAML::Node& item : node_) {
+    items.push_back(child(item, fmt::format("{}[{}]", path_, items.size()), item.Mark().line + 1));
+  }
+  return items;
+}
+
+std::vector<ConfigEntry> ConfigEntry::members() const {
+  if (!node_.IsNull() && !node_.IsMap()) fail("must hold 'key: value' pairs.");
+  std::vector<ConfigEntry> members;
+  std::set<std::string> seen;
+  for (const auto& pair : node_) {
+    const std::string& key = pair.first.Scalar();
+    const std::string path = path_.empty() ? key : fmt::format("{}.{}", path_, key);
+    ConfigEntry& member = members.emplace_back(child(pair.second, path, pair.first.Mark().line + 1));
+    member.key_ = key;
+    if (!seen.insert(key).second) member.fail("is given twice.");
+  }
+  return members;
+}
+
+void ConfigEntry::read_members(const Readers& readers) const {
+  for (const ConfigEntry& member : members()) {
+    if (const auto reader = readers.find(member.key()); reader != readers.end()) {
+      reader->second(member);
+      continue;
+    }
+    std::vector<std::string> known;
+    for (const auto& [key, reader] : readers) known.push_back(key);
+    std::string hint = did_you_mean(member.key(), known);
+    if (hint.empty()) hint = fmt::format(" The keys here are {}.", join(known, ", "));
+    member.fail("is not a known key." + hint, ErrorCode::UNKNOWN_ELEMENT_IN_CONFIG);
+  }
+}
+
+void ConfigEntry::fail(std::string_view problem, ErrorCode code) const {
+  throw Error(code, "{}, line {}: {} {}", file_name_, line_, path_.empty() ? "The file" : quote_string(path_), problem);
+}
+
+}  // namespace varve

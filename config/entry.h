@@ -1,0 +1,48 @@
+// config/entry.h: one value of a YAML file, with the key and the line that an error about it must name.
+#pragma once
+
+#include <yaml-cpp/node/node.h>
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "core/error_codes.h"
+
+namespace varve {
+
+// Every accessor throws if the value has another shape. Errors never quote a value, which may be a secret.
+class ConfigEntry {
+ public:
+  using Readers = std::map<std::string, std::function<void(const ConfigEntry&)>>;
+
+  static ConfigEntry parse(const std::string& yaml, std::string_view file_name);
+
+  const std::string& key() const { return key_; }
+
+  // ${NAME} is replaced by that environment variable, after parsing, so its value is never read as YAML.
+  // $${ stands for ${.
+  std::string text() const;
+  uint64_t number(uint64_t minimum, uint64_t maximum) const;
+  std::vector<ConfigEntry> items() const;
+  std::vector<ConfigEntry> members() const;
+
+  // Hands each member to the reader for its key. A key with no reader is an error.
+  void read_members(const Readers& readers) const;
+
+  [[noreturn]] void fail(std::string_view problem, ErrorCode code = ErrorCode::INVALID_CONFIG_PARAMETER) const;
+
+ private:
+  ConfigEntry(const YAML::Node& node, std::string file_name);
+  ConfigEntry child(const YAML::Node& node, std::string path, int line) const;
+
+  YAML::Node node_;
+  std::string file_name_;
+  std::string path_;  // "zookeeper.hosts".
+  std::string key_;
+  int line_ = 1;
+};
+
+}  // namespace varve

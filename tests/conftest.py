@@ -1,0 +1,82 @@
+"""Fixtures. When a test fails, its report ends with the logs of the nodes that it started."""
+
+import shutil
+
+import pytest
+
+from harness import Cluster, Node, ZooKeeper, sql_file
+
+
+def finish(nodes):
+    for node in nodes:
+        node.kill()
+        print(f"--- log of {node.name}\n{node.log[-6000:]}")
+        shutil.rmtree(node.data_dir, ignore_errors=True)
+
+
+@pytest.fixture(scope="session")
+def shared_node(tmp_path_factory):
+    node = Node(tmp_path_factory.mktemp("shared")).start()
+    yield node
+    finish([node])
+
+
+@pytest.fixture
+def node(shared_node):
+    """A node with no ZooKeeper that many tests share."""
+    yield shared_node
+    if not shared_node.is_running:
+        log = shared_node.log[-6000:]
+        shared_node.start()
+        pytest.fail(f"The server died:\n{log}")
+
+
+@pytest.fixture
+def db(node):
+    """A client of the shared node whose current database is new and empty."""
+    with sql_file.scratch_session(node) as session:
+        del session.params["session_id"]
+        yield session
+
+
+@pytest.fixture
+def start_node(tmp_path):
+    """start_node(**config) starts a node for this test alone."""
+    nodes = []
+
+    def start(**config):
+        nodes.append(Node(tmp_path / f"node{len(nodes) + 1}", **config))
+        return nodes[-1].start()
+
+    yield start
+    finish(nodes)
+
+
+@pytest.fixture(scope="session")
+def shared_zookeeper(tmp_path_factory):
+    zookeeper = ZooKeeper(tmp_path_factory.mktemp("zookeeper"))
+    yield zookeeper
+    zookeeper.kill()
+
+
+@pytest.fixture
+def zookeeper(shared_zookeeper):
+    """A running, empty ZooKeeper. A test may kill it."""
+    if not shared_zookeeper.is_running:
+        shared_zookeeper.start()
+    shared_zookeeper.erase()
+    return shared_zookeeper
+
+
+@pytest.fixture
+def start_cluster(tmp_path, zookeeper):
+    """start_cluster(size=2, **config) starts a cluster for this test alone."""
+    clusters = []
+
+    def start(size=2, **config):
+        clusters.append(Cluster(tmp_path / f"cluster{len(clusters) + 1}", zookeeper, size, **config))
+        return clusters[-1].start()
+
+    yield start
+    for cluster in clusters:
+        finish(cluster)

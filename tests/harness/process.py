@@ -1,0 +1,106 @@
+"""Ports, waiting, and child processes that cannot outlive the tests."""
+
+import os
+import random
+import signal
+import socket
+import subprocess
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+ROOT = Path(__file__).resolve().parents[2]
+VARVE = Path(os.environ.get("VARVE_BINARY", ROOT / "build/varve"))
+
+T = TypeVar("T")
+
+_ports_given: set[int] = set()
+
+
+def free_port() -> int:
+    """A port below the kernel's range for outgoing connections, so it stays free while its server restarts."""
+    while True:
+        port = random.SystemRandom().randrange(20000, 32000)
+        with socket.socket() as probe:
+            try:
+                probe.bind(("127.0.0.1", port))
+            except OSError:
+                continue
+        if port not in _ports_given:
+            _ports_given.add(port)
+            return port
+
+
+def eventually(probe: Callable[[], T], equals: T | None = None, timeout: float = 30) -> T:
+    """Calls `probe` until it returns `equals`, or anything true if that is not given. An exception means not yet."""
+    deadline = time.monotonic() + timeout
+    pause = 0.01
+    while True:
+        try:
+            answer = probe()
+            if answer if equals is None else answer == equals:
+                return answer
+            last = repr(answer)
+        except Exception as failure:
+            last = repr(failure)
+        if time.monotonic() > deadline:
+            wanted = "something true" if equals is None else repr(equals)
+            raise AssertionError(f"After {timeout} s the answer is {last}, not {wanted}")
+        time.sleep(pause)
+        pause = min(pause * 1.5, 0.2)
+
+
+class Process:
+    """A server that can be stopped and started again. Its output collects in `folder`/log."""
+
+    def __init__(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        self.folder = folder
+        self._child: subprocess.Popen[bytes] | None = None
+
+    def spawn(self, command: list[str], is_ready: Callable[[], bool], env: dict[str, str] | None = None) -> None:
+        assert not self.is_running
+        with (self.folder / "log").open("ab") as log:
+            self._child = subprocess.Popen(
+                ["setpriv", "--pdeathsig", "KILL", *command],
+                cwd=self.folder,
+                env={**os.environ, **(env or {})},
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+            )
+        eventually(lambda: not self.is_running or is_ready(), timeout=90)
+        assert self.is_running, f"{command[0]} did not start:\n{self.log}"
+
+    @property
+    def is_running(self) -> bool:
+        return self._child is not None and self._child.poll() is None
+
+    @property
+    def pid(self) -> int:
+        assert self._child
+        return self._child.pid
+
+    @property
+    def log(self) -> str:
+        return (self.folder / "log").read_text(errors="replace")
+
+    def send_signal(self, number: signal.Signals) -> None:
+        assert self._child
+        self._child.send_signal(number)
+
+    def wait(self, timeout: float = 60) -> int:
+        assert self._child
+        return self._child.wait(timeout)
+
+    def stop(self) -> int:
+        """Sends SIGTERM and returns the exit status."""
+        self.send_signal(signal.SIGTERM)
+        return self.wait()
+
+    def kill(self) -> None:
+        """kill -9."""
+        if self.is_running:
+            self.send_signal(signal.SIGKILL)
+            self.wait()
