@@ -1,0 +1,31 @@
+// query/engines/merge_selection.h: which parts to merge next, and how much to slow writers down. Pure functions.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+
+namespace varve {
+
+struct MergeCandidate {
+  std::string_view partition;
+  uint64_t bytes = 0;
+  bool is_available = true;  // Not if it is being merged, is damaged, or is not here. No merge reaches across it.
+};
+
+// The parts [begin, end).
+struct MergeRange {
+  size_t begin = 0;
+  size_t end = 0;
+};
+
+// `parts` are in the order of their names. A merge always makes its largest input grow by a good factor, so each row is
+// rewritten a number of times that is logarithmic in the size of its partition.
+std::optional<MergeRange> select_merge(std::span<const MergeCandidate> parts, uint64_t max_result_bytes = 64ULL << 30);
+
+// How long a writer waits so that merges keep up, given the most parts that any one partition has.
+std::chrono::milliseconds insert_delay(size_t parts_in_partition);
+
+}  // namespace varve

@@ -1,0 +1,58 @@
+// query/engines/merge_tree_base.h: what plain and replicated MergeTree tables share: reading, staging and merging
+// parts. It commits nothing and starts nothing; when parts change is up to the subclass.
+#pragma once
+
+#include <atomic>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "query/table/engine_registry.h"
+#include "storage/part/table_schema.h"
+
+namespace varve {
+
+struct ScanRequest;
+
+class MergeTreeBase : public StoredTable {
+ public:
+  explicit MergeTreeBase(const TableToOpen& table);  // Throws unless the definition binds.
+
+  TableAbilities abilities() const override;
+  Columns virtual_columns() const override;
+  SourcePtr scan(const TableScan& request, const QueryContext& context) const override;
+  std::optional<uint64_t> row_count(const QueryContext& context) const override;
+  std::optional<uint64_t> stored_bytes(const QueryContext& context) const override;
+  std::optional<ScanEstimate> estimate(const TableScan& request, const QueryContext& context) const override;
+
+  void before_write(const QueryContext& context) override;  // Waits while there are too many parts.
+  void stage(std::vector<Chunk> chunks, StagedRows& staged, const QueryContext& context) override;
+
+  void allow_merges(bool allowed) override { merges_allowed_ = allowed; }
+  bool merges_allowed() const { return merges_allowed_; }
+
+  TableSchemaPtr schema_of(const DefinitionPtr& definition) const;  // Binds it only when it has changed.
+
+  // Writes `inputs`, which are neighbours in one partition, as one synced file. Null if no row is left.
+  DataFilePtr merge(const DefinitionPtr& definition, std::span<const ActivePart> inputs, Execution& execution) const;
+
+  // The id of the partition that a PARTITION clause names; nothing for PARTITION ALL.
+  std::optional<std::string> partition_id(const ast::Partition& partition, const QueryContext& context) const;
+
+ protected:
+  void check_definition(const TableDefinition& definition) const override;
+
+  // Refuses the clauses of OPTIMIZE that are not implemented.
+  static void check_optimize(const ast::Optimize& statement);
+
+ private:
+  ScanRequest to_scan_request(const TableScan& request, const QueryContext& context) const;
+
+  bool combines_rows_ = false;
+  std::atomic<bool> merges_allowed_ = true;
+  mutable std::mutex schema_mutex_;
+  mutable DefinitionPtr bound_definition_;
+  mutable TableSchemaPtr schema_;
+};
+
+}  // namespace varve

@@ -1,0 +1,26 @@
+// query/insert/insert.h: runs an INSERT. All its rows are committed in one step, durably, or none is.
+//
+// Rows are taken in batches, so memory does not grow with their number.
+#pragma once
+
+#include <cstdint>
+
+#include "core/io/stream.h"
+#include "query/table/context.h"
+
+namespace varve {
+
+namespace ast {
+struct Insert;
+}
+
+struct InsertResult {
+  uint64_t rows = 0;  // Written: none if the INSERT was deduplicated.
+  size_t copies = 1;
+  bool deduplicated = false;
+};
+
+// `data` is what follows VALUES or FORMAT name. An INSERT SELECT does not read it.
+InsertResult run_insert(const ast::Insert& insert, InputStream& data, QueryContext& context);
+
+}  // namespace varve

@@ -1,0 +1,54 @@
+// query/table/committer.h: the last step of an INSERT, in which all that it staged appears at once or not at all.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "query/table/table.h"
+#include "storage/catalog/data_file.h"
+
+namespace varve {
+
+struct StagedPart {
+  std::string partition;  // Its id.
+  DataFilePtr file;       // Synced. Removed from disk if it is let go uncommitted.
+};
+
+// What one statement has for one table.
+struct StagedRows {
+  TablePtr table;
+  TableId table_id;
+  DefinitionPtr definition;       // Under which the rows were made. The table may have been altered since.
+  std::vector<StagedPart> parts;  // In the order of their rows.
+  std::vector<Chunk> chunks;      // Of a table that lives in memory.
+};
+
+// What makes an INSERT a repetition of another. Both are 32 hexadecimal digits and mean the same in every release.
+struct InsertIdentity {
+  std::string data;   // Hashes the supplied values, before defaults, however their bytes were cut up on the way.
+  std::string token;  // Hashes insert_deduplication_token. Empty without one.
+};
+
+struct StagedInsert {
+  RandomId attempt;                // Also in the footers of its parts.
+  std::vector<StagedRows> tables;  // The statement's own table, and then those that its views fill.
+
+  // Set if the INSERT has a token; or if its table deduplicates, insert_deduplicate is on, and it is no INSERT SELECT.
+  std::optional<InsertIdentity> identity;
+};
+
+struct CommitOutcome {
+  bool deduplicated = false;  // An earlier INSERT stored these rows, so this one stored nothing.
+  size_t copies = 1;
+};
+
+// If any table of a statement has a committer, the first one commits for all. For each table that has none, it calls
+// add_to_commit() on the record that makes the rows visible, and then after_commit().
+class Committer {
+ public:
+  virtual ~Committer() = default;
+  virtual CommitOutcome commit(StagedInsert insert, const QueryContext& context) = 0;
+};
+
+}  // namespace varve

@@ -1,0 +1,41 @@
+// query/table/engine_registry.h: the names that may follow ENGINE =. Filled before the tables load, and then only read.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "query/table/stored_table.h"
+
+namespace varve {
+
+// A table that is being created, or loaded as the server starts.
+struct TableToOpen {
+  Catalog& catalog;
+  TableId id;
+  std::string database;
+  std::string name;
+  const TableDefinition& definition;
+};
+
+struct TableEngine {
+  std::string name;
+  std::string summary;
+
+  // Throws if the definition does not suit the engine. Changes nothing and starts nothing.
+  std::function<std::shared_ptr<StoredTable>(const TableToOpen&)> open;
+};
+
+class EngineRegistry {
+ public:
+  void add(TableEngine engine);
+  const TableEngine& get(std::string_view name) const;  // Throws UNKNOWN_STORAGE, with a suggestion.
+  const std::map<std::string, TableEngine, std::less<>>& all() const { return engines_; }
+
+ private:
+  std::map<std::string, TableEngine, std::less<>> engines_;
+};
+
+}  // namespace varve

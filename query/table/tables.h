@@ -1,0 +1,109 @@
+// query/table/tables.h: a server's databases and tables as live objects, on top of its catalog.
+//
+// Every change is one record of the journal, together with the context's ddl_record. A table that fails to load stays
+// listed, can be dropped, and answers everything else with the reason.
+//
+// Thread-safe. Changes look at the present state, not at the context's snapshot, and leave that snapshot as it was.
+#pragma once
+
+#include <condition_variable>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "query/table/engine_registry.h"
+
+namespace varve {
+
+inline constexpr std::string_view kSystemDatabase = "system";
+inline constexpr std::string_view kDefaultDatabase = "default";
+
+struct QualifiedName {
+  std::string database;
+  std::string table;
+
+  std::string text() const;  // db.table, in backquotes where needed.
+  auto operator<=>(const QualifiedName&) const = default;
+};
+
+struct NamedTable {
+  QualifiedName name;
+  TablePtr table;
+  TableStatePtr state;  // Null for a system table.
+};
+
+// Never changes.
+class TablesSnapshot {
+ public:
+  struct Objects {
+    std::map<TableId, TablePtr> stored;
+    std::map<std::string, TablePtr, std::less<>> system;
+  };
+
+  TablesSnapshot(CatalogSnapshotPtr catalog, std::shared_ptr<const Objects> objects);
+
+  const CatalogSnapshot& catalog() const { return *catalog_; }
+
+  std::vector<std::string> databases() const;  // Sorted, with the system database.
+  bool has_database(std::string_view database) const;
+  void require_database(std::string_view database) const;  // Throws UNKNOWN_DATABASE, with a suggestion.
+
+  std::vector<NamedTable> tables(std::string_view database) const;  // Sorted by name.
+  std::vector<NamedTable> all_tables() const;
+
+  TablePtr find(const QualifiedName& name) const;  // Null if there is none.
+  TablePtr get(const QualifiedName& name) const;   // Throws UNKNOWN_DATABASE or UNKNOWN_TABLE, with a suggestion.
+
+ private:
+  CatalogSnapshotPtr catalog_;
+  std::shared_ptr<const Objects> objects_;
+};
+
+struct TableRename {
+  QualifiedName from;
+  QualifiedName to;
+};
+
+class Tables {
+ public:
+  // Opens and starts every table of `catalog`, and in a new one creates the default database. Both outlive it.
+  Tables(Catalog& catalog, const EngineRegistry& engines);
+  ~Tables();  // Stops every table.
+
+  Catalog& catalog() const { return catalog_; }
+  const EngineRegistry& engines() const { return engines_; }
+  std::shared_ptr<const TablesSnapshot> snapshot() const;
+
+  void attach_system_table(std::string name, TablePtr table);
+
+  // Those that return a bool return false if IF EXISTS or IF NOT EXISTS left nothing to do.
+  bool create_database(const ast::CreateDatabase& create, const QueryContext& context);
+  bool drop_database(const std::string& name, bool if_exists, const QueryContext& context);  // With its tables.
+  void rename_database(const std::string& from, const std::string& to, const QueryContext& context);
+
+  bool create_table(const QualifiedName& name, TableDefinition definition, ast::CreateTable::Mode mode,
+                    const QueryContext& context);
+  bool drop_tables(const std::vector<QualifiedName>& names, bool if_exists, const QueryContext& context);
+
+  // One after another, as in RENAME a TO tmp, b TO a, tmp TO b. With `exchange`, each pair swaps its names.
+  void rename_tables(const std::vector<TableRename>& renames, bool exchange, const QueryContext& context);
+
+ private:
+  class Claim;
+
+  TablePtr load(const TableState& state);
+  void commit_with_drops(Transaction record, const std::vector<TableId>& dropped, const QueryContext& context);
+  void set_object(TableId id, TablePtr table);
+
+  Catalog& catalog_;
+  const EngineRegistry& engines_;
+  mutable std::mutex mutex_;
+  std::shared_ptr<const TablesSnapshot::Objects> objects_;  // Has an object for every table of the catalog.
+  std::condition_variable claim_released_;
+  std::set<QualifiedName> claimed_;  // Names that a statement is changing. An empty table name is the whole database.
+};
+
+}  // namespace varve

@@ -1,0 +1,83 @@
+// storage/catalog/catalog.h: a server's data folder, and the one place where anything in it is committed.
+//
+// Commits that wait at the same time share one write to the journal. The catalog has no thread: one of the waiting
+// callers does the work for all. docs/storage.md describes the folder and its recovery.
+//
+// Thread-safe.
+#pragma once
+
+#include <condition_variable>
+#include <exception>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "storage/catalog/snapshot.h"
+#include "storage/catalog/transaction.h"
+#include "storage/journal/journal.h"
+
+namespace varve {
+
+class CatalogState;
+
+enum class Durability : uint8_t {
+  synced,
+  deferred,  // Visible at once and in order, but durable only with the next synced commit, or at a clean stop.
+};
+
+class Catalog {
+ public:
+  // Creates or recovers `directory`, and locks it. Throws if another server holds it.
+  Catalog(FileSystem& files, const std::string& directory, JournalOptions options = {});
+  ~Catalog();
+
+  FileSystem& files() const { return files_; }
+
+  // Empty, or why the journal could not be read to its end. Then no file is touched and every commit throws.
+  const std::string& damage() const { return damage_; }
+
+  CatalogSnapshotPtr snapshot() const;
+
+  std::optional<CatalogEntry> entry(TableId scope, std::string_view key) const;
+  std::map<std::string, CatalogEntry> entries(TableId scope, std::string_view prefix = {}) const;
+
+  // A place for a new part. Write to its path() and sync it before it goes into a transaction.
+  DataFilePtr new_file() const;
+
+  // If it throws, nothing has changed; only after UNKNOWN_STATUS_OF_INSERT may a restart show the changes after all.
+  // An empty transaction makes the deferred ones durable.
+  void commit(const Transaction& transaction, Durability durability = Durability::synced);
+
+ private:
+  struct Waiter;
+
+  void recover();
+  void tidy_files();
+  void commit_group(const std::vector<Waiter*>& group);
+  void publish_files(const std::vector<const Transaction*>& transactions);
+  void write_durably(const std::vector<const Transaction*>& transactions);
+  void fold();
+
+  FileSystem& files_;
+  const std::string directory_;
+  const std::string parts_directory_;
+  std::unique_ptr<FileLock> lock_;
+  std::string damage_;
+
+  mutable std::mutex mutex_;  // Guards the queue, and every change to the state.
+  std::condition_variable group_done_;
+  std::vector<Waiter*> queue_;
+  bool has_leader_ = false;
+  std::unique_ptr<CatalogState> state_;
+
+  // Used only by the caller that leads a group.
+  Journal journal_;
+  std::string deferred_;               // Transactions that are visible and not yet written.
+  std::vector<DataFilePtr> in_doubt_;  // Files that the journal on disk may name although the state does not.
+  bool has_unsynced_names_ = false;
+};
+
+}  // namespace varve

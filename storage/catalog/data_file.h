@@ -1,0 +1,55 @@
+// storage/catalog/data_file.h: the file of one part, named by a random id, and how long it stays on disk.
+//
+// A new file is ID.tmp, and becomes ID.part just before the first record that names it is written. When the last
+// pointer goes, the file is removed unless the journal names it. So holding a pointer is all that a reader needs.
+//
+// Thread-safe.
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "storage/catalog/random_id.h"
+
+namespace varve {
+
+class FileSystem;
+class Part;
+
+class DataFile {
+ public:
+  static constexpr std::string_view kTemporarySuffix = ".tmp";
+  static constexpr std::string_view kPublishedSuffix = ".part";
+
+  // Catalog::new_file() makes these. `files` must outlive it.
+  DataFile(FileSystem& files, const std::string& directory, RandomId id, bool is_published);
+  ~DataFile();
+
+  const RandomId& id() const { return id_; }
+
+  // Where to write it, or read its bytes. It changes once, in the first commit that names the file.
+  std::string path() const;
+
+  // Opens the file at the first call, and again after its path has changed. Throws if it is missing or damaged.
+  std::shared_ptr<const Part> part() const;
+
+ private:
+  friend class Catalog;
+  friend class CatalogState;
+
+  bool publish();  // False if it was published already.
+  std::string path_locked() const;
+
+  FileSystem& files_;
+  const RandomId id_;
+  const std::string stem_;
+  mutable std::mutex mutex_;
+  bool is_published_;
+  mutable std::shared_ptr<const Part> part_;
+  std::atomic<int> mentions_ = 0;  // How many times the journal names it, or might.
+};
+using DataFilePtr = std::shared_ptr<DataFile>;
+
+}  // namespace varve
