@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/error.h"
-#include "core/text/parse_options.h"
+#include "core/text/text_rules.h"
 #include "core/vector/builder.h"
 
 namespace varve {
@@ -17,16 +17,16 @@ namespace varve {
 // leaves the builder of an array, tuple or map unfit for further use.
 class TextParser {
  public:
-  explicit TextParser(Type type, ParseOptions options = {});
+  explicit TextParser(Type type, TextRules rules = {});
 
   const Type& type() const { return type_; }
 
   // The whole of `text` is one value in the raw style of write.h. It is never NULL: that is for the caller to spot.
   ParseStatus parse(std::string_view text, VectorBuilder& into) const { return parse_(*this, text, into); }
 
-  // `text` starts with a SQL literal, or with a JSON value, which is removed from it. Both may be NULL.
-  ParseStatus parse_quoted(std::string_view& text, VectorBuilder& into) const;
-  ParseStatus parse_json(std::string_view& text, VectorBuilder& into) const;
+  // The whole of `text` is one SQL literal, or one JSON value. NULL gives the default of a type that has no NULL.
+  ParseStatus parse_quoted(std::string_view text, VectorBuilder& into) const;
+  ParseStatus parse_json(std::string_view text, VectorBuilder& into) const;
 
   // The error for a `text` that gave `status`, with the value, the cause and the remedy.
   Error error(std::string_view text, ParseStatus status) const;
@@ -37,7 +37,7 @@ class TextParser {
   using Function = ParseStatus (*)(const TextParser&, std::string_view, VectorBuilder&);
 
   Type type_;
-  ParseOptions options_;
+  TextRules rules_;
   Function parse_;
   const TimeZone* zone_ = nullptr;
   std::vector<const EnumMember*> members_by_name_;
@@ -45,6 +45,6 @@ class TextParser {
 };
 
 // One value in the raw style. Throws TextParser::error().
-Value parse_value(const Type& type, std::string_view text, ParseOptions options = {});
+Value parse_value(const Type& type, std::string_view text, TextRules rules = {});
 
 }  // namespace varve

@@ -63,9 +63,17 @@ constexpr CivilDate civil_date(int32_t day) {
           .day = day_of_year - (153 * month + 2) / 5 + 1};
 }
 
-// The range of Date32, which DateTime64 shares.
+// The range of Date32.
 inline constexpr int32_t kFirstDay = day_of({1900, 1, 1});
 inline constexpr int32_t kLastDay = day_of({2299, 12, 31});
+
+// The range of DateTime64, where its ticks reach that far.
+inline constexpr int64_t kFirstSecond = day_of({0, 1, 1}) * kSecondsPerDay;
+inline constexpr int64_t kLastSecond = day_of({10000, 1, 1}) * kSecondsPerDay - 1;
+
+// The ticks of a DateTime64 in one second, by its scale.
+inline constexpr std::array<int64_t, 10> kTicksPerSecond = {1,       10,        100,        1'000,       10'000,
+                                                            100'000, 1'000'000, 10'000'000, 100'000'000, 1'000'000'000};
 
 constexpr int32_t day_of_seconds(int64_t local_seconds) {
   return static_cast<int32_t>(floor_divide(local_seconds, kSecondsPerDay));
