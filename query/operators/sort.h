@@ -9,6 +9,10 @@
 
 namespace varve {
 
+// sort_rows() on all workers.
+std::vector<uint32_t> sort_in_parallel(const Chunk& chunk, std::span<const SortKey> keys, const Execution& execution);
+
+// Equal rows keep their order.
 SourcePtr make_sort(SourcePtr input, std::vector<SortKey> keys, const Execution& execution);
 
 // The first `count` rows of the order. `bound`, if given, is kept up to date for keys[0].

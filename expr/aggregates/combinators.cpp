@@ -1,0 +1,377 @@
+#include "expr/aggregates/combinators.h"
+
+#include <algorithm>
+
+#include "core/error.h"
+#include "core/vector/chunk.h"
+#include "expr/aggregates/state/arena_list.h"
+#include "expr/aggregates/state/arena_set.h"
+#include "expr/aggregates/state/row_bytes.h"
+
+namespace varve {
+namespace {
+
+using Arguments = std::span<const Vector>;
+
+// Forwards everything; each combinator overrides what it changes.
+class Wrapper : public AggregateFunction {
+ public:
+  explicit Wrapper(AggregateFunctionPtr inner) : inner_(std::move(inner)) {}
+
+  Type result_type() const override { return inner_->result_type(); }
+  size_t state_size() const override { return inner_->state_size(); }
+  void add(States states, Arguments arguments, Arena& arena) const override { inner_->add(states, arguments, arena); }
+  void add_all(char* state, Arguments arguments, size_t rows, Arena& arena) const override {
+    inner_->add_all(state, arguments, rows, arena);
+  }
+  void merge(States targets, States sources, Arena& arena) const override { inner_->merge(targets, sources, arena); }
+  void serialize(const char* state, ByteWriter& out) const override { inner_->serialize(state, out); }
+  void deserialize(char* state, ByteReader& in, Arena& arena) const override { inner_->deserialize(state, in, arena); }
+  void finish(States states, VectorBuilder& results) const override { inner_->finish(states, results); }
+
+ protected:
+  char* new_inner_state(Arena& arena) const {
+    const size_t words = inner_->state_size() / sizeof(uint64_t);
+    auto* state = arena.allocate_for<uint64_t>(words);
+    std::fill_n(state, words, 0);
+    return reinterpret_cast<char*>(state);
+  }
+
+  AggregateFunctionPtr inner_;
+};
+
+// Feeds the inner function other rows, each of which comes from one row of the batch.
+class RowMapper : public Wrapper {
+ public:
+  using Wrapper::Wrapper;
+
+  void add(States states, Arguments arguments, Arena& arena) const final {
+    const Mapped mapped = map(arguments, states.size());
+    std::vector<char*> groups(mapped.origins.size());
+    for (size_t i = 0; i < groups.size(); ++i) groups[i] = states.groups[mapped.origins[i]];
+    inner_->add({groups, states.offset}, mapped.arguments, arena);
+  }
+
+  void add_all(char* state, Arguments arguments, size_t rows, Arena& arena) const final {
+    const Mapped mapped = map(arguments, rows);
+    inner_->add_all(state, mapped.arguments, mapped.origins.size(), arena);
+  }
+
+ protected:
+  struct Mapped {
+    std::vector<uint32_t> origins;
+    std::vector<Vector> arguments;
+  };
+  virtual Mapped map(Arguments arguments, size_t rows) const = 0;
+
+  static Mapped keep_rows(Arguments arguments, const Vector& condition) {
+    Mapped mapped{std::vector<uint32_t>(condition.size())};
+    mapped.origins.resize(select_true_rows(condition, mapped.origins.data()));
+    const bool keeps_all = mapped.origins.size() == condition.size();
+    for (const Vector& argument : arguments) {
+      mapped.arguments.push_back(keeps_all ? argument : argument.take(mapped.origins));
+    }
+    return mapped;
+  }
+};
+
+class SkipNulls final : public RowMapper {
+  using RowMapper::RowMapper;
+
+  Mapped map(Arguments arguments, size_t rows) const override {
+    Vector present = Vector::allocate(TypeId::uint8, rows);
+    const auto flags = present.mutable_values<uint8_t>();
+    std::ranges::fill(flags, 1);
+    std::vector<Vector> values;
+    for (const Vector& argument : arguments) {
+      values.push_back(argument.with_type(argument.type().plain()));
+      const uint8_t* nulls = argument.nulls();
+      for (size_t row = 0; nulls && row < rows; ++row) flags[row] &= nulls[row] ^ 1;
+    }
+    return keep_rows(values, present);
+  }
+};
+
+class WithCondition final : public RowMapper {
+  using RowMapper::RowMapper;
+
+  Mapped map(Arguments arguments, size_t) const override {
+    return keep_rows(arguments.first(arguments.size() - 1), arguments.back());
+  }
+};
+
+std::vector<Vector> elements_of(Arguments arrays) {
+  std::vector<Vector> elements;
+  for (const Vector& array : arrays) {
+    if (!std::ranges::equal(array.offsets(), arrays[0].offsets())) {
+      throw Error(ErrorCode::SIZES_OF_ARRAYS_DONT_MATCH, "The arrays given to an aggregate function differ in size");
+    }
+    elements.push_back(array.elements());
+  }
+  return elements;
+}
+
+class OverElements final : public RowMapper {
+  using RowMapper::RowMapper;
+
+  Mapped map(Arguments arguments, size_t rows) const override {
+    Mapped mapped{.arguments = elements_of(arguments)};
+    const auto offsets = arguments[0].offsets();
+    for (uint32_t row = 0; row < rows; ++row) mapped.origins.resize(offsets[row + 1], row);
+    return mapped;
+  }
+};
+
+// A wrapper whose add() does not end in the inner add() on the same states.
+class Restructured : public Wrapper {
+ public:
+  using Wrapper::Wrapper;
+
+  void add_all(char* state, Arguments arguments, size_t rows, Arena& arena) const final {
+    AggregateFunction::add_all(state, arguments, rows, arena);  // NOLINT(bugprone-parent-virtual-call)
+  }
+};
+
+class OverStates final : public Restructured {
+ public:
+  using Restructured::Restructured;
+
+  void add(States states, Arguments arguments, Arena& arena) const override {
+    const auto serialized = arguments[0].values<StringRef>();
+    const size_t size = inner_->state_size();
+    const Buffer memory = Buffer::zeroed(states.size() * size);
+    std::vector<char*> sources(states.size());
+    for (size_t row = 0; row < states.size(); ++row) {
+      sources[row] = memory.data() + row * size;
+      ByteReader in(serialized[row].view());
+      if (!in.at_end()) inner_->deserialize(sources[row], in, arena);  // A column's default is the empty state.
+    }
+    inner_->merge(states, {sources}, arena);
+  }
+};
+
+// Collects the distinct rows, and shows them to the inner function only at the end.
+class OverDistinct final : public Restructured {
+ public:
+  OverDistinct(AggregateFunctionPtr inner, std::vector<Type> types)
+      : Restructured(std::move(inner)), types_(std::move(types)) {}
+
+  size_t state_size() const override { return sizeof(State); }
+
+  void add(States states, Arguments arguments, Arena& arena) const override {
+    RowBytes bytes(arguments);
+    for (size_t row = 0; row < states.size(); ++row) typed(states[row]).insert(bytes[row], arena);
+  }
+
+  void merge(States targets, States sources, Arena& arena) const override {
+    for (size_t i = 0; i < targets.size(); ++i) {
+      for (const StringRef& row : typed(sources[i]).rows.items()) typed(targets[i]).insert(row.view(), arena);
+    }
+  }
+
+  void serialize(const char* state, ByteWriter& out) const override {
+    reinterpret_cast<const State*>(state)->rows.save(out);
+  }
+
+  void deserialize(char* state, ByteReader& in, Arena& arena) const override {
+    for (size_t left = in.count(); left > 0; --left) typed(state).insert(in.string(), arena);
+  }
+
+  void finish(States states, VectorBuilder& results) const override {
+    std::vector<VectorBuilder> builders(types_.begin(), types_.end());
+    std::vector<Vector> arguments(types_.size());
+    for (size_t i = 0; i < states.size(); ++i) {
+      const auto rows = typed(states[i]).rows.items();
+      for (const StringRef& row : rows) RowBytes::append(row.view(), builders);
+      std::ranges::transform(builders, arguments.begin(), &VectorBuilder::finish);
+      Arena scratch;
+      char* const state = new_inner_state(scratch);
+      inner_->add_all(state, arguments, rows.size(), scratch);
+      inner_->finish({{&state, 1}}, results);
+    }
+  }
+
+ private:
+  struct State {
+    ArenaSet<StringRef> seen;
+    ArenaList<StringRef> rows;  // In the order of their first appearance.
+
+    void insert(std::string_view row, Arena& arena) {
+      if (seen.insert(StringRef(row), arena)) rows.push_back(arena.store(row), arena);
+    }
+  };
+  static State& typed(char* state) { return *reinterpret_cast<State*>(state); }
+
+  std::vector<Type> types_;
+};
+
+class ForEachPosition final : public Restructured {
+ public:
+  using Restructured::Restructured;
+
+  Type result_type() const override { return Type::array(inner_->result_type()); }
+  size_t state_size() const override { return sizeof(Positions); }
+
+  void add(States states, Arguments arguments, Arena& arena) const override {
+    const auto offsets = arguments[0].offsets();
+    std::vector<char*> groups;
+    for (size_t row = 0; row < states.size(); ++row) {
+      const auto positions = first_positions(states[row], offsets[row + 1] - offsets[row], arena);
+      groups.insert(groups.end(), positions.begin(), positions.end());
+    }
+    inner_->add({groups}, elements_of(arguments), arena);
+  }
+
+  void merge(States targets, States sources, Arena& arena) const override {
+    for (size_t i = 0; i < targets.size(); ++i) {
+      const auto theirs = reinterpret_cast<Positions*>(sources[i])->items();
+      inner_->merge({first_positions(targets[i], theirs.size(), arena)}, {theirs}, arena);
+    }
+  }
+
+  void serialize(const char* state, ByteWriter& out) const override {
+    const auto positions = reinterpret_cast<const Positions*>(state)->items();
+    out.varint(positions.size());
+    for (const char* position : positions) inner_->serialize(position, out);
+  }
+
+  void deserialize(char* state, ByteReader& in, Arena& arena) const override {
+    for (char* position : first_positions(state, in.count(), arena)) inner_->deserialize(position, in, arena);
+  }
+
+  void finish(States states, VectorBuilder& results) const override {
+    for (size_t i = 0; i < states.size(); ++i) {
+      inner_->finish({reinterpret_cast<Positions*>(states[i])->items()}, results.elements());
+      results.end_row();
+    }
+  }
+
+ private:
+  using Positions = ArenaList<char*>;
+
+  std::span<char*> first_positions(char* state, size_t count, Arena& arena) const {
+    Positions& positions = *reinterpret_cast<Positions*>(state);
+    while (positions.size() < count) positions.push_back(new_inner_state(arena), arena);
+    return positions.items().first(count);
+  }
+};
+
+class GivingType : public Wrapper {
+ public:
+  GivingType(AggregateFunctionPtr inner, Type type) : Wrapper(std::move(inner)), type_(std::move(type)) {}
+  Type result_type() const final { return type_; }
+
+ private:
+  Type type_;
+};
+
+class GivingState final : public GivingType {
+ public:
+  using GivingType::GivingType;
+
+  void finish(States states, VectorBuilder& results) const override {
+    std::string bytes;
+    ByteWriter out(bytes);
+    for (size_t i = 0; i < states.size(); ++i) {
+      bytes.clear();
+      inner_->serialize(states[i], out);
+      results.append_string(bytes);
+    }
+  }
+};
+
+// Keeps a byte after the inner state that says whether any row came.
+class DefaultWithoutRows final : public GivingType {
+ public:
+  using GivingType::GivingType;
+
+  size_t state_size() const override { return flag_ + sizeof(uint64_t); }
+
+  void add(States states, Arguments arguments, Arena& arena) const override {
+    for (size_t row = 0; row < states.size(); ++row) states[row][flag_] = 1;
+    inner_->add(states, arguments, arena);
+  }
+
+  void add_all(char* state, Arguments arguments, size_t rows, Arena& arena) const override {
+    if (rows > 0) state[flag_] = 1;
+    inner_->add_all(state, arguments, rows, arena);
+  }
+
+  void merge(States targets, States sources, Arena& arena) const override {
+    for (size_t i = 0; i < targets.size(); ++i) targets[i][flag_] |= sources[i][flag_];
+    inner_->merge(targets, sources, arena);
+  }
+
+  void serialize(const char* state, ByteWriter& out) const override {
+    out.fixed(state[flag_]);
+    inner_->serialize(state, out);
+  }
+
+  void deserialize(char* state, ByteReader& in, Arena& arena) const override {
+    state[flag_] = in.fixed<char>();
+    inner_->deserialize(state, in, arena);
+  }
+
+  void finish(States states, VectorBuilder& results) const override {
+    VectorBuilder builder(inner_->result_type(), states.size());
+    inner_->finish(states, builder);
+    const Vector values = builder.finish();
+    for (size_t i = 0; i < states.size(); ++i) {
+      states[i][flag_] ? results.append_row(values, i) : results.append_default();
+    }
+  }
+
+ private:
+  const size_t flag_ = inner_->state_size();
+};
+
+class AlwaysNull final : public AggregateFunction {
+ public:
+  Type result_type() const override { return Type::null(); }
+  size_t state_size() const override { return sizeof(uint64_t); }
+  void add(States, Arguments, Arena&) const override {}
+  void merge(States, States, Arena&) const override {}
+  void serialize(const char*, ByteWriter& out) const override { out.fixed<char>(0); }
+  void deserialize(char*, ByteReader& in, Arena&) const override { in.bytes(1); }
+  void finish(States states, VectorBuilder& results) const override {
+    for (size_t i = 0; i < states.size(); ++i) results.append_null();
+  }
+};
+
+}  // namespace
+
+AggregateFunctionPtr skip_nulls(AggregateFunctionPtr inner) { return std::make_shared<SkipNulls>(std::move(inner)); }
+
+AggregateFunctionPtr with_condition(AggregateFunctionPtr inner) {
+  return std::make_shared<WithCondition>(std::move(inner));
+}
+
+AggregateFunctionPtr over_elements(AggregateFunctionPtr inner) {
+  return std::make_shared<OverElements>(std::move(inner));
+}
+
+AggregateFunctionPtr over_states(AggregateFunctionPtr inner) { return std::make_shared<OverStates>(std::move(inner)); }
+
+AggregateFunctionPtr over_distinct(AggregateFunctionPtr inner, std::vector<Type> arguments) {
+  return std::make_shared<OverDistinct>(std::move(inner), std::move(arguments));
+}
+
+AggregateFunctionPtr for_each_position(AggregateFunctionPtr inner) {
+  return std::make_shared<ForEachPosition>(std::move(inner));
+}
+
+AggregateFunctionPtr giving_state(AggregateFunctionPtr inner, Type state_type) {
+  return std::make_shared<GivingState>(std::move(inner), std::move(state_type));
+}
+
+AggregateFunctionPtr giving_type(AggregateFunctionPtr inner, Type same_layout) {
+  return std::make_shared<GivingType>(std::move(inner), std::move(same_layout));
+}
+
+AggregateFunctionPtr default_without_rows(AggregateFunctionPtr inner, Type result_type) {
+  return std::make_shared<DefaultWithoutRows>(std::move(inner), std::move(result_type));
+}
+
+AggregateFunctionPtr always_null() { return std::make_shared<AlwaysNull>(); }
+
+}  // namespace varve

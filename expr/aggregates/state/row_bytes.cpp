@@ -1,0 +1,78 @@
+#include "expr/aggregates/state/row_bytes.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/types/dispatch.h"
+#include "core/vector/binary.h"
+
+namespace varve {
+namespace {
+
+bool is_bare(const Type& type) { return !type.is_nullable() && !type.is_nested(); }
+
+}  // namespace
+
+RowBytes::RowBytes(std::span<const Vector> columns) : columns_(columns) {
+  if (columns.size() != 1 || !is_bare(columns[0].type())) return;
+  width_ = columns[0].type().width();
+  if (columns[0].type().is_fixed_width()) {
+    numbers_ = columns[0].data().data();
+  } else {
+    strings_ = columns[0].values<StringRef>().data();
+  }
+}
+
+std::string_view RowBytes::serialize(size_t row) {
+  scratch_.clear();
+  ByteWriter out(scratch_);
+  for (const Vector& column : columns_) write_binary(column, row, out);
+  return scratch_;
+}
+
+void RowBytes::append(std::string_view bytes, std::span<VectorBuilder> columns) {
+  const Type& first = columns[0].type();
+  if (columns.size() == 1 && is_bare(first) && !first.is_fixed_width()) return columns[0].append_string(bytes);
+  ByteReader in(bytes);
+  for (VectorBuilder& column : columns) read_binary(in, column);
+}
+
+void HeldBytes::assign(std::string_view bytes, Arena& arena) {
+  if (bytes.size() > std::max<size_t>(capacity_, sizeof(near_))) {
+    if (bytes.size() > StringRef::kMaxBytes) {
+      throw Error(ErrorCode::TOO_LARGE_STRING_SIZE, "A value of {} bytes is too large for a state", bytes.size());
+    }
+    const size_t capacity = std::max<size_t>(bytes.size(), 2 * size_t{capacity_});
+    far_ = arena.allocate(capacity);
+    capacity_ = capacity;
+  }
+  bytes.copy(capacity_ == 0 ? near_ : far_, bytes.size());
+  size_plus_one_ = bytes.size() + 1;
+}
+
+void HeldBytes::append_to(VectorBuilder& column) const {
+  has_value() ? RowBytes::append(view(), column) : column.append_default();
+}
+
+void HeldBytes::save(ByteWriter& out) const {
+  out.varint(size_plus_one_);
+  if (has_value()) out.bytes(view());
+}
+
+void HeldBytes::load(ByteReader& in, Arena& arena) {
+  if (const uint64_t size_plus_one = in.varint()) assign(in.bytes(size_plus_one - 1), arena);
+}
+
+Vector to_doubles(const Vector& numbers) {
+  if (numbers.type().id() == TypeId::float64) return numbers;
+  Vector doubles = Vector::allocate(TypeId::float64, numbers.size());
+  const auto to = doubles.mutable_values<double>();
+  dispatch_number(numbers.type().physical(), [&]<typename T>() { std::ranges::copy(numbers.values<T>(), to.begin()); });
+  if (numbers.type().id() == TypeId::decimal) {
+    const double unit = std::pow(10.0, numbers.type().scale());
+    for (double& value : to) value /= unit;
+  }
+  return doubles;
+}
+
+}  // namespace varve

@@ -1,0 +1,70 @@
+// expr/aggregates/state/typed_aggregate.h: writes the batch loops of an aggregate whose state is a plain struct.
+//
+// Derived supplies, for one state:
+//   auto adder(arguments, arena)          a callable (State&, size_t row)
+//   void combine(State&, State&, Arena&)
+//   void result(State&, VectorBuilder&)
+// and, if the state points into the arena, save(const State&, ByteWriter&) and load(State&, ByteReader&, Arena&).
+#pragma once
+
+#include "expr/aggregates/aggregate_function.h"
+
+namespace varve {
+
+// A number in a state. States are aligned to 8 bytes, which is too little for a bare 128-bit integer.
+template <typename T>
+struct [[gnu::packed, gnu::aligned(8)]] Stored {
+  T value;
+};
+
+template <typename Derived, typename State>
+class TypedAggregate : public AggregateFunction {
+ public:
+  static_assert(std::is_trivially_copyable_v<State> && alignof(State) <= 8);
+
+  explicit TypedAggregate(Type result_type) : result_type_(std::move(result_type)) {}
+
+  Type result_type() const final { return result_type_; }
+  size_t state_size() const final { return (sizeof(State) + 7) / 8 * 8; }
+
+  void add(States states, std::span<const Vector> arguments, Arena& arena) const override {
+    auto add_row = derived().adder(arguments, arena);
+    for (size_t row = 0; row < states.size(); ++row) add_row(typed(states[row]), row);
+  }
+
+  void add_all(char* state, std::span<const Vector> arguments, size_t rows, Arena& arena) const override {
+    auto add_row = derived().adder(arguments, arena);
+    State local = typed(state);  // A copy can stay in registers.
+    for (size_t row = 0; row < rows; ++row) add_row(local, row);
+    typed(state) = local;
+  }
+
+  void merge(States targets, States sources, Arena& arena) const final {
+    for (size_t i = 0; i < targets.size(); ++i) derived().combine(typed(targets[i]), typed(sources[i]), arena);
+  }
+
+  void serialize(const char* state, ByteWriter& out) const final {
+    derived().save(*reinterpret_cast<const State*>(state), out);
+  }
+
+  void deserialize(char* empty_state, ByteReader& in, Arena& arena) const final {
+    derived().load(typed(empty_state), in, arena);
+  }
+
+  void finish(States states, VectorBuilder& results) const final {
+    for (size_t i = 0; i < states.size(); ++i) derived().result(typed(states[i]), results);
+  }
+
+  void save(const State& state, ByteWriter& out) const { out.fixed(state); }
+  void load(State& state, ByteReader& in, Arena&) const { state = in.fixed<State>(); }
+
+ protected:
+  static State& typed(char* state) { return *reinterpret_cast<State*>(state); }
+
+ private:
+  const Derived& derived() const { return static_cast<const Derived&>(*this); }
+
+  Type result_type_;
+};
+
+}  // namespace varve

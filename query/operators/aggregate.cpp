@@ -1,0 +1,236 @@
+// Each worker aggregates its morsels into partitioned groups of its own. A run of partitions is then one morsel of
+// the output: whoever reads it merges the groups with equal keys, in the cache, and finishes their states.
+#include "query/operators/aggregate.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "query/operators/blocking.h"
+#include "query/operators/group/grouper.h"
+
+namespace varve {
+namespace {
+
+// The states of all calls, side by side in a group from `start` on.
+class StateRow {
+ public:
+  StateRow(std::vector<AggregateCall> calls, size_t start) : calls_(std::move(calls)) {
+    for (const AggregateCall& call : calls_) {
+      offsets_.push_back(start + bytes_);
+      bytes_ += call.function->state_size();
+    }
+  }
+
+  size_t bytes() const { return bytes_; }
+
+  void add(std::span<char* const> groups, Chunk& chunk, Arena& arena) const {
+    for (size_t i = 0; i < calls_.size(); ++i) {
+      calls_[i].function->add({groups, offsets_[i]}, arguments_of(calls_[i], chunk), arena);
+    }
+  }
+
+  void add_all(char* group, Chunk& chunk, Arena& arena) const {
+    for (size_t i = 0; i < calls_.size(); ++i) {
+      calls_[i].function->add_all(group + offsets_[i], arguments_of(calls_[i], chunk), chunk.rows, arena);
+    }
+  }
+
+  void merge(std::span<char* const> targets, std::span<char* const> sources, Arena& arena) const {
+    for (size_t i = 0; i < calls_.size(); ++i) {
+      calls_[i].function->merge({targets, offsets_[i]}, {sources, offsets_[i]}, arena);
+    }
+  }
+
+  void finish(std::span<char* const> groups, std::vector<Vector>& columns) const {
+    for (size_t i = 0; i < calls_.size(); ++i) {
+      VectorBuilder results(calls_[i].function->result_type(), groups.size());
+      calls_[i].function->finish({groups, offsets_[i]}, results);
+      columns.push_back(results.finish());
+    }
+  }
+
+ private:
+  // Flattens in place, so that calls on the same column share the work.
+  static std::vector<Vector> arguments_of(const AggregateCall& call, Chunk& chunk) {
+    std::vector<Vector> arguments;
+    for (const size_t position : call.arguments) {
+      Vector& column = chunk.columns[position];
+      if (!column.is_flat()) column = column.flatten();
+      arguments.push_back(column);
+    }
+    return arguments;
+  }
+
+  std::vector<AggregateCall> calls_;
+  std::vector<size_t> offsets_;
+  size_t bytes_ = 0;
+};
+
+// The one row of an aggregation with no keys.
+Chunk aggregate_all(Source& input, const StateRow& states, const Execution& execution) {
+  struct Partial {
+    Buffer group;
+    Arena arena;
+    size_t first_morsel = SIZE_MAX;
+  };
+  std::vector<Partial> partials(execution.workers());
+  for (Partial& partial : partials) partial.group = Buffer::zeroed(states.bytes());
+  consume_in_parallel(input, execution, [&](size_t worker, size_t morsel, Chunk chunk) {
+    Partial& partial = partials[worker];
+    partial.first_morsel = std::min(partial.first_morsel, morsel);
+    states.add_all(partial.group.data(), chunk, partial.arena);
+  });
+
+  // Starting from the first morsel makes any() give the first row.
+  Partial& total = *std::ranges::min_element(partials, {}, &Partial::first_morsel);
+  char* const target = total.group.data();
+  for (const Partial& partial : partials) {
+    char* const source = partial.group.data();
+    if (source != target && partial.first_morsel != SIZE_MAX) states.merge({&target, 1}, {&source, 1}, total.arena);
+  }
+  Chunk row{.rows = 1};
+  states.finish({&target, 1}, row.columns);
+  return row;
+}
+
+std::vector<Type> key_types(const Aggregation& aggregation) {
+  std::vector<Type> types;
+  for (const size_t position : aggregation.keys) types.push_back(aggregation.input_types[position]);
+  return types;
+}
+
+// Outlives the operator for as long as a result's strings point into it.
+struct PartialGroups {
+  explicit PartialGroups(const Aggregation& aggregation)
+      : layout(key_types(aggregation)), states(aggregation.calls, layout.shape().words() * sizeof(uint64_t)) {}
+
+  const KeyLayout layout;
+  const StateRow states;
+  std::vector<std::unique_ptr<Grouper>> groupers;
+  size_t partitions_per_morsel = 1;
+};
+
+class GroupCursor final : public Cursor {
+ public:
+  explicit GroupCursor(std::shared_ptr<PartialGroups> partial)
+      : partial_(std::move(partial)), index_(partial_->layout.shape()) {}
+
+  void seek(size_t morsel) override {
+    groups_.clear();
+    const size_t count = partial_->partitions_per_morsel;
+    for (const auto& grouper : partial_->groupers) {
+      for (size_t i = 0; i < count; ++i) grouper->store().list(morsel * count + i, groups_);
+    }
+    arena_ = std::make_unique<Arena>();
+    merge_equal_groups();
+    given_ = 0;
+  }
+
+  std::optional<Chunk> next() override {
+    const auto groups = std::span(groups_).subspan(given_, std::min(kVectorRows, groups_.size() - given_));
+    if (groups.empty()) return std::nullopt;
+    given_ += groups.size();
+    Chunk chunk{partial_->layout.unpack(groups, partial_), groups.size()};
+    partial_->states.finish(groups, chunk.columns);
+    return chunk;
+  }
+
+ private:
+  // Leaves the first group of each key in groups_.
+  void merge_equal_groups() {
+    constexpr size_t kBatch = 512;
+    constexpr size_t kLookAhead = 32;
+    const KeyShape shape = partial_->layout.shape();
+    uint64_t hashes[kBatch];
+    char* firsts[kBatch];
+    char* repeats[kBatch];
+
+    index_.clear(groups_.size());
+    size_t kept = 0;
+    for (size_t start = 0; start < groups_.size(); start += kBatch) {
+      const size_t count = std::min(kBatch, groups_.size() - start);
+      char** const batch = groups_.data() + start;
+      const auto key_at = [batch](size_t i) { return reinterpret_cast<const uint64_t*>(batch[i]); };
+      for (size_t i = 0; i < count; ++i) {
+        if (start + i + kLookAhead < groups_.size()) __builtin_prefetch(batch[i + kLookAhead]);
+        hashes[i] = shape.hash(key_at(i));
+        if (shape.strings > 0) __builtin_prefetch(shape.strings_of(key_at(i))->data());
+      }
+      index_.find_or_add(count, key_at, hashes, firsts, [batch](size_t i) { return batch[i]; });
+
+      size_t repeated = 0;
+      for (size_t i = 0; i < count; ++i) {
+        char* const group = batch[i];
+        const bool is_first = firsts[i] == group;
+        firsts[repeated] = firsts[i];
+        repeats[repeated] = groups_[kept] = group;
+        repeated += !is_first;
+        kept += is_first;
+      }
+      partial_->states.merge({firsts, repeated}, {repeats, repeated}, *arena_);
+    }
+    groups_.resize(kept);
+  }
+
+  std::shared_ptr<PartialGroups> partial_;
+  GroupIndex index_;
+  std::unique_ptr<Arena> arena_;
+  std::vector<char*> groups_;
+  size_t given_ = 0;
+};
+
+class GroupAggregate final : public Source {
+ public:
+  GroupAggregate(SourcePtr input, const Aggregation& aggregation, const Execution& execution)
+      : input_(std::move(input)),
+        keys_(aggregation.keys),
+        partial_(std::make_shared<PartialGroups>(aggregation)),
+        execution_(execution) {}
+
+  size_t start() override {
+    auto& groupers = partial_->groupers;
+    groupers.resize(execution_.workers());
+    consume_in_parallel(*input_, execution_, [&](size_t worker, size_t, Chunk chunk) { add(groupers[worker], chunk); });
+    std::erase(groupers, nullptr);
+
+    constexpr size_t kGroupsPerMorsel = 4 << 10;
+    size_t groups = 0;
+    for (const auto& grouper : groupers) {
+      for (size_t partition = 0; partition < GroupStore::kPartitions; ++partition) {
+        groups += grouper->store().size(partition);
+      }
+    }
+    const size_t morsels = std::min(std::bit_ceil(groups / kGroupsPerMorsel), GroupStore::kPartitions);
+    partial_->partitions_per_morsel = GroupStore::kPartitions / morsels;
+    return morsels;
+  }
+
+  std::unique_ptr<Cursor> open() override { return std::make_unique<GroupCursor>(partial_); }
+
+ private:
+  void add(std::unique_ptr<Grouper>& grouper, Chunk& chunk) const {
+    const StateRow& states = partial_->states;
+    if (!grouper) grouper = std::make_unique<Grouper>(partial_->layout, states.bytes(), Grouper::Mode::partial);
+    std::vector<Vector> keys;
+    keys.reserve(keys_.size());
+    for (const size_t position : keys_) keys.push_back(chunk.columns[position]);
+    states.add(grouper->find_groups(keys, chunk.rows), chunk, grouper->store().arena());
+  }
+
+  SourcePtr input_;
+  const std::vector<size_t> keys_;
+  std::shared_ptr<PartialGroups> partial_;
+  const Execution& execution_;
+};
+
+}  // namespace
+
+SourcePtr make_aggregate(SourcePtr input, Aggregation aggregation, const Execution& execution) {
+  if (!aggregation.keys.empty()) return std::make_unique<GroupAggregate>(std::move(input), aggregation, execution);
+  return make_blocking(std::move(input),
+                       [states = StateRow(std::move(aggregation.calls), 0), &execution](Source& rows) {
+                         return make_chunk_source({aggregate_all(rows, states, execution)});
+                       });
+}
+
+}  // namespace varve

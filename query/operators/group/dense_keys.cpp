@@ -1,0 +1,100 @@
+#include "query/operators/group/dense_keys.h"
+
+#include <algorithm>
+
+#include "core/simd.h"
+#include "core/types/dispatch.h"
+
+namespace varve {
+namespace {
+
+constexpr size_t kWidestRange = 1 << 17;
+
+template <typename T>
+VARVE_SIMD std::pair<T, T> bounds_of(const T* values, size_t size) {
+  T low = values[0];
+  T high = values[0];
+  for (size_t row = 0; row < size; ++row) {
+    low = std::min(low, values[row]);
+    high = std::max(high, values[row]);
+  }
+  return {low, high};
+}
+
+// Appends each value's distance from `low` to its number, as one more digit in the base `size`.
+template <typename T>
+VARVE_SIMD void add_digit(uint32_t* __restrict numbers, const T* __restrict values, size_t rows, T low, uint32_t size) {
+  for (size_t row = 0; row < rows; ++row) numbers[row] = numbers[row] * size + static_cast<T>(values[row] - low);
+}
+
+}  // namespace
+
+bool DenseKeys::Domain::contains(const Domain& other) const {
+  return dictionary == other.dictionary && low <= other.low && other.low + other.size <= low + size;
+}
+
+bool DenseKeys::find_domain(const Vector& key, Domain& domain) {
+  if (!key.is_flat()) {
+    domain = {.dictionary = key.dictionary()->id, .size = key.base().size()};
+    return true;
+  }
+  const Physical physical = key.type().physical();
+  if (physical > Physical::i64 || physical == Physical::u128 || key.nulls()) return false;
+  dispatch_integer(physical, [&]<typename T>() {
+    const auto [low, high] = bounds_of(key.values<T>().data(), key.size());
+    domain = {.low = static_cast<Int128>(low), .size = static_cast<Int128>(high) - static_cast<Int128>(low) + 1};
+  });
+  return true;
+}
+
+// Prefers domains that also cover the present ones, so that they settle after a few chunks.
+bool DenseKeys::renumber(const std::vector<Domain>& needed) {
+  std::vector<Domain> widened = needed;
+  for (size_t i = 0; i < domains_.size(); ++i) {
+    if (needed[i].dictionary != 0 || domains_[i].dictionary != 0) continue;
+    widened[i].low = std::min(needed[i].low, domains_[i].low);
+    widened[i].size = std::max(needed[i].low + needed[i].size, domains_[i].low + domains_[i].size) - widened[i].low;
+  }
+  const auto range_of = [](const std::vector<Domain>& domains) {
+    Int128 range = 1;
+    for (const Domain& domain : domains) range = std::min<Int128>(range * domain.size, kWidestRange + 1);
+    return static_cast<size_t>(range);
+  };
+
+  const std::vector<Domain>& chosen = range_of(widened) <= kWidestRange ? widened : needed;
+  const size_t range = range_of(chosen);
+  if (range > kWidestRange) chunks_to_skip_ = 7;
+  if (range > std::min(kWidestRange, credit_)) return false;
+  credit_ -= range;
+  range_ = range;
+  domains_ = chosen;
+  return true;
+}
+
+DenseKeys::Outcome DenseKeys::number(std::span<const Vector> keys, size_t rows) {
+  credit_ = std::min(credit_ + 4 * rows, 2 * kWidestRange);
+  if (chunks_to_skip_ > 0) {
+    --chunks_to_skip_;
+    return Outcome::unsuitable;
+  }
+
+  std::vector<Domain> needed(keys.size());
+  bool same = !domains_.empty();
+  for (size_t i = 0; i < keys.size(); ++i) {
+    if (!find_domain(keys[i], needed[i])) return Outcome::unsuitable;
+    same = same && domains_[i].contains(needed[i]);
+  }
+  if (!same && !renumber(needed)) return Outcome::unsuitable;
+
+  numbers_.assign(rows, 0);
+  for (size_t i = 0; i < keys.size(); ++i) {
+    if (keys[i].is_constant()) continue;
+    const size_t width = keys[i].is_dictionary() ? sizeof(uint32_t) : keys[i].type().width();
+    dispatch_width(width, [&]<typename T>() {
+      add_digit<T>(numbers_.data(), keys[i].data().as<T>(), rows, domains_[i].low, domains_[i].size);
+    });
+  }
+  return same ? Outcome::same : Outcome::renumbered;
+}
+
+}  // namespace varve

@@ -1,0 +1,164 @@
+#include "query/operators/sort.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "core/types/dispatch.h"
+#include "query/operators/blocking.h"
+#include "query/operators/materialize.h"
+
+namespace varve {
+namespace {
+
+// Rows that divide the order into `count` ranges of about the same size.
+std::vector<uint32_t> choose_splitters(const Chunk& keys_only, std::span<const SortKey> keys, size_t count) {
+  constexpr size_t kSamplesPerRange = 256;
+  std::vector<uint32_t> sample(count * kSamplesPerRange);
+  for (size_t i = 0; i < sample.size(); ++i) sample[i] = i * keys_only.rows / sample.size();
+  const std::vector<uint32_t> order = sort_rows(keys_only.take(sample).columns, sample.size(), keys);
+
+  std::vector<uint32_t> splitters;
+  for (size_t i = 1; i < count; ++i) splitters.push_back(sample[order[i * kSamplesPerRange]]);
+  return splitters;
+}
+
+// The best `count` rows that one worker has seen, and others that are still to be weeded out.
+class TopRows {
+ public:
+  TopRows(std::span<const SortKey> keys, size_t count, TopBound* bound) : keys_(keys), count_(count), bound_(bound) {}
+
+  void add(const Chunk& chunk) {
+    Chunk candidates = worst_ ? chunk.take(better_than_worst(chunk)) : chunk;
+    if (candidates.rows == 0) return;
+    rows_ += candidates.rows;
+    // A few survivors must not keep a whole decoded segment alive for long.
+    chunks_.push_back(worst_ || candidates.rows < count_ ? detach(candidates) : std::move(candidates));
+    if (rows_ >= (worst_ ? 2 * count_ : count_)) weed_out();
+  }
+
+  std::vector<Chunk>& chunks() { return chunks_; }
+
+ private:
+  void weed_out() {
+    const Chunk all = concatenate(chunks_);
+    const std::vector<uint32_t> order = sort_rows(all.columns, all.rows, keys_);
+    chunks_ = {detach(all.take(Rows(order).first(count_)))};
+    rows_ = count_;
+    worst_ = chunks_[0].slice(count_ - 1, 1);
+    if (bound_) bound_->offer(worst_->columns[keys_[0].column].value(0));
+  }
+
+  std::vector<uint32_t> better_than_worst(const Chunk& chunk) const {
+    std::vector<uint32_t> rows = not_worse_in_first_key(chunk.columns[keys_[0].column]);
+    std::erase_if(rows, [&](uint32_t row) { return compare_rows(chunk.columns, row, worst_->columns, 0, keys_) >= 0; });
+    return rows;
+  }
+
+  // A cheap first pass, which nearly every row fails. It lets NULL and NaN through.
+  std::vector<uint32_t> not_worse_in_first_key(const Vector& column) const {
+    const Vector& worst = worst_->columns[keys_[0].column];
+    std::vector<uint32_t> rows;
+    if (column.type().is_nested() || worst.is_null(0)) {
+      rows.resize(column.size());
+      std::iota(rows.begin(), rows.end(), 0);
+      return rows;
+    }
+    const Vector flat = column.flatten();
+    const uint8_t* nulls = flat.nulls();
+    const bool descending = keys_[0].order.descending;
+    dispatch_scalar(flat.type().physical(), [&]<typename T>() {
+      const T limit = worst.values<T>()[0];
+      const auto values = flat.values<T>();
+      const bool keeps_ties = keys_.size() > 1 || std::is_floating_point_v<T>;
+      for (uint32_t row = 0; row < values.size(); ++row) {
+        const T& lower = descending ? limit : values[row];
+        const T& higher = descending ? values[row] : limit;
+        if ((keeps_ties ? !(higher < lower) : lower < higher) || (nulls && nulls[row])) rows.push_back(row);
+      }
+    });
+    return rows;
+  }
+
+  std::span<const SortKey> keys_;
+  size_t count_;
+  TopBound* bound_;
+  std::vector<Chunk> chunks_;
+  size_t rows_ = 0;
+  std::optional<Chunk> worst_;
+};
+
+SourcePtr first_in_order(std::optional<Chunk> rows, std::span<const SortKey> keys, size_t count,
+                         const Execution& execution) {
+  if (!rows) return make_chunk_source({});
+  std::vector<uint32_t> order = sort_in_parallel(*rows, keys, execution);
+  order.resize(std::min(count, order.size()));
+  return make_gather_source(std::move(*rows), std::move(order));
+}
+
+}  // namespace
+
+// Splits the rows into ranges of the order, which are then sorted apart.
+std::vector<uint32_t> sort_in_parallel(const Chunk& chunk, std::span<const SortKey> keys, const Execution& execution) {
+  constexpr size_t kRowsPerTask = 64 << 10;
+  const size_t ranges = std::min(execution.workers(), chunk.rows / kRowsPerTask);
+  if (ranges < 2) return sort_rows(chunk.columns, chunk.rows, keys);
+
+  Chunk keys_only{.rows = chunk.rows};
+  std::vector<SortKey> own_keys;
+  for (const SortKey& key : keys) {
+    own_keys.push_back({keys_only.columns.size(), key.order});
+    keys_only.columns.push_back(chunk.columns[key.column]);
+  }
+
+  const std::vector<uint32_t> splitters = choose_splitters(keys_only, own_keys, ranges);
+  const auto comes_before = [&](uint32_t left, uint32_t right) {
+    return compare_rows(keys_only.columns, left, keys_only.columns, right, own_keys) < 0;
+  };
+  const size_t tasks = (chunk.rows + kRowsPerTask - 1) / kRowsPerTask;
+  std::vector<std::vector<std::vector<uint32_t>>> found(tasks, std::vector<std::vector<uint32_t>>(ranges));
+  execution.for_each(tasks, [&](size_t, size_t task) {
+    for (size_t row = task * kRowsPerTask; row < std::min(chunk.rows, (task + 1) * kRowsPerTask); ++row) {
+      found[task][std::ranges::upper_bound(splitters, row, comes_before) - splitters.begin()].push_back(row);
+    }
+  });
+
+  std::vector<uint32_t> order;
+  order.reserve(chunk.rows);
+  std::vector<size_t> starts = {0};
+  for (size_t range = 0; range < ranges; ++range) {
+    for (const auto& task : found) order.insert(order.end(), task[range].begin(), task[range].end());
+    starts.push_back(order.size());
+  }
+  execution.for_each(ranges, [&](size_t, size_t range) {
+    const auto rows = std::span(order).subspan(starts[range], starts[range + 1] - starts[range]);
+    std::vector<uint32_t> sorted = sort_rows(keys_only.take(rows).columns, rows.size(), own_keys);
+    for (uint32_t& row : sorted) row = rows[row];
+    std::ranges::copy(sorted, rows.begin());
+  });
+  return order;
+}
+
+SourcePtr make_sort(SourcePtr input, std::vector<SortKey> keys, const Execution& execution) {
+  return make_blocking(std::move(input), [keys = std::move(keys), &execution](Source& rows) {
+    return first_in_order(materialize(rows, execution), keys, SIZE_MAX, execution);
+  });
+}
+
+SourcePtr make_top(SourcePtr input, std::vector<SortKey> keys, size_t count, std::shared_ptr<TopBound> bound,
+                   const Execution& execution) {
+  if (count == 0) return make_chunk_source({});
+  VARVE_ASSERT(!keys.empty());
+  return make_blocking(std::move(input), [keys = std::move(keys), count, bound = std::move(bound),
+                                          &execution](Source& rows) {
+    constexpr size_t kMostWeeded = 1 << 18;
+    if (count > kMostWeeded) return first_in_order(materialize(rows, execution), keys, count, execution);
+
+    std::vector<TopRows> tops(execution.workers(), TopRows(keys, count, bound.get()));
+    consume_in_parallel(rows, execution, [&](size_t worker, size_t, const Chunk& chunk) { tops[worker].add(chunk); });
+    std::vector<Chunk> chunks;
+    for (TopRows& top : tops) std::ranges::move(top.chunks(), std::back_inserter(chunks));
+    return first_in_order(chunks.empty() ? std::nullopt : std::optional(concatenate(chunks)), keys, count, execution);
+  });
+}
+
+}  // namespace varve
