@@ -32,9 +32,9 @@ class TextParser {
   Error error(std::string_view text, ParseStatus status) const;
 
  private:
-  friend struct ScalarParsers;
   friend class LiteralParser;
   using Function = ParseStatus (*)(const TextParser&, std::string_view, VectorBuilder&);
+  struct Scalars;
 
   Type type_;
   TextRules rules_;
