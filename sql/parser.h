@@ -20,22 +20,22 @@ inline constexpr size_t kMaxSyntaxDepth = 1000;
 // is Identifier, and so is never read as SQL.
 using QueryParameters = std::map<std::string, std::string, std::less<>>;
 
-struct ParseOptions {
+struct SyntaxOptions {
   size_t max_query_size = 0;  // In bytes, not counting an INSERT's data. 0 is no limit.
   const QueryParameters* parameters = nullptr;
 };
 
 // One statement, with or without a semicolon. An INSERT is read only as far as its data (Insert::data_offset), so
 // `text` may be the start of a longer stream, provided that it is longer than max_query_size.
-ast::Statement parse_statement(std::string_view text, const ParseOptions& options = {});
+ast::Statement parse_statement(std::string_view text, const SyntaxOptions& options = {});
 
 // A SELECT, or a set operation.
-ast::QueryPtr parse_query(std::string_view text, const ParseOptions& options = {});
+ast::QueryPtr parse_query(std::string_view text, const SyntaxOptions& options = {});
 
-ast::ExpressionPtr parse_expression(std::string_view text, const ParseOptions& options = {});
+ast::ExpressionPtr parse_expression(std::string_view text, const SyntaxOptions& options = {});
 
 // Expressions between commas. Empty text is an empty list.
-ast::Expressions parse_expression_list(std::string_view text, const ParseOptions& options = {});
+ast::Expressions parse_expression_list(std::string_view text, const SyntaxOptions& options = {});
 
 // "Nullable(INT)" as a Type. Throws UNKNOWN_TYPE, or NOT_IMPLEMENTED for a ClickHouse type that Varve lacks.
 Type parse_type(std::string_view text);

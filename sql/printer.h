@@ -4,7 +4,6 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 
 #include "sql/ast/fwd.h"
 
@@ -35,8 +34,5 @@ std::string to_sql(const ast::AlterCommand& command);
 // The name of the result column that `expression` makes: its alias, or else a text such as "plus(a, 1)", in which
 // an argument with an alias appears as that alias.
 std::string column_name(const ast::Expression& expression);
-
-// `name` as it must be written in SQL: in backquotes, unless it is a plain word.
-std::string identifier_to_sql(std::string_view name);
 
 }  // namespace varve

@@ -34,8 +34,9 @@ std::string quote(std::string_view text, char mark) {
 
 // Words that would be read as something other than a name wherever they stood.
 bool is_reserved(std::string_view word) {
-  static constexpr std::array kReserved = {"all", "distinct", "false",  "from",  "inf",  "nan",
-                                           "not", "null",     "select", "table", "true", "values"};
+  static constexpr std::array kReserved = {"all",      "case",     "distinct", "false",  "from", "inf",
+                                           "infinity", "interval", "nan",      "not",    "null", "select",
+                                           "table",    "top",      "true",     "values", "with"};
   return std::ranges::any_of(kReserved, [&](const char* reserved) { return equals_ignoring_case(word, reserved); });
 }
 
