@@ -222,7 +222,6 @@ constexpr AcceptedSetting kAccepted[] = {
     {"allow_experimental_analyzer", "1"},
     {"any_join_distinct_right_table_keys", "0"},
     {"data_type_default_nullable", "0"},
-    {"date_time_output_format", "simple"},
     {"empty_result_for_aggregation_by_empty_set", "0"},
     {"enable_analyzer", "1"},
     {"extremes", "0"},

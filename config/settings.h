@@ -65,10 +65,20 @@ struct Settings {
   std::string format_csv_null_representation = "\\N";
   std::string format_tsv_null_representation = "\\N";
   std::string date_time_input_format = "best_effort";  // Or "basic" or "best_effort_us".
+  std::string date_time_output_format = "simple";      // Or "iso" or "unix_timestamp".
+  std::string input_format_date_order = "auto";        // Or "dmy" or "mdy". ClickHouse has no such setting.
+  bool input_format_csv_allow_invalid_utf8 = false;    // Nor this one.
+  uint64_t input_format_csv_skip_first_lines = 0;
+  uint64_t input_format_tsv_skip_first_lines = 0;
+  bool input_format_csv_detect_header = true;
+  bool input_format_tsv_detect_header = true;
   bool input_format_skip_unknown_fields = true;
   bool input_format_null_as_default = true;
   bool input_format_with_names_use_header = true;
   bool output_format_json_quote_64bit_integers = false;
+  bool output_format_json_quote_denormals = false;
+  bool output_format_json_escape_forward_slashes = true;
+  bool output_format_decimal_trailing_zeros = false;
   bool output_format_write_statistics = true;
   uint64_t output_format_pretty_max_rows = 1000;
 

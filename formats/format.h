@@ -12,6 +12,8 @@
 #include "core/io/stream.h"
 #include "core/run/execution.h"
 #include "core/vector/chunk.h"
+#include "expr/context.h"
+#include "sql/parser.h"
 
 namespace varve {
 
@@ -68,6 +70,10 @@ struct ReadRequest {
   std::vector<bool> has_default;  // For each column. Empty if none has a DEFAULT.
   const Settings& settings;
   const Execution& execution;
+
+  // For the expressions in Values.
+  FunctionContext functions;
+  const QueryParameters* parameters = nullptr;
 };
 
 struct Format {
