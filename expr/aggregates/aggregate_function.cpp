@@ -52,6 +52,24 @@ AggregateFunctionPtr bind_for_each(const AggregateSite& site, const Inner& inner
   return for_each_position(inner.bind(element_types(site)));
 }
 
+AggregateFunctionPtr bind_map(const AggregateSite& site, const Inner& inner) {
+  require_arguments(site);
+  const Type& first = site.arguments[0];
+  if (first.id() == TypeId::map && site.arguments.size() == 1) {
+    const AggregateFunctionPtr function = inner.bind({first.element().fields()[1]});
+    return for_each_key(function, Type::map(first.element().fields()[0], function->result_type()), false);
+  }
+
+  // Two arrays, which may come as one tuple.
+  const bool is_tuple = first.id() == TypeId::tuple && site.arguments.size() == 1;
+  const AggregateSite arrays{site.name, site.parameters, is_tuple ? first.fields() : site.arguments};
+  site.require(0, arrays.arguments.size() == 2, "a Map, or an array of keys that an array of values follows");
+  const std::vector<Type> elements = element_types(arrays);
+  const AggregateFunctionPtr function = inner.bind({elements[1]});
+  const Type result = Type::tuple({Type::array(elements[0]), Type::array(function->result_type())});
+  return for_each_key(function, result, inner.name.starts_with("sum"));
+}
+
 AggregateFunctionPtr bind_distinct(const AggregateSite& site, const Inner& inner) {
   require_arguments(site);
   if (canonical_aggregate_name(inner.name) == "count") return bind_aggregate("uniqExact", {}, site.arguments);
@@ -109,6 +127,7 @@ constexpr auto kCombinators = std::to_array<Combinator>({
     {"If", bind_if},
     {"Array", bind_array},
     {"ForEach", bind_for_each},
+    {"Map", bind_map},
     {"Distinct", bind_distinct},
     {"SimpleState", bind_simple_state},  // Before State, which is its own suffix.
     {"State", bind_state},

@@ -4,41 +4,11 @@
 
 #include "core/error.h"
 #include "core/vector/chunk.h"
-#include "expr/aggregates/state/arena_list.h"
-#include "expr/aggregates/state/arena_set.h"
-#include "expr/aggregates/state/row_bytes.h"
+#include "expr/aggregates/wrapper.h"
 
 namespace varve {
 namespace {
 
-using Arguments = std::span<const Vector>;
-
-// Forwards everything; each combinator overrides what it changes.
-class Wrapper : public AggregateFunction {
- public:
-  explicit Wrapper(AggregateFunctionPtr inner) : inner_(std::move(inner)) {}
-
-  Type result_type() const override { return inner_->result_type(); }
-  size_t state_size() const override { return inner_->state_size(); }
-  void add(States states, Arguments arguments, Arena& arena) const override { inner_->add(states, arguments, arena); }
-  void add_all(char* state, Arguments arguments, size_t rows, Arena& arena) const override {
-    inner_->add_all(state, arguments, rows, arena);
-  }
-  void merge(States targets, States sources, Arena& arena) const override { inner_->merge(targets, sources, arena); }
-  void serialize(const char* state, ByteWriter& out) const override { inner_->serialize(state, out); }
-  void deserialize(char* state, ByteReader& in, Arena& arena) const override { inner_->deserialize(state, in, arena); }
-  void finish(States states, VectorBuilder& results) const override { inner_->finish(states, results); }
-
- protected:
-  char* new_inner_state(Arena& arena) const {
-    const size_t words = inner_->state_size() / sizeof(uint64_t);
-    auto* state = arena.allocate_for<uint64_t>(words);
-    std::fill_n(state, words, 0);
-    return reinterpret_cast<char*>(state);
-  }
-
-  AggregateFunctionPtr inner_;
-};
 
 // Feeds the inner function other rows, each of which comes from one row of the batch.
 class RowMapper : public Wrapper {
@@ -100,17 +70,6 @@ class WithCondition final : public RowMapper {
   }
 };
 
-std::vector<Vector> elements_of(Arguments arrays) {
-  std::vector<Vector> elements;
-  for (const Vector& array : arrays) {
-    if (!std::ranges::equal(array.offsets(), arrays[0].offsets())) {
-      throw Error(ErrorCode::SIZES_OF_ARRAYS_DONT_MATCH, "The arrays given to an aggregate function differ in size");
-    }
-    elements.push_back(array.elements());
-  }
-  return elements;
-}
-
 class OverElements final : public RowMapper {
   using RowMapper::RowMapper;
 
@@ -119,16 +78,6 @@ class OverElements final : public RowMapper {
     const auto offsets = arguments[0].offsets();
     for (uint32_t row = 0; row < rows; ++row) mapped.origins.resize(offsets[row + 1], row);
     return mapped;
-  }
-};
-
-// A wrapper whose add() does not end in the inner add() on the same states.
-class Restructured : public Wrapper {
- public:
-  using Wrapper::Wrapper;
-
-  void add_all(char* state, Arguments arguments, size_t rows, Arena& arena) const final {
-    AggregateFunction::add_all(state, arguments, rows, arena);  // NOLINT(bugprone-parent-virtual-call)
   }
 };
 
@@ -147,112 +96,6 @@ class OverStates final : public Restructured {
       if (!in.at_end()) inner_->deserialize(sources[row], in, arena);  // A column's default is the empty state.
     }
     inner_->merge(states, {sources}, arena);
-  }
-};
-
-// Collects the distinct rows, and shows them to the inner function only at the end.
-class OverDistinct final : public Restructured {
- public:
-  OverDistinct(AggregateFunctionPtr inner, std::vector<Type> types)
-      : Restructured(std::move(inner)), types_(std::move(types)) {}
-
-  size_t state_size() const override { return sizeof(State); }
-
-  void add(States states, Arguments arguments, Arena& arena) const override {
-    RowBytes bytes(arguments);
-    for (size_t row = 0; row < states.size(); ++row) typed(states[row]).insert(bytes[row], arena);
-  }
-
-  void merge(States targets, States sources, Arena& arena) const override {
-    for (size_t i = 0; i < targets.size(); ++i) {
-      for (const StringRef& row : typed(sources[i]).rows.items()) typed(targets[i]).insert(row.view(), arena);
-    }
-  }
-
-  void serialize(const char* state, ByteWriter& out) const override {
-    reinterpret_cast<const State*>(state)->rows.save(out);
-  }
-
-  void deserialize(char* state, ByteReader& in, Arena& arena) const override {
-    for (size_t left = in.count(); left > 0; --left) typed(state).insert(in.string(), arena);
-  }
-
-  void finish(States states, VectorBuilder& results) const override {
-    std::vector<VectorBuilder> builders(types_.begin(), types_.end());
-    std::vector<Vector> arguments(types_.size());
-    for (size_t i = 0; i < states.size(); ++i) {
-      const auto rows = typed(states[i]).rows.items();
-      for (const StringRef& row : rows) RowBytes::append(row.view(), builders);
-      std::ranges::transform(builders, arguments.begin(), &VectorBuilder::finish);
-      Arena scratch;
-      char* const state = new_inner_state(scratch);
-      inner_->add_all(state, arguments, rows.size(), scratch);
-      inner_->finish({{&state, 1}}, results);
-    }
-  }
-
- private:
-  struct State {
-    ArenaSet<StringRef> seen;
-    ArenaList<StringRef> rows;  // In the order of their first appearance.
-
-    void insert(std::string_view row, Arena& arena) {
-      if (seen.insert(StringRef(row), arena)) rows.push_back(arena.store(row), arena);
-    }
-  };
-  static State& typed(char* state) { return *reinterpret_cast<State*>(state); }
-
-  std::vector<Type> types_;
-};
-
-class ForEachPosition final : public Restructured {
- public:
-  using Restructured::Restructured;
-
-  Type result_type() const override { return Type::array(inner_->result_type()); }
-  size_t state_size() const override { return sizeof(Positions); }
-
-  void add(States states, Arguments arguments, Arena& arena) const override {
-    const auto offsets = arguments[0].offsets();
-    std::vector<char*> groups;
-    for (size_t row = 0; row < states.size(); ++row) {
-      const auto positions = first_positions(states[row], offsets[row + 1] - offsets[row], arena);
-      groups.insert(groups.end(), positions.begin(), positions.end());
-    }
-    inner_->add({groups}, elements_of(arguments), arena);
-  }
-
-  void merge(States targets, States sources, Arena& arena) const override {
-    for (size_t i = 0; i < targets.size(); ++i) {
-      const auto theirs = reinterpret_cast<Positions*>(sources[i])->items();
-      inner_->merge({first_positions(targets[i], theirs.size(), arena)}, {theirs}, arena);
-    }
-  }
-
-  void serialize(const char* state, ByteWriter& out) const override {
-    const auto positions = reinterpret_cast<const Positions*>(state)->items();
-    out.varint(positions.size());
-    for (const char* position : positions) inner_->serialize(position, out);
-  }
-
-  void deserialize(char* state, ByteReader& in, Arena& arena) const override {
-    for (char* position : first_positions(state, in.count(), arena)) inner_->deserialize(position, in, arena);
-  }
-
-  void finish(States states, VectorBuilder& results) const override {
-    for (size_t i = 0; i < states.size(); ++i) {
-      inner_->finish({reinterpret_cast<Positions*>(states[i])->items()}, results.elements());
-      results.end_row();
-    }
-  }
-
- private:
-  using Positions = ArenaList<char*>;
-
-  std::span<char*> first_positions(char* state, size_t count, Arena& arena) const {
-    Positions& positions = *reinterpret_cast<Positions*>(state);
-    while (positions.size() < count) positions.push_back(new_inner_state(arena), arena);
-    return positions.items().first(count);
   }
 };
 
@@ -329,7 +172,7 @@ class AlwaysNull final : public AggregateFunction {
  public:
   Type result_type() const override { return Type::null(); }
   size_t state_size() const override { return sizeof(uint64_t); }
-  void add(States, Arguments, Arena&) const override {}
+  void add(States, std::span<const Vector>, Arena&) const override {}
   void merge(States, States, Arena&) const override {}
   void serialize(const char*, ByteWriter& out) const override { out.fixed<char>(0); }
   void deserialize(char*, ByteReader& in, Arena&) const override { in.bytes(1); }
@@ -351,14 +194,6 @@ AggregateFunctionPtr over_elements(AggregateFunctionPtr inner) {
 }
 
 AggregateFunctionPtr over_states(AggregateFunctionPtr inner) { return std::make_shared<OverStates>(std::move(inner)); }
-
-AggregateFunctionPtr over_distinct(AggregateFunctionPtr inner, std::vector<Type> arguments) {
-  return std::make_shared<OverDistinct>(std::move(inner), std::move(arguments));
-}
-
-AggregateFunctionPtr for_each_position(AggregateFunctionPtr inner) {
-  return std::make_shared<ForEachPosition>(std::move(inner));
-}
 
 AggregateFunctionPtr giving_state(AggregateFunctionPtr inner, Type state_type) {
   return std::make_shared<GivingState>(std::move(inner), std::move(state_type));

@@ -15,6 +15,10 @@ AggregateFunctionPtr over_distinct(AggregateFunctionPtr inner, std::vector<Type>
 // -ForEach: one result for each position of the arrays.
 AggregateFunctionPtr for_each_position(AggregateFunctionPtr inner);
 
+// -Map: one result for each key, in the order of the keys. Its argument is a Map and so is its result; or its
+// arguments are an array of keys and one of values, and its result is a tuple of two such arrays.
+AggregateFunctionPtr for_each_key(AggregateFunctionPtr inner, Type result_type, bool drops_zeros);
+
 // These change what `inner` gives.
 AggregateFunctionPtr giving_state(AggregateFunctionPtr inner, Type state_type);
 AggregateFunctionPtr giving_type(AggregateFunctionPtr inner, Type same_layout);

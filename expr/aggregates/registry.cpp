@@ -60,7 +60,6 @@ const AggregateDefinitions& aggregate_definitions() {
     register_statistics(registry);
     register_collections(registry);
     register_funnels(registry);
-    register_map_sums(registry);
     return registry;
   }();
   return definitions;

@@ -64,6 +64,5 @@ void register_quantiles(AggregateDefinitions& registry);
 void register_statistics(AggregateDefinitions& registry);
 void register_collections(AggregateDefinitions& registry);
 void register_funnels(AggregateDefinitions& registry);
-void register_map_sums(AggregateDefinitions& registry);
 
 }  // namespace varve

@@ -25,7 +25,7 @@ struct JoinInput {
   std::vector<Type> types;
 
   // Positions. Both inputs' keys have the same types, apart from Nullable and LowCardinality. A NULL matches nothing.
-  // With no keys every pair of rows matches, which makes a cross join.
+  // To let NULLs match, wrap the key in a tuple. With no keys every pair of rows matches, which makes a cross join.
   std::vector<size_t> keys;
 
   // Positions of the columns to give. Beside an unmatched row of the other input they hold their type's default, so
