@@ -3,16 +3,25 @@
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <cstring>
 
 #include "core/text/strings.h"
 
 namespace varve {
 namespace {
 
+bool starts_with_8_ascii_bytes(std::string_view text) {
+  uint64_t word = 0;
+  if (text.size() < sizeof(word)) return false;
+  std::memcpy(&word, text.data(), sizeof(word));
+  return (word & 0x8080808080808080) == 0;
+}
+
 size_t valid_prefix_size(std::string_view text) {
   size_t size = 0;
   while (size < text.size()) {
-    const size_t bytes = static_cast<uint8_t>(text[size]) < 0x80 ? 1 : decode_code_point(text.substr(size)).bytes;
+    const std::string_view rest = text.substr(size);
+    const size_t bytes = starts_with_8_ascii_bytes(rest) ? 8 : decode_code_point(rest).bytes;
     if (bytes == 0) break;
     size += bytes;
   }

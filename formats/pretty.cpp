@@ -1,0 +1,227 @@
+// Formats for people: the tables Pretty, PrettyCompact and Markdown, and Vertical, which has a line for each value.
+#include <algorithm>
+
+#include "config/settings.h"
+#include "core/error.h"
+#include "core/text/utf8.h"
+#include "formats/output/row_writer.h"
+#include "formats/registry.h"
+
+namespace varve {
+namespace {
+
+WriteOptions display_options(const Settings& settings) {
+  WriteOptions options = output_options(TextStyle::raw, settings);
+  options.null_text = "ᴺᵁᴸᴸ";
+  return options;
+}
+
+bool aligns_right(const Type& type) {
+  return (type.is_number() && type.id() != TypeId::boolean) || type.is_temporal() || type.id() == TypeId::interval;
+}
+
+// In a terminal, combining marks take no room, and East Asian characters and emoji take two cells.
+size_t display_width(std::string_view text) {
+  size_t width = 0;
+  while (!text.empty()) {
+    const auto [value, bytes] = decode_code_point(text);
+    const auto within = [value](char32_t first, char32_t last) { return value >= first && value <= last; };
+    const bool is_wide = within(0x1100, 0x115F) || within(0x2E80, 0xA4CF) || within(0xAC00, 0xD7A3) ||
+                         within(0xF900, 0xFAFF) || within(0xFF01, 0xFF60) || within(0x1F300, 0x1FAFF);
+    width += is_wide ? 2 : !(within(0x300, 0x36F) || within(0x200B, 0x200F) || within(0xFE00, 0xFE0F));
+    text.remove_prefix(std::max<size_t>(bytes, 1));
+  }
+  return width;
+}
+
+// Keeps a value on its line, and keeps it from steering the reader's terminal.
+std::string printable(std::string_view text) {
+  std::string shown;
+  for (const char byte : text) {
+    switch (byte) {
+      case '\n': shown += "\\n"; break;
+      case '\r': shown += "\\r"; break;
+      case '\t': shown += "\\t"; break;
+      default: static_cast<uint8_t>(byte) < ' ' ? shown += fmt::format("\\x{:02X}", int{byte}) : shown += byte;
+    }
+  }
+  return shown;
+}
+
+std::string repeat(std::string_view piece, size_t count) {
+  std::string repeated;
+  while (count-- > 0) repeated += piece;
+  return repeated;
+}
+
+// The characters of one line of a table.
+struct Rule {
+  std::string_view left, filler, joint, right;
+};
+constexpr Rule kValues{"│ ", " ", " │ ", " │"};
+constexpr Rule kTop{"┌─", "─", "─┬─", "─┐"};
+constexpr Rule kBetween{"├─", "─", "─┼─", "─┤"};
+constexpr Rule kBottom{"└─", "─", "─┴─", "─┘"};
+constexpr Rule kAboveNames{"┏━", "━", "━┳━", "━┓"};
+constexpr Rule kNames{"┃ ", " ", " ┃ ", " ┃"};
+constexpr Rule kBelowNames{"┡━", "━", "━╇━", "━┩"};
+
+// Holds the rows back, because a column is as wide as its widest value.
+class PrettyWriter final : public RowWriter {
+ public:
+  PrettyWriter(const WriteRequest& request, bool is_compact)
+      : RowWriter(request, display_options(request.settings)), is_compact_(is_compact) {
+    for (const Column& column : columns_) names_.push_back(printable(column.name));
+  }
+
+ private:
+  using Cells = std::vector<std::string>;
+
+  static constexpr size_t kRowsPerTable = 10'000;
+  static constexpr size_t kBytesPerTable = size_t{16} << 20;
+  static constexpr size_t kMostPadding = 250;  // One long value does not stretch all the others.
+
+  void write_row(const Chunk& chunk, size_t row) override {
+    if (rows_written() >= settings_.output_format_pretty_max_rows) return;
+    hold(chunk, row);
+    if (held_.size() == kRowsPerTable || held_bytes_ >= kBytesPerTable) write_table();
+  }
+
+  void write_suffix(const ResultSummary& summary) override {
+    write_table();
+    if (rows_shown_ < rows_written()) out_ += fmt::format("Showed {} out of {} rows.\n", rows_shown_, rows_written());
+    if (!summary.totals) return;
+    out_ += "\nTotals:\n";
+    rows_shown_ = 0;
+    hold(*summary.totals, 0);
+    write_table();
+  }
+
+  void hold(const Chunk& chunk, size_t row) {
+    Cells& cells = held_.emplace_back();
+    for (const Vector& values : chunk.columns) {
+      std::string text;
+      write_text(values, row, options_, text);
+      held_bytes_ += cells.emplace_back(printable(text)).size();
+    }
+  }
+
+  void write_table() {
+    if (held_.empty()) return;
+    widths_.clear();
+    for (size_t i = 0; i < names_.size(); ++i) {
+      size_t& width = widths_.emplace_back(display_width(names_[i]));
+      for (const Cells& cells : held_) width = std::max(width, std::min(display_width(cells[i]), kMostPadding));
+    }
+    margin_ = fmt::format("{}. ", rows_shown_ + held_.size()).size();
+    const Cells none(names_.size());
+    if (is_compact_) {
+      write_line(kTop, names_);
+    } else {
+      write_line(kAboveNames, none);
+      write_line(kNames, names_);
+      write_line(kBelowNames, none);
+    }
+    for (const Cells& cells : held_) {
+      if (!is_compact_ && &cells != &held_.front()) write_line(kBetween, none);
+      write_line(kValues, cells, fmt::format("{}. ", ++rows_shown_));
+    }
+    write_line(kBottom, none);
+    held_.clear();
+    held_bytes_ = 0;
+  }
+
+  void write_line(const Rule& rule, const Cells& cells, std::string_view label = {}) {
+    out_.append(margin_ - label.size(), ' ').append(label).append(rule.left);
+    for (size_t i = 0; i < cells.size(); ++i) {
+      if (i > 0) out_ += rule.joint;
+      const std::string padding = repeat(rule.filler, widths_[i] - std::min(widths_[i], display_width(cells[i])));
+      out_ += aligns_right(columns_[i].type) ? padding + cells[i] : cells[i] + padding;
+    }
+    out_.append(rule.right).append("\n");
+  }
+
+  const bool is_compact_;
+  Cells names_;
+  std::vector<Cells> held_;
+  size_t held_bytes_ = 0;
+  size_t rows_shown_ = 0;
+  std::vector<size_t> widths_;
+  size_t margin_ = 0;  // For row numbers.
+};
+
+class VerticalWriter final : public RowWriter {
+ public:
+  explicit VerticalWriter(const WriteRequest& request) : RowWriter(request, display_options(request.settings)) {
+    size_t widest = 0;
+    for (const Column& column : columns_) widest = std::max(widest, display_width(column.name));
+    for (const Column& column : columns_) {
+      labels_.push_back(column.name + ": " + std::string(widest - display_width(column.name), ' '));
+    }
+  }
+
+ private:
+  void write_row(const Chunk& chunk, size_t row) override {
+    if (rows_written() >= settings_.output_format_pretty_max_rows) return;
+    if (rows_written() > 0) out_ += '\n';
+    write_record(fmt::format("Row {}:", rows_written() + 1), chunk, row);
+  }
+
+  void write_suffix(const ResultSummary& summary) override {
+    const uint64_t most = settings_.output_format_pretty_max_rows;
+    if (rows_written() > most) out_ += fmt::format("\nShowed first {}.\n", most);
+    if (!summary.totals) return;
+    out_ += "\n\n";
+    write_record("Totals:", *summary.totals, 0);
+  }
+
+  void write_record(const std::string& title, const Chunk& chunk, size_t row) {
+    out_ += title + "\n" + repeat("─", title.size()) + "\n";
+    for (size_t i = 0; i < labels_.size(); ++i) {
+      out_ += labels_[i];
+      write_text(chunk.columns[i], row, options_, out_);
+      out_ += '\n';
+    }
+  }
+
+  std::vector<std::string> labels_;
+};
+
+class MarkdownWriter final : public RowWriter {
+ public:
+  explicit MarkdownWriter(const WriteRequest& request)
+      : RowWriter(request, output_options(TextStyle::escaped, request.settings)) {}
+
+ private:
+  void write_prefix() override {
+    for (const Column& column : columns_) out_ += "| " + printable(column.name) + " ";
+    out_ += "|\n";
+    for (const Column& column : columns_) out_ += aligns_right(column.type) ? "|-:" : "|:-";
+    out_ += "|\n";
+  }
+
+  void write_row(const Chunk& chunk, size_t row) override {
+    out_ += "| ";
+    write_values(chunk, row, " | ");
+    out_ += " |\n";
+  }
+};
+
+}  // namespace
+
+void register_pretty(FormatRegistry& registry) {
+  // These tables have no colours and come in one piece, so ClickHouse's names for such variants are aliases.
+  for (const bool is_compact : {false, true}) {
+    const std::string name = is_compact ? "PrettyCompact" : "Pretty";
+    registry.add({name, kPlainText,
+                  [=](const WriteRequest& request) { return std::make_unique<PrettyWriter>(request, is_compact); }},
+                 {name + "NoEscapes", name + "MonoBlock", name + "NoEscapesMonoBlock"});
+  }
+  registry.add(
+      {"Vertical", kPlainText, [](const WriteRequest& request) { return std::make_unique<VerticalWriter>(request); }});
+  registry.add(
+      {"Markdown", kPlainText, [](const WriteRequest& request) { return std::make_unique<MarkdownWriter>(request); }},
+      {"MD"});
+}
+
+}  // namespace varve
