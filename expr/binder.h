@@ -20,6 +20,7 @@ class Binder {
   virtual ~Binder() = default;
 
   ExpressionPtr bind(const ast::ExpressionPtr& node);
+  Expressions bind_all(std::span<const ast::ExpressionPtr> nodes);
 
  protected:
   // Sees each node first, unless it names a lambda's parameter. Null leaves the node to bind_node().
@@ -57,6 +58,7 @@ class Binder {
   ExpressionPtr bind_parameter(const ast::Identifier& identifier) const;
   ExpressionPtr bind_call(const ast::Function& call);
   ExpressionPtr bind_in(const ast::Function& call, bool negated);
+  ExpressionPtr bind_if(const ast::Function& call);
   ExpressionPtr bind_lambda(const ast::Lambda& lambda, const std::string& function, const Expressions& arrays);
   ExpressionPtr bind_body(const ast::Lambda& lambda, const Expressions& values);
   const ast::Lambda* as_lambda(const ast::Expression& node);

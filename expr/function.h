@@ -43,9 +43,14 @@ struct BoundFunction {
   bool is_costly = false;                          // Worth skipping for rows whose result is not needed.
   Monotonicity monotonicity = Monotonicity::none;  // In the only argument that is not constant, over all its values.
 
-  ExpressionPtr replacement;       // Stands for the call, in place of all the above.
-  ValueSetPtr set;                 // Of in and notIn.
-  Nulls nulls = Nulls::propagate;  // Copied from the registration.
+  bool takes_dictionaries = false;  // Spares flattening, for a kernel that reads through Vector::base_row().
+
+  ExpressionPtr replacement;  // Stands for the call, in place of all the above.
+  ValueSetPtr set;            // Of in and notIn.
+
+  // Copied from the registration.
+  Nulls nulls = Nulls::propagate;
+  Volatility volatility = Volatility::none;
 };
 
 // The call is the same as `expression`: a constant, or other functions of CallSite::expression().
@@ -63,6 +68,7 @@ class CallSite {
   size_t size() const { return arguments_.size(); }
 
   // As the kernel will see it: never LowCardinality, and Nullable only under Nulls::visible.
+  // A lambda arrives as the array of its results.
   Type type(size_t index) const;
   const ExpressionPtr& expression(size_t index) const;
   const Expressions& expressions() const { return arguments_; }
@@ -98,6 +104,9 @@ class CallSite {
   Nulls nulls_;
   const FunctionContext& context_;
 };
+
+// A call of a function that is bound already; folded if it can be.
+ExpressionPtr make_bound_call(std::string_view name, const Type& type, Expressions arguments, BoundFunction function);
 
 using Bind = std::function<BoundFunction(CallSite& call)>;
 

@@ -29,6 +29,7 @@ struct ScalarFunction {
   Nulls nulls = Nulls::propagate;
   Volatility volatility = Volatility::none;
   bool keeps_low_cardinality = true;  // f(a LowCardinality column, constants...) is LowCardinality.
+  bool takes_lambda = false;          // As its first argument, applied to the arrays after it.
   std::string family;                 // Set by the registry.
 };
 

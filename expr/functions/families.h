@@ -9,4 +9,16 @@ namespace varve {
 
 void register_all_functions(FunctionRegistry& registry);
 
+void register_comparisons(FunctionRegistry& registry);
+void register_logic(FunctionRegistry& registry);
+void register_membership(FunctionRegistry& registry);
+void register_conditionals(FunctionRegistry& registry);
+void register_nulls(FunctionRegistry& registry);
+void register_conversions(FunctionRegistry& registry);
+void register_arithmetic(FunctionRegistry& registry);
+void register_division(FunctionRegistry& registry);
+void register_rounding(FunctionRegistry& registry);
+void register_tuples(FunctionRegistry& registry);
+void register_server_functions(FunctionRegistry& registry);
+
 }  // namespace varve

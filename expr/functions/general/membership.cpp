@@ -1,0 +1,108 @@
+// IN and NOT IN.
+#include <algorithm>
+
+#include "expr/evaluation/masks.h"
+#include "expr/functions/families.h"
+#include "expr/functions/general/comparison.h"
+#include "expr/functions/typing.h"
+#include "expr/value_set.h"
+
+namespace varve {
+namespace {
+
+size_t nesting(const Type& type) {
+  if (type.physical() == Physical::array) return 1 + nesting(type.element());
+  if (type.id() != TypeId::tuple) return 0;
+  size_t deepest = 0;
+  for (const Type& field : type.fields()) deepest = std::max(deepest, nesting(field));
+  return 1 + deepest;
+}
+
+// (1, 2) lists two members for a number on the left, and is itself one member for a pair.
+bool is_list(const Type& right, const Type& left) {
+  return nesting(right) > nesting(left) || (right.id() == TypeId::tuple && right.fields().empty());
+}
+
+void add_members(ValueSet& set, const Vector& members) {
+  const Type& wanted = set.type();
+  const Type& given = members.type();
+  if (wanted.id() == TypeId::tuple && given.id() == TypeId::tuple && wanted.fields().size() != given.fields().size()) {
+    throw Error(ErrorCode::INCORRECT_ELEMENT_OF_SET,
+                "The left side of IN has {} fields, but a value on the right has {}.", wanted.fields().size(),
+                given.fields().size());
+  }
+  if (!given.is_string() || wanted.is_string()) return set.add(members);
+  for (size_t row = 0; row < members.size(); ++row) {
+    if (!members.is_null(row)) set.add(read_operand(make_constant(members, row), wanted)->constant());
+  }
+}
+
+ValueSetPtr set_of(const Type& left, const Vector& right) {
+  auto set = std::make_shared<ValueSet>(left);
+  if (left.id() == TypeId::nothing) return set;
+  if (!is_list(right.type(), left)) {
+    add_members(*set, right);
+  } else if (right.type().id() == TypeId::tuple) {
+    for (const Vector& field : right.fields()) add_members(*set, field);
+  } else {
+    add_members(*set, right.type().id() == TypeId::map ? right.elements().fields()[0] : right.elements());
+  }
+  return set;
+}
+
+// A right side that varies by row is compared member by member.
+ExpressionPtr compare_with_each(const CallSite& call) {
+  const ExpressionPtr& left = call.expression(0);
+  const ExpressionPtr& right = call.expression(1);
+  if (!is_list(right->type(), left->type())) return call.call("equals", {left, right});
+  if (right->type().id() != TypeId::tuple) return call.call("has", {right, left});
+  Expressions tests = {make_literal(0), make_literal(0)};
+  for (size_t position = 1; position <= right->type().fields().size(); ++position) {
+    const ExpressionPtr test = call.call("equals", {left, call.call("tupleElement", {right, make_literal(position)})});
+    tests.push_back(left->type().is_nullable() ? test : call.call("ifNull", {test, make_literal(0)}));
+  }
+  return call.call("or", std::move(tests));
+}
+
+template <bool kNegated>
+BoundFunction bind_in(CallSite& call) {
+  call.require_count(2);
+  if (call.is_constant(1)) {
+    return replace_with(make_in(call.expression(0), set_of(call.type(0), call.expression(1)->constant()), kNegated));
+  }
+  const ExpressionPtr found = compare_with_each(call);
+  return replace_with(kNegated ? call.call("not", {found}) : found);
+}
+
+}  // namespace
+
+ExpressionPtr make_in(ExpressionPtr left, ValueSetPtr set, bool negated) {
+  const Type& from = left->type();
+  if (from == Type::null()) return left;
+  const Type type = Type(TypeId::uint8).nullable(from.is_nullable()).low_cardinality(from.is_low_cardinality());
+  const auto kernel = [members = set.get(), negated](const Batch& batch) {
+    const Buffer found = Buffer::allocate(batch.rows);
+    members->contains(batch[0], found.as<uint8_t>());
+    if (negated) mask_not(found, batch.rows);
+    return Vector::wrap(batch.result_type, found, batch.rows);
+  };
+  return make_bound_call(negated ? "notIn" : "in", type, {std::move(left)},
+                         {.result_type = TypeId::uint8, .kernel = kernel, .set = std::move(set)});
+}
+
+void register_membership(FunctionRegistry& registry) {
+  registry.add({.name = "in",
+                .aliases = {"globalIn"},
+                .summary = "a IN b: 1 if a is among the values of a list, an array, a subquery or a table.",
+                .example = {"2 IN (1, 2)", "1"},
+                .bind = bind_in<false>,
+                .nulls = Nulls::visible});
+  registry.add({.name = "notIn",
+                .aliases = {"globalNotIn"},
+                .summary = "a NOT IN b: 1 if a is not among the values of b. A NULL in b is passed over.",
+                .example = {"3 NOT IN (1, NULL)", "1"},
+                .bind = bind_in<true>,
+                .nulls = Nulls::visible});
+}
+
+}  // namespace varve
