@@ -78,6 +78,8 @@ class Table : public std::enable_shared_from_this<Table> {
   virtual void truncate(const QueryContext& context);
   virtual void optimize(const ast::Optimize& statement, const QueryContext& context);
 
+  // Where its replicas keep their shared log in the coordinator. Empty unless it is replicated.
+  virtual std::string replication_path() const { return {}; }
   virtual void sync_replica(const QueryContext& context);
   virtual void allow_merges(bool /*allowed*/) {}
 
