@@ -36,7 +36,7 @@ struct PartFooter {
   uint64_t granules = 0;
   std::string first_key;  // The elements of the sorting key, each written by write_binary().
   std::string last_key;
-  bool keys_are_unique = false;
+  bool keys_are_unique = false;  // Never set for a table that keeps all its rows.
 
   uint64_t file_bytes = 0;
   uint64_t checksum = 0;  // Stands for the whole file: equal files have equal checksums, and verify() checks it.

@@ -23,6 +23,10 @@ struct StoredColumn {
   Type type;
   std::optional<Value> absent_value;  // Its value in parts that lack it. Nothing is the type's default.
   Codec codec;
+
+  // May be null. Takes the place of absent_value, and has the column's type. Its inputs are positions in
+  // TableSchema::columns, and never lead back to this column.
+  std::shared_ptr<const Expression> absent_expression;
 };
 
 // The inputs of a key's expression are positions in TableSchema::columns.
@@ -48,6 +52,16 @@ struct TableSchema {
   std::vector<KeyElement> sorting_key;                           // Empty for ORDER BY tuple().
   std::vector<std::shared_ptr<const Expression>> partition_key;  // The elements of the tuple; empty for none.
   CombiningPolicy combining;
+
+  // How a chunk is sorted that has one column for each element of the sorting key.
+  std::vector<SortKey> key_order() const;
+  std::vector<std::shared_ptr<const Expression>> key_expressions() const;
+
+  // The position of each column, as the layout for an Evaluator of the expressions above.
+  std::vector<uint32_t> layout() const;
+
+  // Whether rows with equal sorting keys always give `expression` the same value.
+  bool follows_from_key(const std::shared_ptr<const Expression>& expression) const;
 };
 using TableSchemaPtr = std::shared_ptr<const TableSchema>;
 

@@ -1,0 +1,128 @@
+// Symbols grow over a few rounds. Each round encodes a sample with the last round's symbols, counts how often each
+// symbol and each adjacent pair occurs, and keeps those that cover the most text.
+#include <pdqsort.h>
+
+#include <algorithm>
+#include <bitset>
+
+#include "core/hash.h"
+#include "storage/encoding/symbols.h"
+
+namespace varve {
+namespace {
+
+constexpr size_t kRounds = 6;
+constexpr size_t kSampleBytes = 24 * 1024;
+constexpr size_t kLongestSampledPiece = 256;
+constexpr uint32_t kLeastPairCount = 3;
+
+// A token is a symbol's code, or 256 plus a byte that had to be escaped.
+constexpr size_t kTokens = 512;
+
+struct Candidate {
+  Symbol symbol;
+  uint64_t gain = 0;
+};
+
+std::vector<StringRef> sample_of(std::span<const StringRef> strings) {
+  std::vector<StringRef> sample;
+  size_t bytes = 0;
+  for (size_t draw = 0; draw < strings.size() && bytes < kSampleBytes; ++draw) {
+    const uint64_t random = mix_hash(0, draw);
+    const std::string_view text = strings[(random >> 32) * strings.size() >> 32].view();
+    const size_t pieces = text.size() / kLongestSampledPiece + 1;
+    bytes += sample.emplace_back(text.substr(random % pieces * kLongestSampledPiece, kLongestSampledPiece)).size();
+  }
+  return sample;
+}
+
+class TokenCounts {
+ public:
+  void count(std::string_view codes, std::span<const uint32_t> code_counts) {
+    std::fill(singles_.begin(), singles_.end(), 0);
+    for (const uint32_t pair : seen_pairs_) pairs_[pair] = 0;
+    seen_pairs_.clear();
+
+    const auto* next = reinterpret_cast<const uint8_t*>(codes.data());
+    for (const uint32_t code_count : code_counts) {
+      size_t previous = kTokens;
+      for (const uint8_t* const end = next + code_count; next < end; ++next) {
+        const size_t token = *next == kEscapeCode ? 256 + *++next : *next;
+        ++singles_[token];
+        if (previous != kTokens) count_pair(previous * kTokens + token);
+        previous = token;
+      }
+    }
+  }
+
+  std::vector<Candidate> candidates(std::span<const Symbol> symbols, bool with_pairs) const {
+    const auto symbol_of = [&](size_t token) { return token < 256 ? symbols[token] : Symbol{token - 256, 1}; };
+    std::vector<Candidate> result;
+    for (size_t token = 0; token < kTokens; ++token) {
+      if (singles_[token] == 0) continue;
+      // A byte without a symbol takes two codes and slows the decoder, so it weighs more than its size.
+      constexpr uint64_t kWeightOfByte = 6;
+      const Symbol symbol = symbol_of(token);
+      result.push_back({symbol, singles_[token] * (symbol.size == 1 ? kWeightOfByte : symbol.size)});
+    }
+    if (!with_pairs) return result;
+    for (const uint32_t pair : seen_pairs_) {
+      const Symbol first = symbol_of(pair / kTokens);
+      const Symbol second = symbol_of(pair % kTokens);
+      if (pairs_[pair] < kLeastPairCount || first.size == Symbol::kMostBytes) continue;
+      const uint8_t size = std::min<size_t>(first.size + second.size, Symbol::kMostBytes);
+      result.push_back({{first.bytes | second.bytes << 8 * first.size, size}, uint64_t{pairs_[pair]} * size});
+    }
+    return result;
+  }
+
+ private:
+  void count_pair(uint32_t pair) {
+    if (pairs_[pair]++ == 0) seen_pairs_.push_back(pair);
+  }
+
+  std::vector<uint32_t> singles_ = std::vector<uint32_t>(kTokens);
+  std::vector<uint16_t> pairs_ = std::vector<uint16_t>(kTokens * kTokens);
+  std::vector<uint32_t> seen_pairs_;
+};
+
+std::vector<Symbol> best_of(std::vector<Candidate> candidates) {
+  const auto identity = [](const Candidate& candidate) {
+    return std::pair(candidate.symbol.bytes, candidate.symbol.size);
+  };
+  pdqsort(candidates.begin(), candidates.end(), [&](const Candidate& left, const Candidate& right) {
+    return left.gain != right.gain ? left.gain > right.gain : identity(left) < identity(right);
+  });
+
+  std::vector<Symbol> symbols;
+  std::bitset<SymbolEncoder::kSlots> taken_slots;
+  for (const auto& [symbol, gain] : candidates) {
+    if (symbols.size() == kMostSymbols) break;
+    if (symbol.size > 2) {
+      if (taken_slots[SymbolEncoder::slot_of(symbol)]) continue;
+      taken_slots.set(SymbolEncoder::slot_of(symbol));
+    }
+    symbols.push_back(symbol);
+  }
+  return symbols;
+}
+
+}  // namespace
+
+std::vector<Symbol> choose_symbols(std::span<const StringRef> strings) {
+  const std::vector<StringRef> sample = sample_of(strings);
+  std::vector<Symbol> symbols;
+  TokenCounts counts;
+  std::string codes;
+  std::vector<uint32_t> code_counts;
+  for (size_t round = 1; round <= kRounds; ++round) {
+    // The early rounds only have to find the direction, which part of the sample shows.
+    const size_t sampled = (sample.size() * round + kRounds - 1) / kRounds;
+    SymbolEncoder(symbols).encode(std::span(sample).first(sampled), codes, code_counts);
+    counts.count(codes, code_counts);
+    symbols = best_of(counts.candidates(symbols, round < kRounds));
+  }
+  return symbols;
+}
+
+}  // namespace varve

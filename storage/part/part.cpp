@@ -1,0 +1,18 @@
+#include "storage/part/part.h"
+
+#include "storage/part/part_reader.h"
+
+namespace varve {
+
+PartPtr Part::open(FileSystem& files, std::string path) {
+  return std::make_shared<const Part>(std::make_unique<const PartReader>(files, std::move(path)));
+}
+
+Part::Part(std::unique_ptr<const PartReader> reader) : reader_(std::move(reader)) {}
+Part::~Part() = default;
+
+const std::string& Part::path() const { return reader_->path(); }
+const PartFooter& Part::footer() const { return reader_->directory().footer; }
+void Part::verify() const { reader_->verify(); }
+
+}  // namespace varve

@@ -1,0 +1,127 @@
+#include "storage/part/part_reader.h"
+
+#include <algorithm>
+
+#include "core/memory/budget.h"
+#include "core/vector/binary.h"
+#include "expr/expression.h"
+#include "storage/encoding/segment.h"
+
+namespace varve {
+
+PartReader::PartReader(FileSystem& files, std::string path, std::optional<PartDirectory> written)
+    : file_(files, std::move(path)) {
+  try {
+    directory_ = written ? std::move(*written) : read_directory(*file_.get());
+  } catch (const Error&) {
+    rethrow_with_path();
+  }
+  granules_.reserve(directory_.footer.granules);
+  for (uint32_t group = 0; group < directory_.group_rows.size(); ++group) {
+    const size_t rows = directory_.group_rows[group];
+    for (size_t start = 0; start < rows; start += kGranuleRows) {
+      granules_.push_back({group, static_cast<uint16_t>(start / kGranuleRows),
+                           static_cast<uint16_t>(std::min(kGranuleRows, rows - start))});
+    }
+  }
+  segments_.resize(directory_.columns.size());
+  bounds_.resize(directory_.columns.size() + directory_.key_bounds.size());
+}
+
+std::optional<size_t> PartReader::find_column(const StoredColumn& column) const {
+  const std::vector<PartColumn>& own = directory_.footer.columns;
+  const auto found = std::find_if(own.begin(), own.end(), [&](const PartColumn& one) { return one.id == column.id; });
+  if (found == own.end()) return std::nullopt;
+  const size_t place = found - own.begin();
+  if (directory_.columns[place].layout != storage_layout(column.type)) {
+    throw Error(ErrorCode::INCOMPATIBLE_COLUMNS, "The part {} holds the column {} as {}, but the table has it as {}",
+                path(), column.name, found->type_name, column.type.name());
+  }
+  return place;
+}
+
+template <typename T, typename Parse>
+const T& PartReader::cached(std::unique_ptr<const T>& slot, const BlockRef& block, const Parse& parse) const {
+  const std::lock_guard lock(mutex_);
+  if (slot) return *slot;
+  try {
+    const BudgetScope outlives_the_statement(nullptr);
+    const Buffer content = open_block(read_bytes(block.offset, block.size), block);
+    slot = std::make_unique<const T>(parse(content.view()));
+  } catch (const Error&) {
+    rethrow_with_path();
+  }
+  return *slot;
+}
+
+const SegmentBlocks& PartReader::segments(size_t place) const {
+  return cached(segments_[place], directory_.columns[place].segments,
+                [&](std::string_view bytes) { return read_segment_blocks(bytes, directory_); });
+}
+
+const GranuleBounds* PartReader::bounds(size_t slot, const BlockRef& block, const Type& type) const {
+  if (block.size == 0) return nullptr;
+  return &cached(bounds_[slot], block,
+                 [&](std::string_view bytes) { return read_bounds(bytes, type, granules_.size()); });
+}
+
+const GranuleBounds* PartReader::column_bounds(const StoredColumn& column) const {
+  const std::optional<size_t> place = find_column(column);
+  return place ? bounds(*place, directory_.columns[*place].bounds, column.type) : nullptr;
+}
+
+const GranuleBounds* PartReader::key_bounds(const TableSchema& schema, size_t element) const {
+  if (element >= directory_.key_bounds.size()) return nullptr;
+  return bounds(directory_.columns.size() + element, directory_.key_bounds[element],
+                schema.sorting_key[element].expression->type());
+}
+
+const Chunk& PartReader::key_index(const TableSchema& schema) const {
+  return cached(key_index_, directory_.key_index, [&](std::string_view bytes) {
+    Chunk index{.rows = 2 * granules_.size()};
+    std::vector<VectorBuilder> builders;
+    builders.reserve(schema.sorting_key.size());
+    for (const KeyElement& element : schema.sorting_key) builders.emplace_back(element.expression->type(), index.rows);
+    ByteReader in(bytes);
+    for (size_t row = 0; row < index.rows; ++row) {
+      for (VectorBuilder& builder : builders) read_binary(in, builder);
+    }
+    require_intact(in.at_end(), "its sorting key is not the table's");
+    for (VectorBuilder& builder : builders) index.columns.push_back(builder.finish());
+    return index;
+  });
+}
+
+Buffer PartReader::read_bytes(uint64_t offset, size_t bytes) const {
+  Buffer buffer = Buffer::allocate(bytes);
+  file_.get()->read_at(offset, buffer.data(), bytes);
+  return buffer;
+}
+
+void PartReader::verify() const {
+  constexpr uint64_t kPieceBytes = 256 * 1024;
+  try {
+    const uint64_t checksum = read_directory(*file_.get()).footer.checksum;
+    require_intact(checksum == directory_.footer.checksum, "it has changed since it was opened");
+    RunningChecksum body;
+    for (uint64_t offset = 0; offset < directory_.body_bytes; offset += kPieceBytes) {
+      body.add(read_bytes(offset, std::min(kPieceBytes, directory_.body_bytes - offset)).view());
+    }
+    require_intact(body.value() == directory_.body_checksum, "it does not match its checksum");
+  } catch (const Error&) {
+    rethrow_with_path();
+  }
+}
+
+void PartReader::rethrow_with_path() const {
+  const Error error = current_error();
+  if (error.code() == ErrorCode::CORRUPTED_DATA || error.code() == ErrorCode::CANNOT_READ_ALL_DATA) {
+    throw Error(ErrorCode::CORRUPTED_DATA,
+                "The part file {} is damaged: {}. Restore it from another replica or from a backup", path(),
+                error.message());
+  }
+  if (error.code() != ErrorCode::NOT_IMPLEMENTED) throw;
+  throw Error(error.code(), "Cannot read the part file {}. {}", path(), error.message());
+}
+
+}  // namespace varve
