@@ -9,6 +9,9 @@
 
 namespace varve {
 
+// A merge's memory grows with the number of its inputs.
+inline constexpr size_t kMaxMergeInputs = 32;
+
 struct MergeCandidate {
   std::string_view partition;
   uint64_t bytes = 0;
@@ -24,6 +27,9 @@ struct MergeRange {
 // `parts` are in the order of their names. A merge always makes its largest input grow by a good factor, so each row is
 // rewritten a number of times that is logarithmic in the size of its partition.
 std::optional<MergeRange> select_merge(std::span<const MergeCandidate> parts, uint64_t max_result_bytes = 64ULL << 30);
+
+// The next merge of an OPTIMIZE, whose `parts` are all available and of one partition. The last one takes them all.
+MergeRange select_step_to_one_part(std::span<const MergeCandidate> parts);
 
 // How long a writer waits so that merges keep up, given the most parts that any one partition has.
 std::chrono::milliseconds insert_delay(size_t parts_in_partition);

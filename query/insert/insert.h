@@ -7,6 +7,7 @@
 
 #include "core/io/stream.h"
 #include "query/table/context.h"
+#include "sql/parser.h"
 
 namespace varve {
 
@@ -20,7 +21,8 @@ struct InsertResult {
   bool deduplicated = false;
 };
 
-// `data` is what follows VALUES or FORMAT name. An INSERT SELECT does not read it.
-InsertResult run_insert(const ast::Insert& insert, InputStream& data, QueryContext& context);
+// `data` is what follows VALUES or FORMAT name. An INSERT SELECT does not read it. `parameters` serve VALUES.
+InsertResult run_insert(const ast::Insert& insert, InputStream& data, QueryContext& context,
+                        const QueryParameters* parameters = nullptr);
 
 }  // namespace varve

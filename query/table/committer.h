@@ -19,6 +19,7 @@ struct StagedPart {
 struct StagedRows {
   TablePtr table;
   TableId table_id;
+  RandomId attempt;               // The statement's, for the footers of its parts.
   DefinitionPtr definition;       // Under which the rows were made. The table may have been altered since.
   std::vector<StagedPart> parts;  // In the order of their rows.
   std::vector<Chunk> chunks;      // Of a table that lives in memory.
@@ -26,15 +27,15 @@ struct StagedRows {
 
 // What makes an INSERT a repetition of another. Both are 32 hexadecimal digits and mean the same in every release.
 struct InsertIdentity {
-  std::string data;   // Hashes the supplied values, before defaults, however their bytes were cut up on the way.
+  std::string data;   // Hashes the supplied values before defaults, however they were cut up; or a SELECT's text.
   std::string token;  // Hashes insert_deduplication_token. Empty without one.
 };
 
 struct StagedInsert {
-  RandomId attempt;                // Also in the footers of its parts.
+  RandomId attempt;
   std::vector<StagedRows> tables;  // The statement's own table, and then those that its views fill.
 
-  // Set if the INSERT has a token; or if its table deduplicates, insert_deduplicate is on, and it is no INSERT SELECT.
+  // Set if insert_deduplicate is on, and either there is a token or the table deduplicates and the rows came as data.
   std::optional<InsertIdentity> identity;
 };
 

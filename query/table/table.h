@@ -20,6 +20,7 @@
 namespace varve {
 
 class Committer;
+class InsertTokens;
 class TopBound;
 struct ScanEstimate;
 struct StagedRows;
@@ -70,6 +71,7 @@ class Table : public std::enable_shared_from_this<Table> {
   virtual void before_write(const QueryContext& context);
   virtual void stage(std::vector<Chunk> chunks, StagedRows& staged, const QueryContext& context);
   virtual Committer* committer() { return nullptr; }  // Null if the journal alone decides.
+  virtual InsertTokens* tokens() { return nullptr; }  // Of a table that honours them and has no committer.
   virtual void add_to_commit(const StagedRows& /*staged*/, Transaction& /*transaction*/) {}
   virtual void after_commit(const StagedRows& /*staged*/) {}
 

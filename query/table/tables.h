@@ -95,7 +95,8 @@ class Tables {
   class Claim;
 
   TablePtr load(const TableState& state);
-  void commit_with_drops(Transaction record, const std::vector<TableId>& dropped, const QueryContext& context);
+  void create_default_database();
+  void commit_with_drops(const Transaction& record, const std::vector<TableId>& dropped, const QueryContext& context);
   void set_object(TableId id, TablePtr table);
 
   Catalog& catalog_;

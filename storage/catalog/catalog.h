@@ -22,6 +22,7 @@
 namespace varve {
 
 class CatalogState;
+class Error;
 
 enum class Durability : uint8_t {
   synced,
@@ -55,10 +56,12 @@ class Catalog {
   struct Waiter;
 
   void recover();
-  void tidy_files();
+  void tidy_files(const std::map<RandomId, DataFilePtr>& known);
   void commit_group(const std::vector<Waiter*>& group);
-  void publish_files(const std::vector<const Transaction*>& transactions);
-  void write_durably(const std::vector<const Transaction*>& transactions);
+  void publish_files(const Transaction& transaction);
+  void sync_names();
+  void write_durably(const std::string& transactions);
+  void settle_failed_write(const Error& cause);
   void fold();
 
   FileSystem& files_;
@@ -75,8 +78,7 @@ class Catalog {
 
   // Used only by the caller that leads a group.
   Journal journal_;
-  std::string deferred_;               // Transactions that are visible and not yet written.
-  std::vector<DataFilePtr> in_doubt_;  // Files that the journal on disk may name although the state does not.
+  std::string deferred_;  // Transactions that are visible and not yet written.
   bool has_unsynced_names_ = false;
 };
 

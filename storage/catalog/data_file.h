@@ -48,7 +48,8 @@ class DataFile {
   mutable std::mutex mutex_;
   bool is_published_;
   mutable std::shared_ptr<const Part> part_;
-  std::atomic<int> mentions_ = 0;  // How many times the journal names it, or might.
+  std::atomic<bool> must_stay_;  // The journal on disk names it, or might.
+  size_t mentions_ = 0;          // By the catalog's parts and entries. Only a commit touches it.
 };
 using DataFilePtr = std::shared_ptr<DataFile>;
 

@@ -51,7 +51,9 @@ class Journal {
   using Copies = std::array<std::unique_ptr<WritableFile>, 2>;
 
   std::string path(size_t copy) const;
+  std::string reserve_path() const;
   std::string read_copy(size_t copy) const;
+  Copies start_generation(std::string_view snapshot);
   void remove_other_generations();
   void give_up_reserve();
   void restore_reserve();
@@ -62,7 +64,7 @@ class Journal {
   uint64_t generation_ = 0;
   uint64_t snapshot_bytes_ = 0;
   Copies copies_;
-  bool has_reserve_ = false;
+  uint64_t reserved_bytes_ = 0;
 };
 
 }  // namespace varve

@@ -1,0 +1,65 @@
+#include "query/engines/merge_selection.h"
+
+#include <algorithm>
+#include <limits>
+
+namespace varve {
+namespace {
+
+// What handling one more file costs, as bytes. It makes all tiny parts look alike.
+constexpr uint64_t kBytesPerPart = 256 << 10;
+
+// A merge's inputs weigh at least this many times the heaviest of them.
+constexpr uint64_t kMinGrowth = 4;
+
+}  // namespace
+
+// Of the ranges that grow enough, takes the one that writes the fewest bytes for each part that it gets rid of.
+std::optional<MergeRange> select_merge(std::span<const MergeCandidate> parts, uint64_t max_result_bytes) {
+  std::optional<MergeRange> best;
+  double best_cost = std::numeric_limits<double>::max();
+  for (size_t begin = 0; begin < parts.size(); ++begin) {
+    uint64_t total = 0;
+    uint64_t heaviest = 0;
+    for (size_t last = begin; last < std::min(parts.size(), begin + kMaxMergeInputs); ++last) {
+      const MergeCandidate& part = parts[last];
+      total += part.bytes + kBytesPerPart;
+      heaviest = std::max(heaviest, part.bytes + kBytesPerPart);
+      if (!part.is_available || part.partition != parts[begin].partition || total > max_result_bytes) break;
+      if (total < kMinGrowth * heaviest) continue;
+      const double cost = static_cast<double>(total) / static_cast<double>(last - begin);
+      if (cost < best_cost) {
+        best_cost = cost;
+        best = MergeRange{begin, last + 1};
+      }
+    }
+  }
+  return best;
+}
+
+// Merges no more parts than it must to leave one last merge, and the lightest neighbours at that.
+MergeRange select_step_to_one_part(std::span<const MergeCandidate> parts) {
+  if (parts.size() <= kMaxMergeInputs) return {0, parts.size()};
+  const size_t width = std::min(kMaxMergeInputs, parts.size() - kMaxMergeInputs + 1);
+  size_t best = 0;
+  uint64_t least = std::numeric_limits<uint64_t>::max();
+  uint64_t total = 0;
+  for (size_t last = 0; last < parts.size(); ++last) {
+    total += parts[last].bytes;
+    if (last >= width) total -= parts[last - width].bytes;
+    if (last + 1 >= width && total < least) {
+      least = total;
+      best = last + 1 - width;
+    }
+  }
+  return {best, best + width};
+}
+
+std::chrono::milliseconds insert_delay(size_t parts_in_partition) {
+  constexpr size_t kFreeParts = 200;
+  constexpr size_t kMaxMilliseconds = 1000;
+  const size_t excess = parts_in_partition - std::min(parts_in_partition, kFreeParts);
+  return std::chrono::milliseconds(std::min(excess, kMaxMilliseconds));
+}
+
+}  // namespace varve

@@ -1,0 +1,245 @@
+#include "query/engines/merge_tree.h"
+
+#include <algorithm>
+
+#include "core/log.h"
+#include "query/engines/merge_selection.h"
+#include "query/table/committer.h"
+#include "storage/part/part.h"
+
+namespace varve {
+namespace {
+
+constexpr std::chrono::seconds kPauseAfterFailure{10};
+
+PartName merged_name(std::span<const ActivePart> inputs) {
+  std::vector<PartName> names;
+  names.reserve(inputs.size());
+  for (const ActivePart& input : inputs) names.push_back(input.name);
+  return PartName::merged(names);
+}
+
+std::span<const ActivePart> parts_in(const TableState& state, const std::string& partition) {
+  const auto partition_of = [](const ActivePart& part) -> const std::string& { return part.name.partition; };
+  return std::ranges::equal_range(state.parts, partition, {}, partition_of);
+}
+
+std::vector<MergeCandidate> to_candidates(std::span<const ActivePart> parts) {
+  std::vector<MergeCandidate> candidates;
+  candidates.reserve(parts.size());
+  for (const ActivePart& part : parts) {
+    MergeCandidate& candidate = candidates.emplace_back(MergeCandidate{.partition = part.name.partition});
+    try {
+      candidate.bytes = part.file->part()->footer().file_bytes;
+    } catch (const std::exception&) {
+      candidate.is_available = false;  // A query that needs the part reports why.
+    }
+  }
+  return candidates;
+}
+
+// TRUNCATE, DROP or SYSTEM STOP MERGES came first.
+bool was_overtaken(const Error& error) {
+  return error.code() == ErrorCode::QUERY_WAS_CANCELLED || error.code() == ErrorCode::NO_SUCH_DATA_PART ||
+         error.code() == ErrorCode::TABLE_IS_DROPPED;
+}
+
+bool is_damaged(const ActivePart& part) {
+  try {
+    part.file->part()->verify();
+    return false;
+  } catch (const Error& error) {
+    return error.code() == ErrorCode::CORRUPTED_DATA || error.code() == ErrorCode::FILE_DOESNT_EXIST;
+  }
+}
+
+// Whether merging `part` alone would write the same rows and columns again.
+bool is_fully_merged(const Part& part, const TableSchema& schema) {
+  return schema.combining.kind == CombiningPolicy::Kind::keep_all &&
+         std::ranges::equal(part.footer().columns, schema.columns, {}, &PartColumn::id, &StoredColumn::id);
+}
+
+}  // namespace
+
+// Made with mutex_ held, and destroyed without it.
+class MergeTree::ClaimGuard {
+ public:
+  ClaimGuard(MergeTree& table, Claim claim)
+      : table_(table), claim_(table.claims_.insert(table.claims_.end(), std::move(claim))) {}
+  ClaimGuard(const ClaimGuard&) = delete;
+  ClaimGuard& operator=(const ClaimGuard&) = delete;
+
+  ~ClaimGuard() {
+    const std::lock_guard lock(table_.mutex_);
+    table_.claims_.erase(claim_);
+    table_.claim_released_.notify_all();
+  }
+
+ private:
+  MergeTree& table_;
+  const std::list<Claim>::iterator claim_;
+};
+
+MergeTree::MergeTree(const TableToOpen& table, const EngineResources& resources, MergeThreads& threads)
+    : MergeTreeBase(table),
+      resources_(resources),
+      threads_(threads),
+      tokens_(table.catalog, table.id, resources.clock) {}
+
+void MergeTree::add_to_commit(const StagedRows& staged, Transaction& transaction) {
+  for (const StagedPart& part : staged.parts) transaction.append_part(id(), part.partition, part.file);
+}
+
+void MergeTree::truncate(const QueryContext& context) {
+  Transaction record = context.ddl_record;
+  record.remove_all_parts(id());
+  tokens_.commit_and_forget(std::move(record));
+  const std::lock_guard lock(mutex_);
+  cancel_background_merges();
+}
+
+void MergeTree::allow_merges(bool allowed) {
+  MergeTreeBase::allow_merges(allowed);
+  if (allowed) return look_for_merges();
+  std::unique_lock lock(mutex_);
+  cancel_background_merges();
+  claim_released_.wait(lock, [&] { return merges_allowed() || std::ranges::none_of(claims_, &Claim::background); });
+}
+
+void MergeTree::stop() {
+  std::unique_lock lock(mutex_);
+  is_stopped_ = true;
+  cancel_background_merges();
+  claim_released_.wait(lock, [&] { return std::ranges::none_of(claims_, &Claim::background); });
+}
+
+void MergeTree::cancel_background_merges() {
+  for (const Claim& claim : claims_) {
+    if (claim.background) claim.background->cancel();
+  }
+}
+
+std::weak_ptr<MergeTree> MergeTree::weak_self() { return std::static_pointer_cast<MergeTree>(shared_from_this()); }
+
+void MergeTree::look_for_merges() {
+  const std::lock_guard lock(mutex_);
+  if (is_stopped_ || std::exchange(is_queued_, true)) return;
+  threads_.post([weak = weak_self()] {
+    if (const auto table = weak.lock()) table->merge_in_background();
+  });
+}
+
+std::optional<MergeRange> MergeTree::select_unclaimed(std::span<const ActivePart> parts) const {
+  std::vector<MergeCandidate> candidates = to_candidates(parts);
+  for (size_t i = 0; i < parts.size(); ++i) {
+    const auto holds_it = [&](const Claim& claim) { return claim.blocks.overlaps(parts[i].name); };
+    if (damaged_.contains(parts[i].name) || std::ranges::any_of(claims_, holds_it)) candidates[i].is_available = false;
+  }
+  return select_merge(candidates);
+}
+
+void MergeTree::merge_in_background() {
+  std::unique_lock lock(mutex_);
+  is_queued_ = false;
+  if (is_stopped_ || is_paused_ || !merges_allowed()) return;
+  const TableStatePtr state = catalog().snapshot()->find_table(id());
+  const std::optional<MergeRange> range = state ? select_unclaimed(state->parts) : std::nullopt;
+  if (!range) return;
+
+  const auto inputs = std::span(state->parts).subspan(range->begin, range->end - range->begin);
+  {
+    Execution execution(resources_.pool, std::max<size_t>(1, resources_.pool.size() / 4));
+    const ClaimGuard claim(*this, {merged_name(inputs), &execution});
+    lock.unlock();
+    look_for_merges();  // Another thread may find more.
+    try {
+      const BudgetScope budget(resources_.memory);
+      merge_and_commit(*state, inputs, execution);
+    } catch (...) {
+      if (const Error error = current_error(); !was_overtaken(error)) {
+        log::error("A merge of {}.{} failed, and changed nothing. {}", state->database, state->name, error.message());
+        pause_after_failure(inputs);
+      }
+    }
+  }
+  look_for_merges();
+}
+
+void MergeTree::pause_after_failure(std::span<const ActivePart> inputs) {
+  const auto damaged = std::ranges::find_if(inputs, is_damaged);
+  const std::lock_guard lock(mutex_);
+  if (damaged != inputs.end()) {
+    damaged_.insert(damaged->name);
+    return;
+  }
+  is_paused_ = true;
+  resources_.clock.call_after(kPauseAfterFailure, [weak = weak_self()] {
+    const auto table = weak.lock();
+    if (!table) return;
+    table->is_paused_ = false;
+    table->look_for_merges();
+  });
+}
+
+void MergeTree::merge_and_commit(const TableState& state, std::span<const ActivePart> inputs, Execution& execution) {
+  const DefinitionPtr definition = definition_of(state);
+  const bool is_done = inputs.size() == 1 && is_fully_merged(*inputs[0].file->part(), *schema_of(definition));
+  const DataFilePtr result = is_done ? inputs[0].file : merge(definition, inputs, execution);
+  execution.check();
+  Transaction record;
+  for (const ActivePart& input : inputs) record.remove_part(id(), input.name);
+  if (result) record.add_part(id(), merged_name(inputs), result);
+  catalog().commit(record);
+}
+
+void MergeTree::optimize(const ast::Optimize& statement, const QueryContext& context) {
+  check_optimize(statement);
+  const std::optional<std::string> only =
+      statement.partition ? partition_id(*statement.partition, context) : std::nullopt;
+  if (!merges_allowed()) {
+    throw Error(ErrorCode::ABORTED, "The table's merges are stopped. Run SYSTEM START MERGES, then OPTIMIZE again.");
+  }
+  std::set<std::string> partitions;
+  for (const ActivePart& part : state(context)->parts) {
+    if (!only || part.name.partition == *only) partitions.insert(part.name.partition);
+  }
+
+  const std::lock_guard lock(optimize_mutex_);
+  for (const std::string& partition : partitions) {
+    try {
+      optimize_partition(partition, statement.final, context.execution);
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::NO_SUCH_DATA_PART) throw;  // A TRUNCATE has left nothing to merge.
+    }
+  }
+  if (!context.ddl_record.empty()) catalog().commit(context.ddl_record);
+  look_for_merges();
+}
+
+// Takes the partition's present parts away from the background merges, and makes one part of them.
+void MergeTree::optimize_partition(const std::string& partition, bool final, Execution& execution) {
+  std::unique_lock lock(mutex_);
+  TableStatePtr state = current_state();
+  if (parts_in(*state, partition).size() < (final ? 1 : 2)) return;
+  const PartName blocks = merged_name(parts_in(*state, partition));
+  const ClaimGuard guard(*this, {blocks});
+  const auto is_rival = [&](const Claim& claim) { return claim.background && claim.blocks.overlaps(blocks); };
+  for (const Claim& claim : claims_) {
+    if (is_rival(claim)) claim.background->cancel();
+  }
+  claim_released_.wait(lock, [&] { return std::ranges::none_of(claims_, is_rival); });
+  lock.unlock();
+
+  for (bool is_last = false; !is_last;) {
+    state = current_state();
+    std::span<const ActivePart> parts = parts_in(*state, partition);
+    parts =
+        parts.first(std::ranges::count_if(parts, [&](const ActivePart& part) { return blocks.overlaps(part.name); }));
+    if (parts.empty()) return;
+    const MergeRange step = select_step_to_one_part(to_candidates(parts));
+    is_last = step.end - step.begin == parts.size();
+    merge_and_commit(*state, parts.subspan(step.begin, step.end - step.begin), execution);
+  }
+}
+
+}  // namespace varve

@@ -1,0 +1,70 @@
+// query/engines/merge_tree.h: a table of the MergeTree family that lives on this server alone.
+//
+// It takes no lock against readers or writers. The catalog numbers inserted parts as they commit, so none can land
+// inside a range that is being merged; and a merge commits only if its inputs are still there.
+#pragma once
+
+#include <condition_variable>
+#include <list>
+#include <mutex>
+#include <set>
+
+#include "query/engines/engines.h"
+#include "query/engines/merge_threads.h"
+#include "query/engines/merge_tree_base.h"
+#include "query/table/insert_tokens.h"
+
+namespace varve {
+
+struct MergeRange;
+
+class MergeTree final : public MergeTreeBase {
+ public:
+  // `threads` must last until stop().
+  MergeTree(const TableToOpen& table, const EngineResources& resources, MergeThreads& threads);
+
+  InsertTokens* tokens() override { return &tokens_; }
+  void add_to_commit(const StagedRows& staged, Transaction& transaction) override;
+  void after_commit(const StagedRows& /*staged*/) override { look_for_merges(); }
+
+  void truncate(const QueryContext& context) override;
+  void optimize(const ast::Optimize& statement, const QueryContext& context) override;
+  void allow_merges(bool allowed) override;
+
+  void start() override { look_for_merges(); }
+  void stop() override;
+
+ private:
+  // The blocks that one merge, or one OPTIMIZE, has to itself.
+  struct Claim {
+    PartName blocks;
+    Execution* background = nullptr;  // Null for an OPTIMIZE.
+  };
+  class ClaimGuard;
+
+  void look_for_merges();
+  void merge_in_background();
+  void pause_after_failure(std::span<const ActivePart> inputs);
+  void optimize_partition(const std::string& partition, bool final, Execution& execution);
+  void merge_and_commit(const TableState& state, std::span<const ActivePart> inputs, Execution& execution);
+  std::weak_ptr<MergeTree> weak_self();
+
+  // These require mutex_.
+  std::optional<MergeRange> select_unclaimed(std::span<const ActivePart> parts) const;
+  void cancel_background_merges();
+
+  const EngineResources resources_;
+  MergeThreads& threads_;
+  InsertTokens tokens_;
+  std::atomic<bool> is_paused_ = false;  // After a failure that may pass, such as a full disk.
+  std::mutex optimize_mutex_;            // One OPTIMIZE at a time.
+
+  std::mutex mutex_;
+  std::condition_variable claim_released_;
+  std::list<Claim> claims_;
+  std::set<PartName> damaged_;  // Merges go around them.
+  bool is_queued_ = false;
+  bool is_stopped_ = false;
+};
+
+}  // namespace varve

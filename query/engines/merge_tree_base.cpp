@@ -1,0 +1,198 @@
+#include "query/engines/merge_tree_base.h"
+
+#include <algorithm>
+#include <map>
+#include <thread>
+
+#include "core/text/strings.h"
+#include "expr/binder.h"
+#include "query/engines/merge_selection.h"
+#include "query/engines/merge_tree_schema.h"
+#include "query/table/committer.h"
+#include "storage/merge/merge.h"
+#include "storage/merge/write_parts.h"
+
+namespace varve {
+namespace {
+
+constexpr std::string_view kPartColumn = "_part";
+constexpr std::string_view kPartitionIdColumn = "_partition_id";
+
+// Whoever reads the part keeps its file on disk.
+VisiblePart make_visible(const ActivePart& active) {
+  const auto both = std::make_shared<std::pair<DataFilePtr, PartPtr>>(active.file, nullptr);
+  try {
+    both->second = active.file->part();
+  } catch (Error& error) {
+    error.add_place("Part " + active.name.text());
+    throw;
+  }
+  return {PartPtr(both, both->second.get()), active.name.text()};
+}
+
+std::vector<VisiblePart> make_visible(std::span<const ActivePart> parts) {
+  std::vector<VisiblePart> visible;
+  visible.reserve(parts.size());
+  for (const ActivePart& part : parts) visible.push_back(make_visible(part));
+  return visible;
+}
+
+uint64_t sum_over_footers(const TableState& state, uint64_t PartFooter::* field) {
+  uint64_t sum = 0;
+  for (const ActivePart& part : state.parts) sum += part.file->part()->footer().*field;
+  return sum;
+}
+
+size_t most_parts_in_a_partition(std::span<const ActivePart> parts) {
+  size_t most = 0;
+  for (size_t i = 0, first = 0; i < parts.size(); ++i) {
+    if (parts[i].name.partition != parts[first].name.partition) first = i;
+    most = std::max(most, i - first + 1);
+  }
+  return most;
+}
+
+ScanColumn find_scan_column(const TableSchema& schema, const WantedColumn& wanted) {
+  const auto found = std::ranges::find(schema.columns, wanted.name, &StoredColumn::name);
+  if (found != schema.columns.end()) {
+    const auto kind = wanted.length_only ? ScanColumn::Kind::string_lengths : ScanColumn::Kind::values;
+    return {kind, static_cast<size_t>(found - schema.columns.begin())};
+  }
+  VARVE_ASSERT(!wanted.length_only && (wanted.name == kPartColumn || wanted.name == kPartitionIdColumn));
+  return {wanted.name == kPartColumn ? ScanColumn::Kind::part_name : ScanColumn::Kind::partition_id};
+}
+
+// `filter`, reading each column by its position in `columns`.
+ExpressionPtr by_position(const ExpressionPtr& filter, const std::vector<WantedColumn>& columns) {
+  return substitute(filter, [&](const ExpressionPtr& node) -> ExpressionPtr {
+    if (!node->is_column() || node->column_id() >= kFirstLambdaParameter) return nullptr;
+    const auto found = std::ranges::find(columns, node->column_id(), &WantedColumn::id);
+    VARVE_ASSERT(found != columns.end());
+    return make_column(found - columns.begin(), node->type(), node->name());
+  });
+}
+
+// Hands out files to a part writer. Those that are not claimed afterwards are removed.
+class NewFiles {
+ public:
+  NewFiles(const Catalog& catalog, std::string origin)
+      : target_{catalog.files(), [this, &catalog] { return add(catalog.new_file()); }, std::move(origin)} {}
+  NewFiles(const NewFiles&) = delete;
+  NewFiles& operator=(const NewFiles&) = delete;
+
+  const PartTarget& target() const { return target_; }
+  DataFilePtr claim(const Part& part) const { return by_path_.at(part.path()); }
+
+ private:
+  std::string add(const DataFilePtr& file) { return by_path_.emplace(file->path(), file).first->first; }
+
+  std::map<std::string, DataFilePtr> by_path_;
+  const PartTarget target_;
+};
+
+}  // namespace
+
+MergeTreeBase::MergeTreeBase(const TableToOpen& table) : StoredTable(table.catalog, table.id) {
+  combines_rows_ = bind_merge_tree(table.definition, table.id)->combining.kind != CombiningPolicy::Kind::keep_all;
+}
+
+TableAbilities MergeTreeBase::abilities() const { return {.final = combines_rows_, .string_lengths = true}; }
+
+Columns MergeTreeBase::virtual_columns() const {
+  const Type name = Type(TypeId::string).low_cardinality();
+  return {{std::string(kPartColumn), name}, {std::string(kPartitionIdColumn), name}};
+}
+
+TableSchemaPtr MergeTreeBase::schema_of(const DefinitionPtr& definition) const {
+  const std::lock_guard lock(schema_mutex_);
+  if (bound_definition_ != definition) {
+    schema_ = bind_merge_tree(*definition, id());
+    bound_definition_ = definition;
+  }
+  return schema_;
+}
+
+void MergeTreeBase::check_definition(const TableDefinition& definition) const { bind_merge_tree(definition, id()); }
+
+ScanRequest MergeTreeBase::to_scan_request(const TableScan& request, const QueryContext& context) const {
+  const TableStatePtr seen = state(context);
+  ScanRequest scan{.schema = schema_of(definition_of(*seen)),
+                   .parts = make_visible(seen->parts),
+                   .output_columns = request.output_columns,
+                   .filter = request.filter ? by_position(request.filter, request.columns) : nullptr,
+                   .bound = request.bound,
+                   .bound_column = request.bound_column,
+                   .final = request.final};
+  for (const WantedColumn& wanted : request.columns) scan.columns.push_back(find_scan_column(*scan.schema, wanted));
+  return scan;
+}
+
+SourcePtr MergeTreeBase::scan(const TableScan& request, const QueryContext& context) const {
+  return make_scan(to_scan_request(request, context), context.execution);
+}
+
+std::optional<ScanEstimate> MergeTreeBase::estimate(const TableScan& request, const QueryContext& context) const {
+  return estimate_scan(to_scan_request(request, context));
+}
+
+std::optional<uint64_t> MergeTreeBase::row_count(const QueryContext& context) const {
+  return sum_over_footers(*state(context), &PartFooter::rows);
+}
+
+std::optional<uint64_t> MergeTreeBase::stored_bytes(const QueryContext& context) const {
+  return sum_over_footers(*state(context), &PartFooter::file_bytes);
+}
+
+void MergeTreeBase::before_write(const QueryContext& context) {
+  if (merges_allowed()) std::this_thread::sleep_for(insert_delay(most_parts_in_a_partition(state(context)->parts)));
+}
+
+void MergeTreeBase::stage(std::vector<Chunk> chunks, StagedRows& staged, const QueryContext& context) {
+  current_state();  // Ends a long INSERT early if its table is gone.
+  NewFiles files(catalog(), "insert " + staged.attempt.text());
+  const TableSchemaPtr schema = schema_of(staged.definition);
+  for (const PartPtr& part : write_parts(*schema, std::move(chunks), files.target(), context.execution)) {
+    staged.parts.push_back({part->footer().partition.id, files.claim(*part)});
+  }
+}
+
+DataFilePtr MergeTreeBase::merge(const DefinitionPtr& definition, std::span<const ActivePart> inputs,
+                                 Execution& execution) const {
+  std::string origin = "merge";
+  for (const ActivePart& input : inputs) origin += " " + input.name.text();
+  NewFiles files(catalog(), std::move(origin));
+  const PartPtr part = merge_parts(schema_of(definition), make_visible(inputs), files.target(), execution);
+  return part ? files.claim(*part) : nullptr;
+}
+
+std::optional<std::string> MergeTreeBase::partition_id(const ast::Partition& partition,
+                                                       const QueryContext& context) const {
+  using Kind = ast::Partition::Kind;
+  if (partition.kind == Kind::all) return std::nullopt;
+  if (partition.kind == Kind::part) throw Error(ErrorCode::BAD_ARGUMENTS, "Name a PARTITION here, not a PART.");
+  if (partition.kind == Kind::id) {
+    const ExpressionPtr id = evaluate_constant(partition.value, context.functions);
+    return cast_value(id->value(), id->type(), TypeId::string).string();
+  }
+
+  const TableSchemaPtr schema = schema_of(definition(context));
+  const ast::Expressions written = key_elements(partition.value);
+  if (written.size() != schema->partition_key.size()) {
+    throw Error(ErrorCode::INVALID_PARTITION_VALUE, "PARTITION has {} values, but the partition key has {}.",
+                written.size(), schema->partition_key.size());
+  }
+  std::vector<Value> key;
+  for (size_t i = 0; i < written.size(); ++i) {
+    const ExpressionPtr value = evaluate_constant(written[i], context.functions);
+    key.push_back(cast_value(value->value(), value->type(), schema->partition_key[i]->type(), CastMode::checked));
+  }
+  return make_partition(*schema, key).id;
+}
+
+void MergeTreeBase::check_optimize(const ast::Optimize& statement) {
+  if (!statement.deduplicate && !statement.cleanup) return;
+  throw Error(ErrorCode::NOT_IMPLEMENTED, "OPTIMIZE ... {} is not implemented.",
+              statement.deduplicate ? "DEDUPLICATE" : "CLEANUP");
+}
+
+}  // namespace varve

@@ -1,0 +1,133 @@
+// The commands of ALTER TABLE that change a definition and no data.
+#include <algorithm>
+
+#include "core/text/strings.h"
+#include "expr/binder.h"
+#include "query/table/column_rules.h"
+#include "sql/printer.h"
+
+namespace varve {
+namespace {
+
+using Command = ast::AlterCommand;
+using ColumnIterator = std::vector<TableColumn>::iterator;
+
+ColumnIterator find_position(TableDefinition& definition, const TableColumn& column) {
+  return definition.columns.begin() + (&column - definition.columns.data());
+}
+
+// The column that `command` names; null if it is missing and IF EXISTS allows that.
+TableColumn* find_target(TableDefinition& definition, const Command& command) {
+  if (command.if_exists && !definition.find_column(command.name)) return nullptr;
+  try {
+    return &*find_position(definition, definition.column(command.name));
+  } catch (const Error& error) {
+    throw Error(ErrorCode::NOT_FOUND_COLUMN_IN_BLOCK, "{}", error.message());  // ClickHouse's code for an ALTER.
+  }
+}
+
+void require_free_name(const TableDefinition& definition, const std::string& name) {
+  if (!definition.find_column(name)) return;
+  throw Error(ErrorCode::DUPLICATE_COLUMN, "The table already has a column {}.", backquote_if_needed(name));
+}
+
+void require_outside_keys(const ast::Engine& engine, const std::string& name) {
+  ast::Expressions uses = engine.arguments;
+  uses.insert(uses.end(), {engine.partition_by, engine.primary_key, engine.order_by, engine.sample_by});
+  for (const ast::ExpressionPtr& use : uses) {
+    if (!names_used(use).contains(name)) continue;
+    throw Error(ErrorCode::ALTER_OF_COLUMN_IS_FORBIDDEN,
+                "Column {} cannot be dropped or renamed, because the table's keys or engine use it in {}.",
+                backquote_if_needed(name), to_sql(*use));
+  }
+}
+
+// Whoever reads an old row, on any replica and at any time, must get the same value. So now() is computed here, once.
+void fix_absent_value(TableColumn& column, const TableDefinition& definition, const FunctionContext& context) {
+  if (!column.is_stored() || !column.default_value) return;
+  const ExpressionPtr bound = bind_default(column, definition.all_columns(), context);
+  const std::vector<ColumnId> inputs = columns_used(bound);
+  const bool reads_stored =
+      std::ranges::all_of(inputs, [&](ColumnId id) { return definition.columns[id].is_stored(); });
+  if (bound->is_constant()) {
+    column.absent_value = bound->value();
+  } else if (inputs.empty()) {
+    const ExpressionPtr constant = evaluate_constant(column.default_value, context);
+    column.absent_value = cast_value(constant->value(), constant->type(), column.type, CastMode::checked);
+  } else if (reads_stored && bound->volatility() == Volatility::none) {
+    column.absent_expression = column.default_value;
+  } else {
+    throw Error(ErrorCode::NOT_IMPLEMENTED,
+                "Adding column {} is not implemented, because its value in old rows would not be fixed. A default that "
+                "reads other columns may read only stored ones, and may not call a function such as now() or rand().",
+                backquote_if_needed(column.name));
+  }
+}
+
+void add_column(TableDefinition& definition, const Command& command, const FunctionContext& context) {
+  if (command.if_exists && definition.find_column(command.column.name)) return;
+  require_free_name(definition, command.column.name);
+  auto position = command.first ? definition.columns.begin() : definition.columns.end();
+  if (!command.after.empty()) position = find_position(definition, definition.column(command.after)) + 1;
+
+  TableColumn& column = *definition.columns.insert(position, declare_column(command.column));
+  column.id = definition.next_column_id++;
+  check_columns(definition, context);
+  fix_absent_value(column, definition, context);
+}
+
+void drop_column(TableDefinition& definition, const Command& command) {
+  const TableColumn* column = find_target(definition, command);
+  if (!column) return;
+  for (const TableColumn& other : definition.columns) {
+    if (!names_used(other.default_value).contains(column->name)) continue;
+    throw Error(ErrorCode::ILLEGAL_COLUMN, "Column {} cannot be dropped, because the default of column {} reads it.",
+                backquote_if_needed(column->name), backquote_if_needed(other.name));
+  }
+  require_outside_keys(definition.engine, column->name);
+  definition.columns.erase(find_position(definition, *column));
+  if (std::ranges::none_of(definition.columns, &TableColumn::is_ordinary)) {
+    throw Error(ErrorCode::BAD_ARGUMENTS, "A table's last column cannot be dropped. Use DROP TABLE or TRUNCATE.");
+  }
+}
+
+void rename_column(TableDefinition& definition, const Command& command) {
+  TableColumn* column = find_target(definition, command);
+  if (!column) return;
+  require_free_name(definition, command.text);
+  require_outside_keys(definition.engine, command.name);
+  column->name = command.text;
+  for (TableColumn& other : definition.columns) {
+    other.default_value = rename_in(other.default_value, command.name, command.text);
+    other.absent_expression = rename_in(other.absent_expression, command.name, command.text);
+  }
+}
+
+void apply(TableDefinition& definition, const Command& command, const FunctionContext& context) {
+  if (definition.query && command.kind != Command::Kind::modify_comment) {
+    throw Error(ErrorCode::NOT_IMPLEMENTED, "ALTER of a view is not implemented. Use CREATE OR REPLACE VIEW.");
+  }
+  switch (command.kind) {
+    case Command::Kind::add_column: return add_column(definition, command, context);
+    case Command::Kind::drop_column: return drop_column(definition, command);
+    case Command::Kind::rename_column: return rename_column(definition, command);
+    case Command::Kind::comment_column:
+      if (TableColumn* column = find_target(definition, command)) column->comment = command.text;
+      return;
+    case Command::Kind::modify_comment: definition.comment = command.text; return;
+    default:
+      throw Error(ErrorCode::NOT_IMPLEMENTED, "ALTER TABLE ... {} is not implemented. Nothing was changed.",
+                  to_sql(command));
+  }
+}
+
+}  // namespace
+
+TableDefinition alter_definition(TableDefinition definition, std::span<const ast::AlterCommand> commands,
+                                 const FunctionContext& context) {
+  for (const Command& command : commands) apply(definition, command, context);
+  ++definition.version;
+  return definition;
+}
+
+}  // namespace varve

@@ -1,0 +1,14 @@
+// query/table/broken_table.h: stands in for a table that failed to load, so that its trouble stays with it.
+#pragma once
+
+#include "core/error.h"
+#include "query/table/table.h"
+
+namespace varve {
+
+struct TableState;
+
+// It can be listed, renamed and dropped. Everything else throws `reason`.
+TablePtr make_broken_table(const TableState& state, Error reason);
+
+}  // namespace varve

@@ -1,0 +1,31 @@
+#include "query/table/context.h"
+
+#include "query/table/tables.h"
+
+namespace varve {
+
+QueryContext::QueryContext(Tables& tables, Execution& execution, Settings settings, FunctionContext functions)
+    : tables(tables),
+      execution(execution),
+      settings(std::move(settings)),
+      functions(std::move(functions)),
+      snapshot(tables.snapshot()) {}
+
+void QueryContext::renew_snapshot() { snapshot = tables.snapshot(); }
+
+const std::string& QueryContext::database_of(const ast::TableName& name) const {
+  return name.database.empty() ? functions.database : name.database;
+}
+
+TablePtr QueryContext::find_table(const ast::TableName& name) const {
+  return snapshot->find({database_of(name), name.table});
+}
+
+TablePtr QueryContext::table(const ast::TableName& name) const {
+  // The part of the journal that cannot be read may have created the table.
+  const std::string& damage = tables.catalog().damage();
+  if (!damage.empty() && !find_table(name)) throw Error(ErrorCode::CORRUPTED_DATA, "{}", damage);
+  return snapshot->get({database_of(name), name.table});
+}
+
+}  // namespace varve

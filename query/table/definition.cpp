@@ -1,0 +1,114 @@
+#include "query/table/definition.h"
+
+#include <algorithm>
+
+#include "core/text/strings.h"
+#include "core/time/time_zone.h"
+#include "query/table/column_rules.h"
+#include "sql/parser.h"
+
+namespace varve {
+namespace {
+
+void refuse_unimplemented(const ast::CreateTable& create) {
+  const std::pair<bool, std::string_view> features[] = {
+      {create.kind == ast::CreateTable::Kind::materialized_view, "MATERIALIZED VIEW"},
+      {create.temporary, "TEMPORARY TABLE"},
+      {!create.indexes.empty(), "INDEX"},
+      {!create.constraints.empty(), "CONSTRAINT"},
+      {!create.projections.empty(), "PROJECTION"},
+      {!create.engine.ttl.empty(), "TTL"},
+  };
+  for (const auto& [is_used, name] : features) {
+    if (is_used) throw Error(ErrorCode::NOT_IMPLEMENTED, "{} is not implemented. Nothing was created.", name);
+  }
+}
+
+// Spells out what ClickHouse's SHOW CREATE spells out.
+ast::Engine complete_engine(ast::Engine engine) {
+  if (engine.name.empty()) engine.name = "MergeTree";
+  if (!engine.name.ends_with("MergeTree")) return engine;
+  if (!engine.order_by) engine.order_by = engine.primary_key;
+  if (std::ranges::count(engine.settings, "index_granularity", &ast::Setting::name) == 0) {
+    engine.settings.push_back({"index_granularity", 8192U});
+  }
+  return engine;
+}
+
+}  // namespace
+
+const TableColumn* TableDefinition::find_column(std::string_view name) const {
+  const auto found = std::ranges::find(columns, name, &TableColumn::name);
+  return found == columns.end() ? nullptr : &*found;
+}
+
+const TableColumn& TableDefinition::column(std::string_view name) const {
+  if (const TableColumn* found = find_column(name)) return *found;
+  std::vector<std::string> names;
+  names.reserve(columns.size());
+  for (const TableColumn& other : columns) names.push_back(other.name);
+  throw Error(ErrorCode::NO_SUCH_COLUMN_IN_TABLE, "The table has no column {}.{}", backquote_if_needed(name),
+              did_you_mean(name, names));
+}
+
+Columns TableDefinition::all_columns() const {
+  Columns all;
+  for (const TableColumn& column : columns) all.push_back({column.name, column.type});
+  return all;
+}
+
+Columns TableDefinition::stored_columns() const {
+  Columns stored;
+  for (const TableColumn& column : columns) {
+    if (column.is_stored()) stored.push_back({column.name, column.type});
+  }
+  return stored;
+}
+
+TableDefinition define_table(const ast::CreateTable& create, const FunctionContext& context) {
+  refuse_unimplemented(create);
+  TableDefinition definition{.comment = create.comment, .time_zone = TimeZone::server().name()};
+  if (create.kind == ast::CreateTable::Kind::view) {
+    definition.engine.name = "View";
+    definition.query = create.as_select;
+  } else {
+    definition.engine = complete_engine(create.engine);
+  }
+  for (const ast::ColumnDefinition& written : create.columns) {
+    definition.columns.push_back(declare_column(written));
+    definition.columns.back().id = definition.next_column_id++;
+  }
+  check_columns(definition, context);
+  return definition;
+}
+
+DefinitionPtr define_fixed_table(std::string engine, const Columns& columns, std::string comment) {
+  auto definition = std::make_shared<TableDefinition>();
+  definition->engine.name = std::move(engine);
+  definition->comment = std::move(comment);
+  for (const Column& column : columns) {
+    definition->columns.push_back({.id = definition->next_column_id++, .name = column.name, .type = column.type});
+  }
+  return definition;
+}
+
+ast::CreateTable to_create(const TableDefinition& definition, ast::TableName name) {
+  ast::CreateTable create{.name = std::move(name), .comment = definition.comment};
+  if (definition.query) {
+    create.kind = ast::CreateTable::Kind::view;
+    create.as_select = definition.query;
+  } else {
+    create.engine = definition.engine;
+  }
+  for (const TableColumn& column : definition.columns) {
+    create.columns.push_back({.name = column.name,
+                              .type = type_to_ast(column.type),
+                              .default_kind = column.default_kind,
+                              .default_value = column.default_value,
+                              .codecs = column.codecs});
+    if (!column.comment.empty()) create.columns.back().comment = column.comment;
+  }
+  return create;
+}
+
+}  // namespace varve

@@ -1,0 +1,44 @@
+// query/table/insert_tokens.h: the recent values of insert_deduplication_token of one table that is not replicated.
+//
+// A token is recorded by the commit that stores its rows, and is remembered for an hour or 10,000 more tokens.
+//
+// Thread-safe.
+#pragma once
+
+#include <chrono>
+#include <deque>
+#include <mutex>
+#include <string>
+
+#include "core/run/clock.h"
+#include "storage/catalog/catalog.h"
+
+namespace varve {
+
+struct InsertIdentity;
+
+class InsertTokens {
+ public:
+  InsertTokens(Catalog& catalog, TableId table, Clock& clock);
+
+  // Commits `record` with the token, or returns false if the token is known. Throws if it came with other data.
+  bool commit_once(const InsertIdentity& identity, Transaction record);
+
+  // Commits `record`, which deletes the table's rows, and forgets every token with it.
+  void commit_and_forget(Transaction record);
+
+ private:
+  struct Token {
+    int64_t microseconds = 0;  // Since 1970, when it was committed.
+    std::string key;
+    auto operator<=>(const Token&) const = default;
+  };
+
+  Catalog& catalog_;
+  const TableId table_;
+  Clock& clock_;
+  std::mutex mutex_;
+  std::deque<Token> tokens_;  // Oldest first.
+};
+
+}  // namespace varve

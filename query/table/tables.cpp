@@ -1,0 +1,277 @@
+#include "query/table/tables.h"
+
+#include <algorithm>
+
+#include "core/log.h"
+#include "core/text/strings.h"
+#include "query/table/broken_table.h"
+#include "sql/ast/statement.h"
+#include "sql/printer.h"
+
+namespace varve {
+namespace {
+
+using Mode = ast::CreateTable::Mode;
+
+// The statement that would create it under any name.
+std::string database_definition(ast::CreateDatabase create) {
+  const std::string& engine = create.engine.name;
+  if (!engine.empty() && engine != "Atomic" && engine != "Ordinary") {
+    throw Error(ErrorCode::NOT_IMPLEMENTED, "The database engine {} is not implemented. Leave ENGINE out.", engine);
+  }
+  if (!create.engine.arguments.empty() || !create.engine.settings.empty()) {
+    throw Error(ErrorCode::BAD_ARGUMENTS, "A database takes no engine arguments and no SETTINGS.");
+  }
+  create.name = "_";
+  create.if_not_exists = false;
+  create.engine.name = "Atomic";
+  return to_sql(ast::Statement{std::move(create)});
+}
+
+void require_user_database(std::string_view database) {
+  if (database != kSystemDatabase) return;
+  throw Error(ErrorCode::ACCESS_DENIED, "The system database and its tables cannot be changed.");
+}
+
+void require_removable(std::string_view database) {
+  if (database != kDefaultDatabase) return;
+  throw Error(ErrorCode::ACCESS_DENIED, "The default database cannot be dropped or renamed. Drop its tables instead.");
+}
+
+[[noreturn]] void fail_existing_table(const QualifiedName& name) {
+  throw Error(ErrorCode::TABLE_ALREADY_EXISTS, "Table {} already exists.", name.text());
+}
+
+// An empty table name stands for every table of the database.
+bool conflicts(const QualifiedName& left, const QualifiedName& right) {
+  return left.database == right.database && (left.table == right.table || left.table.empty() || right.table.empty());
+}
+
+TableId id_of(const TablesSnapshot& snapshot, const QualifiedName& name) {
+  snapshot.get(name);
+  return snapshot.catalog().find_table(name.database, name.table)->id;
+}
+
+}  // namespace
+
+// Keeps other statements from changing some names. It takes all of them at once, so two claims cannot deadlock.
+class Tables::Claim {
+ public:
+  Claim(Tables& tables, std::vector<QualifiedName> names) : tables_(tables), names_(std::move(names)) {
+    for (const QualifiedName& name : names_) require_user_database(name.database);
+    std::unique_lock lock(tables_.mutex_);
+    tables_.claim_released_.wait(lock, [&] { return is_free(); });
+    tables_.claimed_.insert(names_.begin(), names_.end());
+  }
+  Claim(const Claim&) = delete;
+  Claim& operator=(const Claim&) = delete;
+
+  ~Claim() {
+    const std::lock_guard lock(tables_.mutex_);
+    for (const QualifiedName& name : names_) tables_.claimed_.erase(name);
+    tables_.claim_released_.notify_all();
+  }
+
+ private:
+  bool is_free() const {
+    return std::ranges::none_of(tables_.claimed_, [&](const QualifiedName& claimed) {
+      return std::ranges::any_of(names_, [&](const QualifiedName& name) { return conflicts(name, claimed); });
+    });
+  }
+
+  Tables& tables_;
+  const std::vector<QualifiedName> names_;
+};
+
+Tables::Tables(Catalog& catalog, const EngineRegistry& engines) : catalog_(catalog), engines_(engines) {
+  create_default_database();
+  auto objects = std::make_shared<TablesSnapshot::Objects>();
+  const CatalogSnapshotPtr stored = catalog_.snapshot();
+  for (const TableStatePtr& state : stored->tables) objects->stored[state->id] = load(*state);
+  objects_ = std::move(objects);
+}
+
+Tables::~Tables() {
+  for (const auto& [id, table] : objects_->stored) table->stop();
+}
+
+void Tables::create_default_database() {
+  if (catalog_.snapshot()->find_database(kDefaultDatabase)) return;
+  try {
+    Transaction record;
+    record.create_database(std::string(kDefaultDatabase), database_definition({}));
+    catalog_.commit(record);
+  } catch (const Error& error) {
+    log::error("The default database was not created. {}", error.message());
+  }
+}
+
+TablePtr Tables::load(const TableState& state) {
+  if (!catalog_.damage().empty()) {
+    return make_broken_table(state, Error(ErrorCode::CORRUPTED_DATA, "{}", catalog_.damage()));
+  }
+  TablePtr table;
+  try {
+    const TableDefinition definition = definition_from_text(*state.definition);
+    table = engines_.get(definition.engine.name).open({catalog_, state.id, state.database, state.name, definition});
+    table->start();
+    return table;
+  } catch (...) {
+    if (table) table->stop();
+    return make_broken_table(state, current_error());
+  }
+}
+
+std::shared_ptr<const TablesSnapshot> Tables::snapshot() const {
+  const std::lock_guard lock(mutex_);
+  return std::make_shared<TablesSnapshot>(catalog_.snapshot(), objects_);
+}
+
+void Tables::attach_system_table(std::string name, TablePtr table) {
+  const std::lock_guard lock(mutex_);
+  auto objects = std::make_shared<TablesSnapshot::Objects>(*objects_);
+  objects->system[std::move(name)] = std::move(table);
+  objects_ = std::move(objects);
+}
+
+// An object comes before its table's record and goes after it, so no snapshot has a table without one.
+void Tables::set_object(TableId id, TablePtr table) {
+  const std::lock_guard lock(mutex_);
+  auto objects = std::make_shared<TablesSnapshot::Objects>(*objects_);
+  if (table) {
+    objects->stored[id] = std::move(table);
+  } else {
+    objects->stored.erase(id);
+  }
+  objects_ = std::move(objects);
+}
+
+// The drops go before the rest of `record`, which may reuse their names or remove their database.
+void Tables::commit_with_drops(const Transaction& record, const std::vector<TableId>& dropped,
+                               const QueryContext& context) {
+  const std::shared_ptr<const TablesSnapshot> before = snapshot();
+  Transaction whole = context.ddl_record;
+  std::vector<TablePtr> objects;
+  for (const TableId id : dropped) {
+    const TableStatePtr state = before->catalog().find_table(id);
+    objects.push_back(before->get({state->database, state->name}));
+    objects.back()->on_drop(whole, context);
+    whole.drop_table(id);
+  }
+  whole.add(record);
+  catalog_.commit(whole);
+  for (const TableId id : dropped) set_object(id, nullptr);
+  for (const TablePtr& table : objects) table->stop();
+}
+
+bool Tables::create_database(const ast::CreateDatabase& create, const QueryContext& context) {
+  if (create.if_not_exists && create.name == kSystemDatabase) return false;
+  const Claim claim(*this, {{create.name, ""}});
+  if (create.if_not_exists && catalog_.snapshot()->find_database(create.name)) return false;
+  Transaction record;
+  record.create_database(create.name, database_definition(create));
+  commit_with_drops(record, {}, context);
+  return true;
+}
+
+bool Tables::drop_database(const std::string& name, bool if_exists, const QueryContext& context) {
+  require_removable(name);
+  const Claim claim(*this, {{name, ""}});
+  const std::shared_ptr<const TablesSnapshot> now = snapshot();
+  if (if_exists && !now->has_database(name)) return false;
+  now->require_database(name);
+  std::vector<TableId> dropped;
+  for (const NamedTable& table : now->tables(name)) dropped.push_back(table.state->id);
+  Transaction record;
+  record.drop_database(name);
+  commit_with_drops(record, dropped, context);
+  return true;
+}
+
+void Tables::rename_database(const std::string& from, const std::string& to, const QueryContext& context) {
+  require_removable(from);
+  const Claim claim(*this, {{from, ""}, {to, ""}});
+  const std::shared_ptr<const TablesSnapshot> now = snapshot();
+  now->require_database(from);
+  Transaction record;
+  record.create_database(to, now->catalog().find_database(from)->definition);
+  for (const NamedTable& table : now->tables(from)) record.rename_table(table.state->id, to, table.name.table);
+  record.drop_database(from);
+  commit_with_drops(record, {}, context);
+}
+
+bool Tables::create_table(const QualifiedName& name, TableDefinition definition, Mode mode,
+                          const QueryContext& context) {
+  const Claim claim(*this, {name});
+  const std::shared_ptr<const TablesSnapshot> now = snapshot();
+  now->require_database(name.database);
+  std::vector<TableId> replaced;
+  if (mode == Mode::replace || now->find(name)) {
+    if (mode == Mode::if_not_exists) return false;
+    if (mode == Mode::create) fail_existing_table(name);
+    replaced.push_back(id_of(*now, name));
+  }
+
+  // Opened from its text, as it will be after a restart.
+  definition = definition_from_text(definition_to_text(definition));
+  const TableId id = TableId::generate();
+  const TablePtr table =
+      engines_.get(definition.engine.name).open({catalog_, id, name.database, name.table, definition});
+  try {
+    Transaction additions;
+    table->on_create(definition, additions, context);
+    Transaction record;
+    record.create_table(id, name.database, name.table, definition_to_text(definition));
+    record.add(additions);
+    set_object(id, table);
+    commit_with_drops(record, replaced, context);
+  } catch (...) {
+    set_object(id, nullptr);
+    table->stop();
+    throw;
+  }
+  table->start();
+  return true;
+}
+
+bool Tables::drop_tables(const std::vector<QualifiedName>& names, bool if_exists, const QueryContext& context) {
+  const Claim claim(*this, names);
+  const std::shared_ptr<const TablesSnapshot> now = snapshot();
+  std::set<TableId> dropped;
+  for (const QualifiedName& name : names) {
+    if (!if_exists || now->find(name)) dropped.insert(id_of(*now, name));
+  }
+  if (dropped.empty()) return false;
+  commit_with_drops({}, {dropped.begin(), dropped.end()}, context);
+  return true;
+}
+
+void Tables::rename_tables(const std::vector<TableRename>& renames, bool exchange, const QueryContext& context) {
+  std::vector<QualifiedName> names;
+  for (const TableRename& rename : renames) names.insert(names.end(), {rename.from, rename.to});
+  const Claim claim(*this, names);
+  const std::shared_ptr<const TablesSnapshot> now = snapshot();
+
+  std::map<QualifiedName, std::optional<TableId>> owners;  // Who has each name after the renames so far.
+  for (const QualifiedName& name : names) {
+    now->require_database(name.database);
+    owners[name] = now->find(name) ? std::optional(id_of(*now, name)) : std::nullopt;
+  }
+  const auto require_owner = [&](const QualifiedName& name) {
+    if (!owners[name]) throw Error(ErrorCode::UNKNOWN_TABLE, "Table {} does not exist.", name.text());
+  };
+  for (const auto& [from, to] : renames) {
+    require_owner(from);
+    if (exchange) require_owner(to);
+    if (!exchange && owners[to]) fail_existing_table(to);
+    std::swap(owners[from], owners[to]);
+  }
+
+  Transaction record;
+  for (const auto& [name, id] : owners) {
+    if (id) record.rename_table(*id, name.database, name.table);
+  }
+  commit_with_drops(record, {}, context);
+}
+
+}  // namespace varve

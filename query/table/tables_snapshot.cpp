@@ -1,0 +1,68 @@
+// Looking names up in one snapshot.
+#include <algorithm>
+
+#include "core/text/strings.h"
+#include "query/table/tables.h"
+
+namespace varve {
+
+std::string QualifiedName::text() const { return backquote_if_needed(database) + "." + backquote_if_needed(table); }
+
+TablesSnapshot::TablesSnapshot(CatalogSnapshotPtr catalog, std::shared_ptr<const Objects> objects)
+    : catalog_(std::move(catalog)), objects_(std::move(objects)) {}
+
+std::vector<std::string> TablesSnapshot::databases() const {
+  std::vector<std::string> names{std::string(kSystemDatabase)};
+  for (const auto& [name, database] : *catalog_->databases) names.push_back(name);
+  if (!catalog_->find_database(kDefaultDatabase)) names.emplace_back(kDefaultDatabase);
+  std::ranges::sort(names);
+  return names;
+}
+
+// The default database is there even on a disk so full or damaged that it could not be recorded, so clients connect.
+bool TablesSnapshot::has_database(std::string_view database) const {
+  return database == kSystemDatabase || database == kDefaultDatabase || catalog_->find_database(database);
+}
+
+void TablesSnapshot::require_database(std::string_view database) const {
+  if (has_database(database)) return;
+  throw Error(ErrorCode::UNKNOWN_DATABASE, "Database {} does not exist.{}", backquote_if_needed(database),
+              did_you_mean(database, databases()));
+}
+
+std::vector<NamedTable> TablesSnapshot::tables(std::string_view database) const {
+  std::vector<NamedTable> tables;
+  if (database == kSystemDatabase) {
+    for (const auto& [name, table] : objects_->system) tables.push_back({{std::string(database), name}, table});
+  } else if (const DatabaseState* state = catalog_->find_database(database)) {
+    for (const auto& [name, id] : state->tables) {
+      tables.push_back({{std::string(database), name}, objects_->stored.at(id), catalog_->find_table(id)});
+    }
+  }
+  return tables;
+}
+
+std::vector<NamedTable> TablesSnapshot::all_tables() const {
+  std::vector<NamedTable> all;
+  for (const std::string& database : databases()) std::ranges::move(tables(database), std::back_inserter(all));
+  return all;
+}
+
+TablePtr TablesSnapshot::find(const QualifiedName& name) const {
+  if (name.database == kSystemDatabase) {
+    const auto found = objects_->system.find(name.table);
+    return found == objects_->system.end() ? nullptr : found->second;
+  }
+  const TableStatePtr state = catalog_->find_table(name.database, name.table);
+  return state ? objects_->stored.at(state->id) : nullptr;
+}
+
+TablePtr TablesSnapshot::get(const QualifiedName& name) const {
+  if (TablePtr table = find(name)) return table;
+  require_database(name.database);
+  std::vector<std::string> names;
+  for (NamedTable& other : tables(name.database)) names.push_back(std::move(other.name.table));
+  throw Error(ErrorCode::UNKNOWN_TABLE, "Table {} does not exist.{}", name.text(), did_you_mean(name.table, names));
+}
+
+}  // namespace varve
