@@ -8,10 +8,6 @@
 namespace varve {
 namespace {
 
-// Half a stripe, at any address.
-template <typename T>
-using Register [[gnu::vector_size(kStripeBytes / 2), gnu::aligned(1)]] = T;
-
 template <typename T>
 constexpr unsigned kWordBits = 8 * sizeof(T);
 
@@ -23,12 +19,12 @@ VARVE_SIMD void pack_rows(const T* values, size_t first_row, size_t rows, T base
   for (size_t row = 0; row < rows; ++row) {
     const size_t bit = (first_row + row) * bits;
     const unsigned shift = bit % kWordBits<T>;
-    const auto* source = reinterpret_cast<const Register<T>*>(values + row * kLanes<T>);
-    auto* words = reinterpret_cast<Register<T>*>(out + bit / kWordBits<T> * kStripeBytes);
+    const auto* source = reinterpret_cast<const HalfStripe<T>*>(values + row * kLanes<T>);
+    auto* words = reinterpret_cast<HalfStripe<T>*>(out + bit / kWordBits<T> * kStripeBytes);
     for (size_t half = 0; half < 2; ++half) {
-      const Register<T> offsets = source[half] - base;
-      words[half] |= offsets << shift;
-      if (shift + bits > kWordBits<T>) words[half + 2] = offsets >> (kWordBits<T> - shift);
+      const auto offsets = source[half].lanes - base;
+      words[half].lanes |= offsets << shift;
+      if (shift + bits > kWordBits<T>) words[half + 2].lanes = offsets >> (kWordBits<T> - shift);
     }
   }
 }
@@ -39,15 +35,15 @@ VARVE_SIMD void unpack_rows(const char* packed, size_t rows, T base, unsigned bi
   for (size_t row = 0; row < rows; ++row) {
     const size_t bit = row * bits;
     const unsigned shift = bit % kWordBits<T>;
-    const auto* words = reinterpret_cast<const Register<T>*>(packed + bit / kWordBits<T> * kStripeBytes);
-    auto* target = reinterpret_cast<Register<T>*>(out + row * kLanes<T>);
+    const auto* words = reinterpret_cast<const HalfStripe<T>*>(packed + bit / kWordBits<T> * kStripeBytes);
+    auto* target = reinterpret_cast<HalfStripe<T>*>(out + row * kLanes<T>);
     if (shift + bits > kWordBits<T>) {
       const unsigned back = kWordBits<T> - shift;
-      target[0] = ((words[0] >> shift | words[2] << back) & mask) + base;
-      target[1] = ((words[1] >> shift | words[3] << back) & mask) + base;
+      target[0].lanes = ((words[0].lanes >> shift | words[2].lanes << back) & mask) + base;
+      target[1].lanes = ((words[1].lanes >> shift | words[3].lanes << back) & mask) + base;
     } else {
-      target[0] = (words[0] >> shift & mask) + base;
-      target[1] = (words[1] >> shift & mask) + base;
+      target[0].lanes = (words[0].lanes >> shift & mask) + base;
+      target[1].lanes = (words[1].lanes >> shift & mask) + base;
     }
   }
 }

@@ -10,6 +10,13 @@ namespace varve {
 
 inline constexpr size_t kStripeBytes = 64;
 
+// What one vector register holds, at any address.
+template <typename T>
+struct [[gnu::packed]] HalfStripe {
+  using Lanes [[gnu::vector_size(kStripeBytes / 2)]] = T;
+  Lanes lanes;
+};
+
 template <typename T>
 size_t packed_bytes(size_t count, unsigned bits) {
   const size_t rows = (count * sizeof(T) + kStripeBytes - 1) / kStripeBytes;

@@ -22,18 +22,16 @@ VARVE_SIMD uint64_t total(const uint32_t* values, size_t count) {
   return sum;
 }
 
-// Each run writes at least half a stripe, and the next one overwrites the excess: short runs then take no branch.
+// Each run writes at least a stripe, and the next one overwrites the excess: short runs then take no branch.
 template <typename T>
 VARVE_SIMD void expand_runs(const T* heads, const uint32_t* lengths, size_t runs, T* out) {
-  using Register [[gnu::vector_size(kStripeBytes / 2), gnu::aligned(1)]] = T;
-  constexpr size_t kStep = kStripeBytes / sizeof(T);
   for (size_t run = 0; run < runs; ++run) {
-    const Register repeated = Register{} + heads[run];
+    const auto repeated = typename HalfStripe<T>::Lanes{} + heads[run];
     T* const end = out + lengths[run];
     do {
-      reinterpret_cast<Register*>(out)[0] = repeated;
-      if constexpr (sizeof(T) > 1) reinterpret_cast<Register*>(out)[1] = repeated;
-      out += sizeof(T) > 1 ? kStep : kStep / 2;
+      reinterpret_cast<HalfStripe<T>*>(out)[0].lanes = repeated;
+      reinterpret_cast<HalfStripe<T>*>(out)[1].lanes = repeated;
+      out += kStripeBytes / sizeof(T);
     } while (out < end);
     out = end;
   }
