@@ -42,10 +42,7 @@ std::string ConfigEntry::text() const {
     } else if (rest.starts_with("${")) {
       const size_t end = rest.find('}');
       if (end == std::string_view::npos) fail("has a ${ with no } after it. Write $${ for these two characters.");
-      const std::string name(rest.substr(2, end - 2));
-      const char* value = std::getenv(name.c_str());
-      if (value == nullptr) fail(fmt::format("needs the environment variable {}, which is not set.", name));
-      expanded += value;
+      expanded += variable(rest.substr(2, end - 2));
       rest.remove_prefix(end + 1);
     } else {
       expanded += rest.front();
@@ -53,6 +50,17 @@ std::string ConfigEntry::text() const {
     }
   }
   return expanded;
+}
+
+// `reference` is NAME, or NAME:-default.
+std::string ConfigEntry::variable(std::string_view reference) const {
+  const size_t divider = reference.find(":-");
+  const std::string name(reference.substr(0, divider));
+  const char* value = std::getenv(name.c_str());
+  const bool has_default = divider != std::string_view::npos;
+  if (has_default && (value == nullptr || *value == '\0')) return std::string(reference.substr(divider + 2));
+  if (value == nullptr) fail(fmt::format("needs the environment variable {}, which is not set.", name));
+  return value;
 }
 
 uint64_t ConfigEntry::number(uint64_t minimum, uint64_t maximum) const {

@@ -23,7 +23,7 @@ class ConfigEntry {
   const std::string& key() const { return key_; }
 
   // ${NAME} is replaced by that environment variable, after parsing, so its value is never read as YAML.
-  // $${ stands for ${.
+  // ${NAME:-default} has a value for when it is unset or empty, and $${ stands for ${.
   std::string text() const;
   uint64_t number(uint64_t minimum, uint64_t maximum) const;
   std::vector<ConfigEntry> items() const;
@@ -37,6 +37,7 @@ class ConfigEntry {
  private:
   ConfigEntry(const YAML::Node& node, std::string file_name);
   ConfigEntry child(const YAML::Node& node, std::string path, int line) const;
+  std::string variable(std::string_view reference) const;
 
   YAML::Node node_;
   std::string file_name_;

@@ -7,6 +7,13 @@ import pytest
 from harness import Cluster, Node, ZooKeeper, sql_file
 
 
+def pytest_unconfigure(config):
+    """Ends the output with the count."""
+    if reporter := config.pluginmanager.get_plugin("terminalreporter"):
+        passed, failed, errors = (len(reporter.stats.get(outcome, [])) for outcome in ("passed", "failed", "error"))
+        reporter.write_line(f"{passed} passed, {failed + errors} failed")
+
+
 def finish(nodes):
     for node in nodes:
         node.kill()

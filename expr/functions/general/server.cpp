@@ -2,6 +2,7 @@
 #include <atomic>
 #include <thread>
 
+#include "config/settings.h"
 #include "core/version.h"
 #include "expr/evaluation/masks.h"
 #include "expr/functions/families.h"
@@ -46,7 +47,12 @@ BoundFunction bind_get_macro(CallSite& call) {
 BoundFunction bind_get_setting(CallSite& call) {
   call.require_count(1);
   if (!call.context().setting) throw Error(ErrorCode::NOT_IMPLEMENTED, "getSetting cannot be used here.");
-  return replace_with(make_literal(call.context().setting(call.constant_string(0))));
+  const std::string name = call.constant_string(0);
+  const Value value = call.context().setting(name);
+  for (const SettingDescription& setting : Settings().describe()) {
+    if (setting.name == name && setting.type == "Bool") return replace_with(make_constant(TypeId::boolean, value));
+  }
+  return replace_with(make_literal(value));
 }
 
 Bind about_argument(ExpressionPtr (*describe)(const Expression&)) {

@@ -1,0 +1,76 @@
+#include "server/host.h"
+
+#include <pthread.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <fstream>
+#include <string>
+
+namespace varve {
+namespace {
+
+// Passes over SQL recurse as deep as it nests. Only the pages that they touch take memory.
+constexpr size_t kStackBytes = size_t{32} << 20;
+
+sigset_t stop_signals() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGTERM);
+  sigaddset(&signals, SIGINT);
+  return signals;
+}
+
+// "/system.slice/varve.service", or "" without version 2 of control groups.
+std::string control_group() {
+  std::ifstream groups("/proc/self/cgroup");
+  for (std::string line; std::getline(groups, line);) {
+    if (line.starts_with("0::")) return line.substr(3);
+  }
+  return "";
+}
+
+uint64_t limit_in(const std::string& path) {
+  uint64_t bytes = 0;
+  return std::ifstream(path) >> bytes ? bytes : UINT64_MAX;
+}
+
+}  // namespace
+
+void prepare_process() {
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, kStackBytes);
+  pthread_setattr_default_np(&attributes);
+  pthread_attr_destroy(&attributes);
+
+  if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
+  }
+
+  const sigset_t signals = stop_signals();
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);  // A file past its size limit then fails one write, not the process.
+}
+
+void wait_for_stop_signal() {
+  const sigset_t signals = stop_signals();
+  int received = 0;
+  sigwait(&signals, &received);
+}
+
+uint64_t usable_memory() {
+  uint64_t bytes = static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
+  bytes = std::min(bytes, limit_in("/sys/fs/cgroup/memory/memory.limit_in_bytes"));
+  // The limit of every enclosing group holds too.
+  for (std::string group = control_group(); !group.empty(); group.resize(group.rfind('/'))) {
+    bytes = std::min(bytes, limit_in("/sys/fs/cgroup" + group + "/memory.max"));
+  }
+  return bytes;
+}
+
+}  // namespace varve

@@ -1,0 +1,17 @@
+// server/host.h: what the server asks of the operating system for its process.
+#pragma once
+
+#include <cstdint>
+
+namespace varve {
+
+// Gives threads large stacks, raises the limit on open files, and holds SIGTERM and SIGINT back for
+// wait_for_stop_signal(). Call it before any thread starts.
+void prepare_process();
+
+void wait_for_stop_signal();
+
+// The machine's memory in bytes, or the limit of this process's control group if that is lower.
+uint64_t usable_memory();
+
+}  // namespace varve

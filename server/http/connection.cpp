@@ -1,0 +1,105 @@
+#include "server/http/connection.h"
+
+#include <boost/beast/http/status.hpp>
+
+#include "core/log.h"
+#include "server/http/errors.h"
+
+namespace varve::http {
+
+Connection::Connection(int descriptor, std::chrono::milliseconds idle_timeout, const StopSignal& stop)
+    : idle_timeout_(idle_timeout), stop_(stop), socket_(descriptor, idle_timeout, stop), reader_(socket_) {}
+
+void Connection::serve(const Handler& handler) noexcept {
+  try {
+    while (serve_request(handler)) {
+    }
+    if (stage_ == Stage::unanswered || reader_.is_at_end()) return;
+    // Closing on unread input resets the connection, and a client that is still sending would lose the answer.
+    socket_.close_for_writing();
+    reader_.discard_input();
+  } catch (...) {
+    log::debug("A connection ended early: {}", current_error().message());
+  }
+}
+
+void Connection::refuse(const Error& reason) noexcept {
+  try {
+    respond(error_head(reason), error_text(reason));
+    socket_.close_for_writing();
+  } catch (...) {
+    log::debug("A refused client left early: {}", current_error().message());
+  }
+}
+
+// True if another request may follow.
+bool Connection::serve_request(const Handler& handler) {
+  request_ = {};
+  stage_ = Stage::unanswered;
+  keep_alive_ = false;
+  try {
+    std::optional<Request> request = reader_.next_request();
+    if (!request) return false;
+    request_ = std::move(*request);
+    keep_alive_ = reader_.wants_keep_alive();
+    socket_.heed_stop(false);
+    handler(*this);
+  } catch (...) {
+    if (stage_ != Stage::unanswered) throw;
+    const Error error = current_error();
+    respond(error_head(error), error_text(error));
+  }
+  watch(nullptr, AtShutdown::cancel);
+  return stage_ == Stage::answered && keep_alive_;
+}
+
+// The text of the head. `framing` is the header line that says where the body ends.
+std::string Connection::start_answer(const ResponseHead& head, std::string_view framing) {
+  VARVE_ASSERT(stage_ == Stage::unanswered);
+  keep_alive_ = keep_alive_ && reader_.is_at_end() && !stop_.is_raised();
+  const std::string_view reason = obsolete_reason(boost::beast::http::int_to_status(head.status));
+  std::string text = fmt::format("HTTP/1.1 {} {}\r\n{}", head.status, reason, framing);
+  for (const auto& [name, value] : head.headers) {
+    VARVE_ASSERT(value.find_first_of("\r\n") == std::string::npos);
+    text.append(name).append(": ").append(value).append("\r\n");
+  }
+  stage_ = Stage::answering;
+  if (!keep_alive_) return text + "Connection: close\r\n\r\n";
+  return text + fmt::format("Connection: Keep-Alive\r\nKeep-Alive: timeout={}\r\n\r\n", idle_timeout_.count() / 1000);
+}
+
+void Connection::respond(const ResponseHead& head, std::string_view body) {
+  const std::string text = start_answer(head, fmt::format("Content-Length: {}\r\n", body.size()));
+  socket_.write({text, sends_body() ? body : ""});
+  stage_ = Stage::answered;
+}
+
+void Connection::begin_response(const ResponseHead& head) {
+  const bool chunked = reader_.understands_chunks();
+  keep_alive_ = keep_alive_ && chunked;
+  socket_.write({start_answer(head, chunked ? "Transfer-Encoding: chunked\r\n" : "")});
+}
+
+void Connection::send_piece(std::string_view bytes) {
+  if (bytes.empty() || !sends_body()) return;
+  if (!reader_.understands_chunks()) return socket_.write({bytes});
+  socket_.write({fmt::format("{:x}\r\n", bytes.size()), bytes, "\r\n"});
+}
+
+void Connection::end_response() {
+  if (reader_.understands_chunks() && sends_body()) socket_.write({"0\r\n\r\n"});
+  stage_ = Stage::answered;
+}
+
+void Connection::watch(std::function<void()> cancel, AtShutdown at_shutdown) {
+  const std::lock_guard lock(cancel_mutex_);
+  cancel_ = std::move(cancel);
+  socket_.heed_stop(at_shutdown == AtShutdown::cancel);
+}
+
+void Connection::cancel_if_abandoned() {
+  const std::lock_guard lock(cancel_mutex_);
+  if (cancel_ && socket_.is_abandoned()) std::exchange(cancel_, nullptr)();
+}
+
+}  // namespace varve::http

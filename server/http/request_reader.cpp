@@ -1,0 +1,153 @@
+#include "server/http/request_reader.h"
+
+#include <boost/beast/http/buffer_body.hpp>
+#include <boost/beast/http/parser.hpp>
+#include <cstring>
+
+#include "core/error.h"
+#include "core/text/strings.h"
+
+namespace varve::http {
+namespace {
+
+namespace beast = boost::beast;
+
+constexpr size_t kFirstBufferBytes = 8 << 10;
+constexpr size_t kUploadBufferBytes = 256 << 10;
+
+[[noreturn]] void fail_too_large() {
+  throw Error(ErrorCode::QUERY_IS_TOO_LARGE,
+              "The URL and headers may have {} bytes, in at most {} headers of under 64 KiB. Send long SQL in the body",
+              RequestReader::kMaxHeadBytes, RequestReader::kMaxHeaders);
+}
+
+}  // namespace
+
+struct RequestReader::Parser : beast::http::request_parser<beast::http::buffer_body> {
+  Parser() {
+    header_limit(kMaxHeadBytes);
+    body_limit(UINT64_MAX);
+  }
+};
+
+RequestReader::RequestReader(Socket& socket) : socket_(socket), buffer_(kFirstBufferBytes) {}
+RequestReader::~RequestReader() = default;
+
+std::optional<Request> RequestReader::next_request() {
+  parser_ = std::make_unique<Parser>();
+  body_bytes_read_ = 0;
+  if (!await_first_byte()) return std::nullopt;
+
+  const Socket::Deadline deadline = socket_.deadline();  // For the whole head, so a trickle cannot hold the thread.
+  for (size_t head_bytes = 0; !parser_->is_header_done();) {
+    const size_t offered = unparsed_.size();
+    const bool progressed = parse_buffered();
+    head_bytes += offered - unparsed_.size();
+    if (head_bytes > kMaxHeadBytes) fail_too_large();
+    if (!progressed && !receive(deadline)) return std::nullopt;
+  }
+
+  const auto& head = parser_->get();
+  Request request{.method = std::string(head.method_string()),
+                  .declares_body = parser_->chunked() || parser_->content_length()};
+  request.set_target(head.target());
+  for (const auto& field : head) request.headers.emplace_back(field.name_string(), field.value());
+  if (request.headers.size() > kMaxHeaders) fail_too_large();
+  if (!equals_ignoring_case(request.header("Transfer-Encoding").value_or("chunked"), "chunked")) {
+    throw Error(ErrorCode::NOT_IMPLEMENTED, "No Transfer-Encoding but 'chunked' is implemented");
+  }
+  owes_continue_ = understands_chunks() && equals_ignoring_case(request.header("Expect").value_or(""), "100-continue");
+  return request;
+}
+
+bool RequestReader::await_first_byte() {
+  try {
+    return !unparsed_.empty() || receive(socket_.deadline());
+  } catch (const Error&) {
+    return false;  // Between requests there is nobody to tell.
+  }
+}
+
+size_t RequestReader::read(char* into, size_t capacity) {
+  if (is_at_end() || capacity == 0) return 0;
+  if (std::exchange(owes_continue_, false)) socket_.write({"HTTP/1.1 100 Continue\r\n\r\n"});
+  const size_t bytes = parser_->chunked() ? read_chunked(into, capacity) : read_sized(into, capacity);
+  body_bytes_read_ += bytes;
+  return bytes;
+}
+
+// Such a body needs no parsing, so it goes from the socket straight to the caller.
+size_t RequestReader::read_sized(char* into, size_t capacity) {
+  const size_t wanted = std::min<uint64_t>(capacity, *parser_->content_length() - body_bytes_read_);
+  const size_t bytes =
+      unparsed_.empty() ? socket_.read(into, wanted, socket_.deadline()) : unparsed_.copy(into, wanted);
+  unparsed_.remove_prefix(std::min(bytes, unparsed_.size()));
+  if (bytes == 0) fail_cut_off();
+  return bytes;
+}
+
+size_t RequestReader::read_chunked(char* into, size_t capacity) {
+  auto& room = parser_->get().body();
+  room.data = into;
+  room.size = capacity;
+  while (room.size > 0 && !parser_->is_done()) {
+    if (parse_buffered()) continue;
+    if (room.size < capacity) break;
+    if (!receive(socket_.deadline())) fail_cut_off();
+  }
+  return capacity - room.size;
+}
+
+// False if the parser needs more input.
+bool RequestReader::parse_buffered() {
+  if (unparsed_.empty()) return false;
+  beast::error_code failure;
+  size_t used = 0;
+  try {
+    used = parser_->put(boost::asio::const_buffer(unparsed_.data(), unparsed_.size()), failure);
+  } catch (const std::length_error&) {
+    fail_too_large();
+  }
+  unparsed_.remove_prefix(used);
+  if (!failure || failure == beast::http::error::need_buffer) return true;
+  if (failure == beast::http::error::need_more) return false;
+  if (failure == beast::http::error::header_limit) fail_too_large();
+  const bool url_may_be_at_fault = failure == beast::http::error::bad_version;
+  throw Error(ErrorCode::BAD_ARGUMENTS, "The request is not valid HTTP/1.1: {}{}", failure.message(),
+              url_may_be_at_fault ? ". A space in a URL must be written as + or %20" : "");
+}
+
+// Adds to unparsed_. False if the client has closed its side.
+bool RequestReader::receive(Socket::Deadline deadline) {
+  const size_t kept = unparsed_.size();
+  if (kept > kMaxHeadBytes) fail_too_large();
+  if (kept > 0) std::memmove(buffer_.data(), unparsed_.data(), kept);
+  buffer_.resize(std::max({buffer_.size(), kept * 2, body_bytes_read_ > kFirstBufferBytes ? kUploadBufferBytes : 0}));
+  unparsed_ = {buffer_.data(), kept};
+  const size_t received = socket_.read(buffer_.data() + kept, buffer_.size() - kept, deadline);
+  unparsed_ = {buffer_.data(), kept + received};
+  return received > 0;
+}
+
+void RequestReader::fail_cut_off() const {
+  throw Error(ErrorCode::CANNOT_READ_ALL_DATA, "The upload was cut off after {} bytes. Send it again",
+              body_bytes_read_);
+}
+
+bool RequestReader::is_at_end() const {
+  return parser_->is_done() || (parser_->is_header_done() && parser_->content_length() == body_bytes_read_);
+}
+
+bool RequestReader::wants_keep_alive() const { return parser_->is_header_done() && parser_->keep_alive(); }
+
+bool RequestReader::understands_chunks() const { return parser_->get().version() >= 11; }
+
+void RequestReader::discard_input() {
+  unparsed_ = {};
+  buffer_.resize(kUploadBufferBytes);
+  const Socket::Deadline deadline = socket_.deadline();
+  while (socket_.read(buffer_.data(), buffer_.size(), deadline) > 0 && std::chrono::steady_clock::now() < deadline) {
+  }
+}
+
+}  // namespace varve::http

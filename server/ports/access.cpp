@@ -1,0 +1,149 @@
+#include "server/ports/access.h"
+
+#include <openssl/crypto.h>
+#include <openssl/evp.h>
+#include <openssl/sha.h>
+
+#include <algorithm>
+#include <array>
+#include <optional>
+#include <vector>
+
+#include "core/error.h"
+#include "core/text/strings.h"
+
+namespace varve {
+namespace {
+
+constexpr std::string_view kSchemeEnd = "://";
+
+const unsigned char* bytes_of(std::string_view text) { return reinterpret_cast<const unsigned char*>(text.data()); }
+
+// "example.com" of "https://example.com:8443", and "::1" of "[::1]:8123".
+std::string_view host_of(std::string_view address) {
+  if (const size_t scheme = address.find(kSchemeEnd); scheme != std::string_view::npos) {
+    address.remove_prefix(scheme + kSchemeEnd.size());
+  }
+  if (address.starts_with('[')) return address.substr(1, address.find(']') - 1);
+  return address.substr(0, address.find(':'));
+}
+
+bool is_own_name(const Config& config, std::string_view host) {
+  return is_loopback(host) || equals_ignoring_case(host, config.node) || equals_ignoring_case(host, config.advertise) ||
+         equals_ignoring_case(host, config.listen) || equals_ignoring_case(host, host_name());
+}
+
+// An entry is a whole origin, or a host with its port, or a host alone, which stands for every scheme and port.
+bool allows_origin(const Config& config, std::string_view origin) {
+  const size_t scheme = origin.find(kSchemeEnd);
+  if (scheme == std::string_view::npos) return false;  // "null", from a sandbox or a file.
+  const auto matches = [&](std::string_view entry) {
+    return equals_ignoring_case(entry, origin) || equals_ignoring_case(entry, host_of(origin)) ||
+           equals_ignoring_case(entry, origin.substr(scheme + kSchemeEnd.size()));
+  };
+  const auto& entries = config.allowed_origins;
+  return is_own_name(config, host_of(origin)) || std::any_of(entries.begin(), entries.end(), matches);
+}
+
+bool allows_host(const Config& config, std::string_view host) {
+  const auto has_password = [](const auto& user) { return !user.second.password.empty(); };
+  const auto matches = [&](std::string_view entry) { return equals_ignoring_case(host_of(entry), host); };
+  const auto& entries = config.allowed_origins;
+  return is_own_name(config, host) || std::any_of(entries.begin(), entries.end(), matches) ||
+         std::all_of(config.users.begin(), config.users.end(), has_password);
+}
+
+struct Credentials {
+  std::string user;
+  std::string password;
+};
+
+std::optional<Credentials> credentials_of(std::optional<std::string_view> user,
+                                          std::optional<std::string_view> password) {
+  if (user.value_or("").empty() && password.value_or("").empty()) return std::nullopt;
+  return Credentials{std::string(user.value_or("")), std::string(password.value_or(""))};
+}
+
+// Empty if `text` is not base64.
+std::string decode_base64(std::string_view text) {
+  std::string decoded(text.size(), '\0');
+  const int size =
+      EVP_DecodeBlock(reinterpret_cast<unsigned char*>(decoded.data()), bytes_of(text), static_cast<int>(text.size()));
+  const int padding = text.ends_with("==") ? 2 : text.ends_with('=');
+  decoded.resize(std::max(size - padding, 0));
+  return decoded;
+}
+
+std::optional<Credentials> basic_credentials(std::optional<std::string_view> authorization) {
+  if (!authorization) return std::nullopt;
+  constexpr std::string_view kScheme = "Basic ";
+  const bool is_basic = equals_ignoring_case(authorization->substr(0, kScheme.size()), kScheme);
+  const std::string pair = is_basic ? decode_base64(trim(authorization->substr(kScheme.size()))) : "";
+  const size_t colon = pair.find(':');
+  if (colon == std::string::npos) {
+    throw Error(ErrorCode::AUTHENTICATION_FAILED, "The Authorization header must be 'Basic', with user:password");
+  }
+  return Credentials{pair.substr(0, colon), pair.substr(colon + 1)};
+}
+
+Credentials given_credentials(const http::Request& request) {
+  std::optional<Credentials> given;
+  for (const auto& way : {basic_credentials(request.header("Authorization")),
+                          credentials_of(request.header("X-ClickHouse-User"), request.header("X-ClickHouse-Key")),
+                          credentials_of(request.parameter("user"), request.parameter("password"))}) {
+    if (way && given) {
+      throw Error(ErrorCode::AUTHENTICATION_FAILED,
+                  "Give the user and password in one way only: Authorization, X-ClickHouse headers, or the URL");
+    }
+    if (way) given = way;
+  }
+  Credentials credentials = given.value_or(Credentials());
+  if (credentials.user.empty()) credentials.user = "default";
+  return credentials;
+}
+
+}  // namespace
+
+void check_origin(const Config& config, const http::Request& request) {
+  const std::optional<std::string_view> origin = request.header("Origin");
+  if (origin && !allows_origin(config, *origin)) {
+    throw Error(ErrorCode::ACCESS_DENIED,
+                "Pages from {} may not call this server. Add it to allowed_origins if they should",
+                quote_string(*origin));
+  }
+  // Images, scripts and links send no Origin, but a browser says where they come from.
+  if (!origin && request.header("Sec-Fetch-Site") == "cross-site") {
+    throw Error(ErrorCode::ACCESS_DENIED, "Another site may call this server only from an origin in allowed_origins");
+  }
+  const std::optional<std::string_view> host = request.header("Host");
+  if (host && !allows_host(config, host_of(*host))) {
+    throw Error(ErrorCode::ACCESS_DENIED,
+                "{} is not a name of this server. Add it to allowed_origins, or give every user a password",
+                quote_string(*host));
+  }
+}
+
+std::string authenticate(const Config& config, const http::Request& request) {
+  const Credentials given = given_credentials(request);
+  const auto user = config.users.find(given.user);
+  const bool exists = user != config.users.end();
+  if (is_same_secret(given.password, exists ? user->second.password : "") && exists) return given.user;
+  // The answer does not say whether the user exists.
+  if (given.password.empty()) {
+    throw Error(ErrorCode::REQUIRED_PASSWORD, "{}: Authentication failed: a user name and its password are required",
+                given.user);
+  }
+  throw Error(ErrorCode::AUTHENTICATION_FAILED,
+              "{}: Authentication failed: the password is incorrect, or there is no user with this name", given.user);
+}
+
+bool is_same_secret(std::string_view given, std::string_view secret) {
+  if (given.empty() || secret.empty()) return given.empty() && secret.empty();
+  std::array<unsigned char, SHA256_DIGEST_LENGTH> given_digest{};
+  std::array<unsigned char, SHA256_DIGEST_LENGTH> secret_digest{};
+  SHA256(bytes_of(given), given.size(), given_digest.data());
+  SHA256(bytes_of(secret), secret.size(), secret_digest.data());
+  return CRYPTO_memcmp(given_digest.data(), secret_digest.data(), given_digest.size()) == 0;
+}
+
+}  // namespace varve

@@ -1,0 +1,93 @@
+#include "server/ports/query_port.h"
+
+#include "core/log.h"
+#include "core/time/time_zone.h"
+#include "query/table/tables.h"
+#include "server/ports/access.h"
+#include "server/ports/query_options.h"
+#include "server/ports/query_reply.h"
+
+namespace varve {
+namespace {
+
+constexpr size_t kLoggedBytes = 1000;
+constexpr const char* kMethods = "GET, HEAD, POST, OPTIONS";
+
+// Lets the page that sent `request` read the answer. Requires check_origin().
+http::Fields cross_origin_headers(const http::Request& request) {
+  const std::optional<std::string_view> origin = request.header("Origin");
+  if (!origin) return {};
+  return {{"Access-Control-Allow-Origin", std::string(*origin)},
+          {"Access-Control-Allow-Methods", kMethods},
+          {"Access-Control-Allow-Headers", "Authorization, *"},
+          {"Access-Control-Expose-Headers", "*"},
+          {"Vary", "Origin"}};
+}
+
+}  // namespace
+
+void QueryPort::serve(http::Exchange& exchange) {
+  const http::Request& request = exchange.request();
+  check_origin(services_.config, request);
+  http::Fields headers = cross_origin_headers(request);
+  const auto respond = [&](unsigned status, std::string_view text) {
+    headers.emplace_back("Content-Type", http::kPlainText);
+    headers.emplace_back("Allow", kMethods);
+    exchange.respond({status, headers}, text);
+  };
+
+  const bool is_get = request.method == "GET" || request.method == "HEAD";
+  const bool is_query_path = request.path == "/" || request.path == "/query";
+  if (request.method == "OPTIONS") return respond(204, "");
+  if (!is_get && request.method != "POST") return respond(405, "Send queries with GET or POST.\n");
+  if (request.path == "/ping") return respond(200, "Ok.\n");
+  if (!is_query_path) return respond(404, "There is nothing at this path. Send queries to /, and probes to /ping.\n");
+  if (is_get && request.parameters.empty() && !request.declares_body) return respond(200, "Ok.\n");
+  serve_query(exchange, std::move(headers));
+}
+
+void QueryPort::serve_query(http::Exchange& exchange, http::Fields headers) {
+  const std::string query_id = read_query_id(exchange.request());
+  headers.emplace_back("X-ClickHouse-Query-Id", query_id);
+  headers.emplace_back("X-ClickHouse-Server-Display-Name", services_.config.node);
+  headers.emplace_back("X-ClickHouse-Timezone", TimeZone::server().name());
+  QueryReply reply(exchange, std::move(headers));
+  try {
+    run_statement(exchange, query_id, reply);
+  } catch (...) {
+    const Error error = current_error();
+    log::info("Query {} failed with {}: {}", query_id, error_code_name(error.code()),
+              error.message().substr(0, kLoggedBytes));
+    return reply.fail(error);
+  }
+  reply.finish();
+}
+
+void QueryPort::run_statement(http::Exchange& exchange, const std::string& query_id, QueryReply& reply) {
+  const http::Request& request = exchange.request();
+  const std::string user = authenticate(services_.config, request);
+  QueryOptions options = read_query_options(request, user);
+  if (options.database) services_.tables.snapshot()->require_database(*options.database);
+  const std::shared_ptr<Session> session =
+      options.session ? sessions_.acquire(*options.session) : std::make_shared<Session>(new_session());
+
+  MemoryInput input(options.sql, &exchange.body());
+  StatementRun statement(services_, {.query_id = query_id,
+                                     .user = user,
+                                     .database = options.database.value_or(session->database),
+                                     .settings = options.settings_over(session->settings),
+                                     .default_format = options.default_format,
+                                     .parameters = std::move(options.parameters),
+                                     .session = *session,
+                                     .input = input});
+  // Without a length, the rows that a client goes on to send would be dropped while the INSERT succeeded.
+  if (!request.declares_body && statement.lacks_data()) {
+    throw Error(ErrorCode::HTTP_LENGTH_REQUIRED, "The rows of an INSERT need Content-Length or chunked encoding");
+  }
+  exchange.watch([execution = statement.process().execution] { execution->cancel(); },
+                 statement.commits_work() ? http::AtShutdown::finish : http::AtShutdown::cancel);
+  reply.collect(statement);
+  log::debug("Query {} took {:.6f} s: {}", query_id, statement.process().elapsed_seconds(), statement.process().sql);
+}
+
+}  // namespace varve

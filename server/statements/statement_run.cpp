@@ -1,0 +1,188 @@
+#include "server/statements/statement_run.h"
+
+#include "config/config.h"
+#include "config/quantity.h"
+#include "core/error.h"
+#include "core/text/strings.h"
+#include "ddl/distributed/service.h"
+#include "ddl/execute.h"
+#include "formats/format.h"
+#include "query/table/tables.h"
+#include "server/statements/inspect.h"
+
+namespace varve {
+namespace {
+
+constexpr size_t kMaxWorkers = 256;
+constexpr size_t kLargestQueryBytes = size_t{1} << 30;
+constexpr size_t kMaxListedSqlBytes = 10'000;
+
+template <typename... Nodes>
+bool is_any(const ast::Statement& statement) {
+  return (... || (statement.as<Nodes>() != nullptr));
+}
+
+// Lists what is harmless, so that a new kind of statement is a write until someone says otherwise.
+bool only_reads(const ast::Statement& statement) {
+  return is_any<ast::Query, ast::Explain, ast::Set, ast::Use, ast::Show, ast::ShowCreate, ast::Exists, ast::Describe,
+                ast::Check>(statement);
+}
+
+size_t query_size_limit(const Settings& settings) {
+  return settings.max_query_size == 0 ? kLargestQueryBytes : settings.max_query_size;
+}
+
+// One byte more than the limit, if there is that much, so that the parser can tell long SQL from SQL with data.
+std::string read_text(InputStream& input, size_t limit) {
+  constexpr size_t kFirstRead = 1024;
+  std::string text;
+  size_t size = 0;
+  while (size <= limit) {
+    if (size == text.size()) text.resize(std::min(std::max(size * 4, kFirstRead), limit + 1));
+    const size_t bytes = input.read(text.data() + size, text.size() - size);
+    if (bytes == 0) break;
+    size += bytes;
+  }
+  text.resize(size);
+  return text;
+}
+
+void apply(const ast::Settings& changes, Settings& settings) {
+  for (const auto& [name, value] : changes) {
+    if (value.is_null()) {
+      settings.reset(name);
+    } else {
+      settings.set(name, value);
+    }
+  }
+}
+
+const ast::Query* query_of(const ast::Statement& statement) {
+  if (const auto* insert = statement.as<ast::Insert>()) return insert->select.get();
+  if (const auto* explain = statement.as<ast::Explain>()) return explain->statement->as<ast::Query>();
+  return statement.as<ast::Query>();
+}
+
+// For getSetting().
+Value setting_value(const Settings& settings, std::string_view name) {
+  for (const SettingDescription& setting : settings.describe()) {
+    if (setting.name != name) continue;
+    const std::optional<uint64_t> number = setting.type == "String" ? std::nullopt : parse_quantity(setting.value);
+    return number ? Value(*number) : Value(setting.value);
+  }
+  throw Error(ErrorCode::UNKNOWN_SETTING, "Unknown setting {}; system.settings lists those that have a value",
+              quote_string(name));
+}
+
+}  // namespace
+
+StatementRun::StatementRun(const StatementServices& services, StatementRequest request)
+    : services_(services),
+      request_(std::move(request)),
+      text_(read_text(request_.input, query_size_limit(request_.settings))),
+      statement_(parse_statement(
+          text_, {.max_query_size = query_size_limit(request_.settings), .parameters = &request_.parameters})),
+      settings_(statement_settings()),
+      process_(services.processes.add(new_process())),
+      budget_scope_(process_->memory),
+      context_(services.tables, *process_->execution, settings_, function_context()) {
+  context_.session = &request_.session;
+  if (settings_.readonly != 0 && !only_reads(statement_)) {
+    throw Error(ErrorCode::READONLY,
+                "Cannot execute query in readonly mode. Over HTTP, GET is always read-only; send a write with POST");
+  }
+}
+
+Settings StatementRun::statement_settings() const {
+  Settings settings = request_.settings;
+  apply(statement_.settings, settings);
+  if (const ast::Query* query = query_of(statement_)) apply_outermost_settings(*query, settings);
+  return settings;
+}
+
+Process StatementRun::new_process() const {
+  const auto* insert = statement_.as<ast::Insert>();
+  const size_t sql_bytes = insert && insert->data_offset ? *insert->data_offset : text_.size();
+  const size_t workers = settings_.max_threads == 0 ? services_.pool.size() : settings_.max_threads;
+  return {.query_id = request_.query_id,
+          .user = request_.user,
+          .database = request_.database,
+          .sql = std::string(trim(std::string_view(text_).substr(0, std::min(sql_bytes, kMaxListedSqlBytes)))),
+          .execution =
+              std::make_shared<Execution>(services_.pool, std::min(workers, kMaxWorkers), settings_.max_execution_time),
+          .memory = std::make_shared<MemoryBudget>("max_memory_usage", settings_.max_memory_usage, services_.memory)};
+}
+
+FunctionContext StatementRun::function_context() const {
+  return {.database = request_.database,
+          .user = request_.user,
+          .host_name = services_.config.node,
+          .query_id = request_.query_id,
+          .macros = services_.config.macros,
+          .setting = [this](std::string_view name) { return setting_value(settings_, name); }};
+}
+
+bool StatementRun::commits_work() const {
+  return !only_reads(statement_) && !statement_.as<ast::System>() && statement_.cluster.empty();
+}
+
+bool StatementRun::lacks_data() const {
+  const auto* insert = statement_.as<ast::Insert>();
+  return insert && insert->data_offset && trim(std::string_view(text_).substr(*insert->data_offset)).empty();
+}
+
+void StatementRun::run(OutputStream& output) {
+  const Format& format = find_format(statement_.format.empty() ? request_.default_format : statement_.format);
+  if (const std::optional<SelectResult> result = dispatch()) {
+    result_format_ = &format;
+    write_result(*result, output);
+  }
+}
+
+std::optional<SelectResult> StatementRun::dispatch() {
+  if (const auto* query = statement_.as<ast::Query>()) return run_select(*query, context_);
+  if (const auto* explain = statement_.as<ast::Explain>()) return run_explain(*explain, context_);
+  if (const auto* show = statement_.as<ast::Show>()) return run_show(*show, context_);
+  if (const auto* show = statement_.as<ast::ShowCreate>()) return run_show_create(*show, context_);
+  if (const auto* exists = statement_.as<ast::Exists>()) return run_exists(*exists, context_);
+  if (const auto* describe = statement_.as<ast::Describe>()) return run_describe(*describe, context_);
+
+  if (const auto* insert = statement_.as<ast::Insert>()) {
+    MemoryInput data(std::string_view(text_).substr(insert->data_offset.value_or(text_.size())), &request_.input);
+    inserted_ = run_insert(*insert, data, context_);
+  } else if (const auto* use = statement_.as<ast::Use>()) {
+    context_.snapshot->require_database(use->database);
+    request_.session.database = use->database;
+  } else if (statement_.as<ast::Set>()) {
+    Settings changed = request_.session.settings;
+    apply(statement_.settings, changed);
+    request_.session.settings = std::move(changed);
+  } else if (statement_.as<ast::Check>()) {
+    throw Error(ErrorCode::NOT_IMPLEMENTED, "CHECK TABLE is not implemented");
+  } else if (statement_.as<ast::KillQuery>()) {
+    throw Error(ErrorCode::NOT_IMPLEMENTED, "KILL QUERY is not implemented; closing its connection cancels a query");
+  } else if (!statement_.cluster.empty()) {
+    return services_.distributed_ddl.run(statement_, context_);
+  } else {
+    run_ddl(statement_, context_);
+  }
+  return std::nullopt;
+}
+
+void StatementRun::write_result(const SelectResult& result, OutputStream& output) {
+  const std::unique_ptr<FormatWriter> writer = result_format_->make_writer({output, result.columns, settings_});
+  OrderedReader reader(*result.rows, context_.execution);
+  while (const std::optional<Chunk> chunk = reader.next()) {
+    result_rows_ += chunk->rows;
+    writer->write(*chunk);
+  }
+  const Progress& progress = context_.execution.progress();
+  ResultSummary summary{.elapsed_seconds = process_->elapsed_seconds(),
+                        .rows_read = progress.read_rows,
+                        .bytes_read = progress.read_bytes};
+  if (result.totals) summary.totals = result.totals();
+  if (result.rows_before_limit) summary.rows_before_limit = result.rows_before_limit();
+  writer->finish(summary);
+}
+
+}  // namespace varve

@@ -1,0 +1,136 @@
+// system.settings, system.functions, system.formats and system.table_engines: what this release can do.
+#include "core/error.h"
+#include "expr/aggregates/registry.h"
+#include "expr/registry.h"
+#include "formats/format.h"
+#include "query/table/tables.h"
+#include "server/system/row_table.h"
+#include "server/system/system_tables.h"
+
+namespace varve {
+namespace {
+
+struct SettingRow : SettingDescription {
+  bool is_locked;
+};
+
+std::vector<SettingRow> list_settings(const QueryContext& context) {
+  std::vector<SettingRow> rows;
+  for (const SettingDescription& setting : context.settings.describe()) {
+    rows.push_back({setting, context.settings.readonly == 1});
+  }
+  return rows;
+}
+
+TablePtr settings_table() {
+  using Row = const SettingRow&;
+  return RowTable<SettingRow>::make(
+      "SystemSettings", "The settings of the current statement.", list_settings,
+      {
+          {"name", "String", [](Row row) -> Value { return row.name; }},
+          {"value", "String", [](Row row) -> Value { return row.value; }},
+          {"changed", "UInt8", [](Row row) -> Value { return row.value != row.default_value; }},
+          {"description", "String", [](Row row) -> Value { return row.description; }},
+          {"readonly", "UInt8", [](Row row) -> Value { return row.is_locked; }},
+          {"type", "String", [](Row row) -> Value { return row.type; }},
+          {"default", "String", [](Row row) -> Value { return row.default_value; }},
+      });
+}
+
+struct FunctionRow {
+  std::string name;
+  std::string alias_to;
+  bool is_aggregate = false;
+  bool ignores_case = false;
+  std::string summary;
+  std::string example;
+  std::string family;
+};
+
+void add_with_aliases(FunctionRow function, const std::vector<std::string>& aliases, std::vector<FunctionRow>& rows) {
+  rows.push_back(function);
+  function.alias_to = function.name;
+  for (const std::string& alias : aliases) {
+    function.name = alias;
+    rows.push_back(function);
+  }
+}
+
+std::vector<FunctionRow> list_functions(const QueryContext& /*context*/) {
+  std::vector<FunctionRow> rows;
+  for (const ScalarFunction& function : FunctionRegistry::instance().functions()) {
+    add_with_aliases({.name = function.name,
+                      .ignores_case = function.ignores_case,
+                      .summary = function.summary,
+                      .example = fmt::format("SELECT {} -- {}", function.example.call, function.example.result),
+                      .family = function.family},
+                     function.aliases, rows);
+  }
+  for (const AggregateDefinition& function : aggregate_definitions()) {
+    add_with_aliases(
+        {.name = function.name,
+         .is_aggregate = true,
+         .ignores_case = function.ignores_case,
+         .summary = function.summary,
+         .example = fmt::format("SELECT {} FROM numbers(5) -- {}", function.example.call, function.example.result),
+         .family = "Aggregates"},
+        function.aliases, rows);
+  }
+  return rows;
+}
+
+TablePtr functions_table() {
+  using Row = const FunctionRow&;
+  return RowTable<FunctionRow>::make(
+      "SystemFunctions", "Every scalar and aggregate function.", list_functions,
+      {
+          {"name", "String", [](Row row) -> Value { return row.name; }},
+          {"is_aggregate", "UInt8", [](Row row) -> Value { return row.is_aggregate; }},
+          {"case_insensitive", "UInt8", [](Row row) -> Value { return row.ignores_case; }},
+          {"alias_to", "String", [](Row row) -> Value { return row.alias_to; }},
+          {"description", "String", [](Row row) -> Value { return row.summary; }},
+          {"examples", "String", [](Row row) -> Value { return row.example; }},
+          {"categories", "String", [](Row row) -> Value { return row.family; }},
+      });
+}
+
+std::vector<Format> list_formats(const QueryContext& /*context*/) {
+  return {all_formats().begin(), all_formats().end()};
+}
+
+TablePtr formats_table() {
+  using Row = const Format&;
+  return RowTable<Format>::make("SystemFormats", "The formats of input and output.", list_formats,
+                                {
+                                    {"name", "String", [](Row row) -> Value { return row.name; }},
+                                    {"is_input", "UInt8", [](Row row) -> Value { return row.make_reader != nullptr; }},
+                                    {"is_output", "UInt8", [](Row row) -> Value { return row.make_writer != nullptr; }},
+                                    {"content_type", "String", [](Row row) -> Value { return row.content_type; }},
+                                });
+}
+
+std::vector<TableEngine> list_engines(const QueryContext& context) {
+  std::vector<TableEngine> engines;
+  for (const auto& [name, engine] : context.tables.engines().all()) engines.push_back(engine);
+  return engines;
+}
+
+TablePtr engines_table() {
+  using Row = const TableEngine&;
+  return RowTable<TableEngine>::make("SystemTableEngines", "The table engines.", list_engines,
+                                     {
+                                         {"name", "String", [](Row row) -> Value { return row.name; }},
+                                         {"description", "String", [](Row row) -> Value { return row.summary; }},
+                                     });
+}
+
+}  // namespace
+
+void attach_feature_tables(Tables& tables) {
+  tables.attach_system_table("settings", settings_table());
+  tables.attach_system_table("functions", functions_table());
+  tables.attach_system_table("formats", formats_table());
+  tables.attach_system_table("table_engines", engines_table());
+}
+
+}  // namespace varve

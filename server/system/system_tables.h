@@ -1,0 +1,23 @@
+// server/system/system_tables.h: the system tables that describe the catalog and the server.
+//
+// Columns have ClickHouse's names and types. A column that has no meaning here is left out, unless clients select it.
+#pragma once
+
+namespace varve {
+
+class ProcessList;
+class Tables;
+struct Config;
+
+// databases, tables and columns.
+void attach_schema_tables(Tables& tables);
+
+void attach_parts_table(Tables& tables);
+
+// settings, functions, formats and table_engines.
+void attach_feature_tables(Tables& tables);
+
+// clusters, macros and processes. `config` and `processes` must outlive `tables`.
+void attach_node_tables(Tables& tables, const Config& config, const ProcessList& processes);
+
+}  // namespace varve
