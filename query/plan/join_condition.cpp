@@ -1,0 +1,64 @@
+#include "query/plan/join_condition.h"
+
+#include <utility>
+
+#include "query/plan/columns.h"
+
+namespace varve::plan {
+namespace {
+
+bool belongs_to(const ExpressionPtr& value, const ColumnSet& side) {
+  return !value->is_constant() && value->is_deterministic() && uses_only(value, side);
+}
+
+ExpressionPtr or_default(const ExpressionPtr& value) {
+  const Type type = value->type().plain();
+  return make_call("ifNull", {value, make_constant(type, type.default_value())});
+}
+
+}  // namespace
+
+// Int64 and UInt64 have no common type for if(), but as keys they can meet in a wider one.
+std::optional<Type> find_key_type(const Type& left, const Type& right) {
+  const Type types[] = {left, right};
+  if (auto common = find_common_type(types)) return common;
+  if (!left.is_integer() || !right.is_integer() || left.width() == 16 || right.width() == 16) return std::nullopt;
+  return Type(TypeId::int128).nullable(left.is_nullable() || right.is_nullable());
+}
+
+JoinSides::JoinSides(const Node& join) : left(columns_given(*join.inputs[0])), right(columns_given(*join.inputs[1])) {}
+
+std::optional<JoinKey> JoinSides::as_key(const ExpressionPtr& comparison) const {
+  JoinKey key{comparison->arguments()[0], comparison->arguments()[1]};
+  if (!belongs_to(key.left, left)) std::swap(key.left, key.right);
+  if (!belongs_to(key.left, left) || !belongs_to(key.right, right)) return std::nullopt;
+
+  const std::optional<Type> type = find_key_type(key.left->type(), key.right->type());
+  if (!type) return std::nullopt;
+  return JoinKey{make_cast(key.left, *type), make_cast(key.right, *type)};
+}
+
+std::optional<ClosestKey> JoinSides::as_inequality(const ExpressionPtr& condition) const {
+  const bool is_less = condition->is_call("less") || condition->is_call("lessOrEquals");
+  if (!is_less && !condition->is_call("greater") && !condition->is_call("greaterOrEquals")) return std::nullopt;
+  const std::optional<JoinKey> key = as_key(condition);
+  if (!key) return std::nullopt;
+  return ClosestKey{.key = *key,
+                    .right_is_later = is_less == belongs_to(condition->arguments()[0], left),
+                    .strict = condition->is_call("less") || condition->is_call("greater")};
+}
+
+void add_join_condition(Join& join, const JoinSides& sides, ExpressionPtr condition) {
+  const bool matches_nulls = condition->is_call("isNotDistinctFrom");
+  const auto key = matches_nulls || condition->is_call("equals") ? sides.as_key(condition) : std::nullopt;
+  if (!key) {
+    join.conditions.push_back(std::move(condition));
+  } else if (matches_nulls && key->left->type().is_nullable()) {
+    join.keys.push_back({make_call("isNull", {key->left}), make_call("isNull", {key->right})});
+    join.keys.push_back({or_default(key->left), or_default(key->right)});
+  } else {
+    join.keys.push_back(*key);
+  }
+}
+
+}  // namespace varve::plan

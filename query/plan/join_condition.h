@@ -1,0 +1,30 @@
+// query/plan/join_condition.h: finds the keys of a join among its conditions.
+#pragma once
+
+#include <optional>
+
+#include "query/plan/plan.h"
+
+namespace varve::plan {
+
+// The columns that the two inputs of a Join give.
+struct JoinSides {
+  explicit JoinSides(const Node& join);
+
+  // The two arguments of the call `comparison` in a common type, if each belongs to one side.
+  std::optional<JoinKey> as_key(const ExpressionPtr& comparison) const;
+
+  // The same for a condition that is <, <=, > or >=.
+  std::optional<ClosestKey> as_inequality(const ExpressionPtr& condition) const;
+
+  ColumnSet left;
+  ColumnSet right;
+};
+
+// The type in which keys of these types are compared.
+std::optional<Type> find_key_type(const Type& left, const Type& right);
+
+// Adds one conjunct of ON to `join`: as a key if it is an equality of the two sides.
+void add_join_condition(Join& join, const JoinSides& sides, ExpressionPtr condition);
+
+}  // namespace varve::plan

@@ -1,0 +1,22 @@
+// query/plan/rules/rules.h: the optimizer's rules. Each has a file of its own, which says what it does.
+#pragma once
+
+#include "query/plan/plan.h"
+
+namespace varve::plan {
+
+// These see the whole plan.
+void push_down_filters(NodePtr& root);
+void prune_columns(Node& root);
+void aggregate_distinct(NodePtr& root);
+void read_string_lengths(Node& root, ColumnMaker& columns);
+
+// These look at one node, and leave it alone unless it has the shape that they know.
+void drop_dependent_keys(NodePtr& node);
+void factor_sums(NodePtr& node, ColumnMaker& columns);
+void group_by_unique_values(NodePtr& node, ColumnMaker& columns);
+void count_from_metadata(NodePtr& node, ColumnMaker& columns);
+void hash_smaller_side(NodePtr& node);
+void sort_only_top(NodePtr& node);
+
+}  // namespace varve::plan
