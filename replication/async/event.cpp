@@ -89,13 +89,31 @@ Task<> sleep_for(std::chrono::milliseconds delay) {
 }
 
 void Semaphore::Release::operator()(Semaphore* semaphore) const {
-  ++semaphore->free_;
-  semaphore->released_.pulse();
+  if (semaphore->waiting_.empty()) {
+    ++semaphore->free_;
+    return;
+  }
+  semaphore->waiting_.front().set();
+  semaphore->waiting_.pop_front();
 }
 
 Task<Semaphore::Permit> Semaphore::acquire() {
-  while (free_ == 0) co_await released_.wait();
-  --free_;
+  if (free_ > 0) {
+    --free_;
+    co_return Permit(this);
+  }
+  const Event granted;
+  const auto place = waiting_.insert(waiting_.end(), granted);
+  try {
+    co_await granted.wait();
+  } catch (...) {
+    if (granted.is_set()) {
+      Release()(this);
+    } else {
+      waiting_.erase(place);
+    }
+    throw;
+  }
   co_return Permit(this);
 }
 

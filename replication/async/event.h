@@ -4,6 +4,7 @@
 #pragma once
 
 #include <chrono>
+#include <list>
 #include <memory>
 #include <optional>
 
@@ -63,7 +64,7 @@ class Future {
   std::shared_ptr<State> state_ = std::make_shared<State>();
 };
 
-// Lets a bounded number of coroutines into a section.
+// Lets a bounded number of coroutines into a section, in the order that they came.
 class Semaphore {
  public:
   struct Release {
@@ -77,7 +78,7 @@ class Semaphore {
 
  private:
   size_t free_;
-  Event released_;
+  std::list<Event> waiting_;
 };
 
 }  // namespace varve

@@ -1,0 +1,186 @@
+#include "replication/engine/replicated_table.h"
+
+#include "replication/engine/shared_definition.h"
+#include "replication/log/line_reader.h"
+#include "replication/node/node.h"
+#include "replication/replica/insert.h"
+#include "replication/replica/membership.h"
+#include "replication/replica/statements.h"
+
+namespace varve {
+namespace {
+
+using namespace std::chrono_literals;
+
+// The journal keeps the path and the name as they were resolved, so a later change of macros does not move a replica.
+constexpr const char* kIdentityKey = "replica";
+constexpr int kIdentityFormatVersion = 1;
+
+constexpr auto kCreatePatience = 5s;
+
+std::string identity_text(const TablePaths& paths, const std::string& name) {
+  return fmt::format("format version: {}\npath: {}\ntable id: {}\nname: {}\n", kIdentityFormatVersion, paths.root,
+                     paths.id, name);
+}
+
+Task<std::shared_ptr<Replica>> create_replica(Node& node, MergeTreeBase& storage, const ReplicaAddress& address,
+                                              const SharedSchema& schema, Transaction& record) {
+  co_await node.require_registration(kCreatePatience);
+  const Semaphore::Permit turn = co_await node.membership_turn.acquire();
+  const std::string path = TablePaths{address.root}.replica(address.name);
+  if (const std::shared_ptr<Replica> namesake = node.find_replica(path)) {
+    throw Error(ErrorCode::REPLICA_ALREADY_EXISTS,
+                "The replica {} already exists. {} on this server is that replica. Choose another path or name.", path,
+                namesake->title());
+  }
+  const auto check = [&](const SharedSchema& existing) {
+    require_same_table(schema.definition, existing.definition, address.root);
+  };
+  const Enrolment enrolment = co_await enrol(node, address.root, address.name, schema, check);
+
+  record.put(storage.id(), kIdentityKey, identity_text(enrolment.paths, address.name));
+  LogState state{.schema_version = enrolment.schema.version, .definition = enrolment.schema.definition};
+  Ledger ledger(storage.id(), std::move(state), enrolment.log_end, record);
+  auto replica = std::make_shared<Replica>(node, storage, enrolment.paths, address.name, std::move(ledger));
+  node.replicas[path] = replica;
+  co_return replica;
+}
+
+Task<> start_replica(Replica& replica) { co_return replica.start(); }
+
+Task<> unlist_replica(Replica& replica) {
+  replica.node.replicas.erase(replica.paths.replica(replica.name));
+  co_return;
+}
+
+}  // namespace
+
+ReplicatedTable::ReplicatedTable(const TableToOpen& table, Node& node)
+    : MergeTreeBase(table), node_(node), first_name_{table.database, table.name} {
+  if (catalog().snapshot()->find_table(id())) load_replica();
+}
+
+void ReplicatedTable::load_replica() {
+  const std::string text = catalog().entry(id(), kIdentityKey).value_or(CatalogEntry()).value;
+  LineReader in(text, "The replica's identity in the journal");
+  in.require_version("format version", kIdentityFormatVersion);
+  TablePaths paths{std::string(in.field("path")), std::string(in.field("table id"))};
+  replica_ =
+      std::make_shared<Replica>(node_, *this, std::move(paths), std::string(in.field("name")), Ledger(id(), catalog()));
+}
+
+TableAbilities ReplicatedTable::abilities() const {
+  TableAbilities abilities = MergeTreeBase::abilities();
+  abilities.deduplicates = true;
+  return abilities;
+}
+
+std::string ReplicatedTable::replication_path() const { return replica_->paths.root; }
+
+void ReplicatedTable::run(Task<> task, const QueryContext& context) const {
+  try {
+    replica_->scope.block_on(std::move(task), &context.execution);
+  } catch (const Error& error) {
+    if (error.code() == ErrorCode::ABORTED) current_state();
+    throw;
+  }
+}
+
+void ReplicatedTable::before_read(QueryContext& context) {
+  const bool saw_whole_table = replica_->whole_since.load() < context.functions.statement_time;
+  if (saw_whole_table && !context.settings.select_sequential_consistency) return;
+  run(await_readable(*replica_, context.settings), context);
+  context.renew_snapshot();
+}
+
+CommitOutcome ReplicatedTable::commit(StagedInsert insert, const QueryContext& context) {
+  if (insert.tables.size() > 1) {
+    throw Error(ErrorCode::NOT_IMPLEMENTED, "An INSERT into a replicated table and others at once is not implemented.");
+  }
+  const StagedRows& rows = insert.tables.front();
+  if (rows.parts.empty()) return {};
+
+  ReplicatedInsert job{.quorum = {context.settings.insert_quorum, context.settings.insert_quorum_timeout}};
+  job.prepared.newest_wins = schema_of(rows.definition)->combining.kind == CombiningPolicy::Kind::replacing;
+  if (insert.identity) {
+    job.prepared.data_hash = insert.identity->data;
+    job.prepared.token_hash = insert.identity->token;
+  }
+  for (const StagedPart& part : rows.parts) {
+    const PartFile& file = job.files.emplace_back(describe_file(part.file));
+    job.prepared.parts.push_back({part.partition, file.bytes, file.checksum});
+  }
+  std::optional<CommitOutcome> outcome;
+  run(store_result(commit_insert(*replica_, job), outcome), context);
+  return *outcome;
+}
+
+void ReplicatedTable::change(std::function<void(LogDraft&)> draft, const QueryContext& context) {
+  Proposal proposal{.draft = std::move(draft)};
+  if (const auto* companions = std::any_cast<ZnodeOps>(&context.ddl_coordination)) proposal.companions = *companions;
+  run(commit_change(*replica_, std::move(proposal), context.settings), context);
+  if (!context.ddl_record.empty()) catalog().commit(context.ddl_record);
+}
+
+// Parts know their columns by id, so an INSERT that was staged before this and is logged after it needs no conversion:
+// it reads as the rows that were there before.
+void ReplicatedTable::alter(std::span<const ast::AlterCommand> commands, const QueryContext& context) {
+  const auto draft_alter = [&](LogDraft& draft) {
+    const TableDefinition altered =
+        alter_definition(definition_from_text(draft.state().definition), commands, context.functions);
+    std::string text = definition_to_text(altered);
+    check_definition(definition_from_text(text));
+    draft.add_alter(altered.version, std::move(text));
+  };
+  change(draft_alter, context);
+}
+
+void ReplicatedTable::truncate(const QueryContext& context) {
+  change([](LogDraft& draft) { draft.add_truncate(); }, context);
+}
+
+void ReplicatedTable::optimize(const ast::Optimize& statement, const QueryContext& context) {
+  check_optimize(statement);
+  const std::optional<std::string> only =
+      statement.partition ? partition_id(*statement.partition, context) : std::nullopt;
+  if (!merges_allowed()) {
+    throw Error(ErrorCode::CANNOT_ASSIGN_OPTIMIZE,
+                "The table's merges are stopped. Run SYSTEM START MERGES, then OPTIMIZE again.");
+  }
+  const auto draft_merges = [&](LogDraft& draft) {
+    for (const auto& sources : merges_for_optimize(draft.state(), only, statement.final)) draft.add_merge(sources);
+  };
+  change(draft_merges, context);
+}
+
+void ReplicatedTable::sync_replica(const QueryContext& context) {
+  run(sync_with_log(*replica_, context.settings.receive_timeout), context);
+}
+
+void ReplicatedTable::allow_merges(bool allowed) {
+  MergeTreeBase::allow_merges(allowed);
+  node_.runtime.loop->post([replica = replica_] { replica->announce(); });
+}
+
+void ReplicatedTable::on_create(TableDefinition& definition, Transaction& record, const QueryContext& /*context*/) {
+  node_.coordinator();
+  const ReplicaAddress address = resolve_replica_address(definition, first_name_, node_.options.macros);
+  const SharedSchema schema{definition.version, to_shared_text(definition)};
+  replica_ = node_.scope.block_on(create_replica(node_, *this, address, schema, record));
+  definition = to_local_definition(replica_->ledger.state().definition, definition);
+}
+
+// The coordinator comes first. A crash in between leaves the table here, where it registers again or is dropped again.
+void ReplicatedTable::on_drop(Transaction& /*record*/, const QueryContext& /*context*/) {
+  replica_->scope.block_on(leave_table(*replica_));
+}
+
+void ReplicatedTable::start() { replica_->scope.block_on(start_replica(*replica_)); }
+
+void ReplicatedTable::stop() {
+  if (!replica_) return;
+  replica_->scope.stop();
+  node_.scope.block_on(unlist_replica(*replica_));
+}
+
+}  // namespace varve

@@ -1,0 +1,113 @@
+#include "replication/log/binary.h"
+
+namespace varve {
+namespace {
+
+void write(ByteWriter& out, const PartName& name) {
+  out.string(name.partition);
+  out.varint(name.min_block);
+  out.varint(name.max_block);
+  out.varint(name.level);
+}
+
+void read(ByteReader& in, PartName& name) {
+  name = {std::string(in.string()), in.varint(), in.varint(), static_cast<uint32_t>(in.varint())};
+}
+
+template <typename T>
+void write_list(ByteWriter& out, const std::vector<T>& items) {
+  out.varint(items.size());
+  for (const T& item : items) write(out, item);
+}
+
+template <typename T>
+void read_list(ByteReader& in, std::vector<T>& items) {
+  for (size_t left = in.count(); left > 0; --left) read(in, items.emplace_back());
+}
+
+}  // namespace
+
+void write(ByteWriter& out, const LogPart& part) {
+  write(out, part.name);
+  out.varint(part.bytes);
+  out.fixed(part.checksum);
+}
+
+void read(ByteReader& in, LogPart& part) {
+  read(in, part.name);
+  part.bytes = in.varint();
+  part.checksum = in.fixed<uint64_t>();
+}
+
+void write(ByteWriter& out, const Recipes& recipes) {
+  out.varint(recipes.size());
+  for (const auto& [result, sources] : recipes) {
+    write(out, result);
+    write_list(out, sources);
+  }
+}
+
+void read(ByteReader& in, Recipes& recipes) {
+  for (size_t left = in.count(); left > 0; --left) {
+    PartName result;
+    read(in, result);
+    read_list(in, recipes[result]);
+  }
+}
+
+void write(ByteWriter& out, const QueueEntry& entry) {
+  out.varint(entry.index);
+  out.fixed(entry.kind);
+  out.fixed(entry.create_time);
+  out.string(entry.source_replica);
+  write_list(out, entry.adds);
+  write_list(out, entry.removes);
+  write(out, entry.recipes);
+}
+
+void read(ByteReader& in, QueueEntry& entry) {
+  entry = {in.varint(), in.fixed<EntryKind>(), in.fixed<int64_t>(), std::string(in.string())};
+  read_list(in, entry.adds);
+  read_list(in, entry.removes);
+  read(in, entry.recipes);
+}
+
+void write(ByteWriter& out, const LogState& state) {
+  out.varint(state.next_index);
+  out.varint(state.schema_version);
+  out.string(state.definition);
+  out.varint(state.last_insert);
+  out.varint(state.parts.size());
+  for (const auto& [name, part] : state.parts) write(out, part);
+  out.varint(state.next_blocks.size());
+  for (const auto& [partition, block] : state.next_blocks) {
+    out.string(partition);
+    out.varint(block);
+  }
+  out.varint(state.recent_inserts.by_index().size());
+  for (const auto& [index, insert] : state.recent_inserts.by_index()) {
+    out.varint(index);
+    out.fixed(insert.create_time);
+    out.string(insert.block_id);
+    out.string(insert.data_hash);
+  }
+}
+
+void read(ByteReader& in, LogState& state) {
+  state = {in.varint(), in.varint(), std::string(in.string())};
+  state.last_insert = in.varint();
+  for (size_t left = in.count(); left > 0; --left) {
+    LogPart part;
+    read(in, part);
+    state.parts.emplace(part.name, part);
+  }
+  for (size_t left = in.count(); left > 0; --left) {
+    const std::string partition(in.string());
+    state.next_blocks[partition] = in.varint();
+  }
+  for (size_t left = in.count(); left > 0; --left) {
+    state.recent_inserts.add({in.varint(), in.fixed<int64_t>(), std::string(in.string()), std::string(in.string())});
+  }
+}
+
+}  // namespace varve

@@ -1,0 +1,81 @@
+#include "replication/log/decisions.h"
+
+#include <algorithm>
+
+#include "config/settings.h"
+#include "query/engines/merge_selection.h"
+
+namespace varve {
+namespace {
+
+constexpr uint64_t kKeptEntries = 1000;
+
+// Takes one step towards a single part, and returns its sources.
+std::vector<PartName> merge_some(std::vector<LogPart>& parts) {
+  std::vector<MergeCandidate> candidates;
+  candidates.reserve(parts.size());
+  for (const LogPart& part : parts) candidates.push_back({part.name.partition, part.bytes});
+  const MergeRange range = select_step_to_one_part(candidates);
+
+  std::vector<PartName> sources;
+  uint64_t bytes = 0;
+  for (size_t i = range.begin; i < range.end; ++i) {
+    sources.push_back(parts[i].name);
+    bytes += parts[i].bytes;
+  }
+  parts[range.begin] = {PartName::merged(sources), bytes};
+  parts.erase(parts.begin() + range.begin + 1, parts.begin() + range.end);
+  return sources;
+}
+
+}  // namespace
+
+std::vector<ReplicaReport> rank_sources(std::vector<ReplicaReport> replicas) {
+  std::stable_sort(replicas.begin(), replicas.end(), [](const ReplicaReport& left, const ReplicaReport& right) {
+    if (left.log_pointer != right.log_pointer) return left.log_pointer > right.log_pointer;
+    return left.queue_size < right.queue_size;
+  });
+  return replicas;
+}
+
+std::vector<MergeStep> merge_steps(const MergeFacts& facts) {
+  if (!facts.merges_allowed) return {MergeStep::gather, MergeStep::fetch};
+  // With most of the bytes still to move, the result costs no more network than its sources, and no CPU.
+  if (facts.missing_bytes > facts.source_bytes / 2) return {MergeStep::fetch, MergeStep::merge};
+  return {MergeStep::merge, MergeStep::fetch};
+}
+
+std::vector<std::vector<PartName>> merges_for_optimize(const LogState& state,
+                                                       const std::optional<std::string>& partition, bool final) {
+  std::map<std::string, std::vector<LogPart>> partitions;
+  for (const auto& [name, part] : state.parts) {
+    if (!partition || name.partition == *partition) partitions[name.partition].push_back(part);
+  }
+  std::vector<std::vector<PartName>> merges;
+  for (auto& [id, parts] : partitions) {
+    if (parts.size() == 1 && !final) continue;
+    do {
+      merges.push_back(merge_some(parts));
+    } while (parts.size() > 1);
+  }
+  return merges;
+}
+
+QueueEntry plan_adoption(const LogState& state, const std::set<PartName>& visible, Recipes recipes) {
+  QueueEntry entry{.index = state.next_index - 1, .kind = EntryKind::adopt, .recipes = std::move(recipes)};
+  for (const auto& [name, part] : state.parts) {
+    if (!visible.contains(name)) entry.adds.push_back(part);
+  }
+  for (const PartName& name : visible) {
+    if (!state.parts.contains(name)) entry.removes.push_back(name);
+  }
+  return entry;
+}
+
+size_t required_copies(uint64_t insert_quorum, size_t replicas) {
+  return insert_quorum == Settings::kMajority ? replicas / 2 + 1 : std::max<size_t>(insert_quorum, 1);
+}
+
+uint64_t first_kept_entry(uint64_t log_pointer) { return log_pointer - std::min(log_pointer, kKeptEntries); }
+
+}  // namespace varve

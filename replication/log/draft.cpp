@@ -1,0 +1,65 @@
+#include "replication/log/draft.h"
+
+#include "core/error.h"
+
+namespace varve {
+
+LogDraft::LogDraft(const LogState& state, std::string replica, int64_t now)
+    : state_(state),
+      replica_(std::move(replica)),
+      now_(now),
+      first_index_(state.next_index),
+      last_insert_(state.last_insert) {}
+
+const InsertRecord* LogDraft::find_original(const PreparedInsert& insert, const std::string& block_id) const {
+  const InsertRecord* original = inserts_.find(block_id);
+  if (original == nullptr) original = state_.recent_inserts.find(block_id);
+  if (original == nullptr || original->create_time < now_ - RecentInserts::kSeconds) return nullptr;
+  if (insert.token_hash.empty()) return insert.newest_wins && original->index != last_insert_ ? nullptr : original;
+  if (original->data_hash == insert.data_hash) return original;
+  throw Error(ErrorCode::INCORRECT_DATA,
+              "An earlier INSERT had the same insert_deduplication_token and other data. Nothing was written. Give "
+              "each batch of rows a token of its own.");
+}
+
+InsertVerdict LogDraft::add_insert(const PreparedInsert& insert) {
+  const bool has_token = !insert.token_hash.empty();
+  const std::string& block_id = has_token ? insert.token_hash : insert.data_hash;
+  if (const InsertRecord* original = find_original(insert, block_id)) return {original->index, true};
+
+  last_insert_ = end_index();
+  LogEntry& entry = add(EntryKind::insert);
+  entry.block_id = block_id;
+  if (has_token) entry.data_hash = insert.data_hash;
+  for (const PreparedPart& part : insert.parts) {
+    const uint64_t block = next_blocks_.try_emplace(part.partition, state_.next_block(part.partition)).first->second++;
+    entry.parts.push_back({{part.partition, block, block, 0}, part.bytes, part.checksum});
+  }
+  if (!block_id.empty()) inserts_.add({last_insert_, now_, block_id, entry.data_hash});
+  return {last_insert_, false};
+}
+
+void LogDraft::add_merge(const std::vector<PartName>& sources) {
+  if (!parts_) parts_ = state_.parts;
+  if (!are_neighbours(*parts_, sources)) return;
+  for (const PartName& name : sources) parts_->erase(name);
+  parts_->try_emplace(PartName::merged(sources));
+  add(EntryKind::merge).sources = sources;
+}
+
+void LogDraft::add_truncate() { add(EntryKind::truncate); }
+
+void LogDraft::add_alter(uint64_t schema_version, std::string definition) {
+  VARVE_ASSERT(schema_version > state_.schema_version);
+  LogEntry& entry = add(EntryKind::alter);
+  entry.schema_version = schema_version;
+  entry.definition = std::move(definition);
+}
+
+LogEntry& LogDraft::add(EntryKind kind) {
+  const bool may_repeat = kind == EntryKind::insert || kind == EntryKind::merge;
+  VARVE_ASSERT(entries_.empty() || (may_repeat && entries_.back().kind == kind));
+  return entries_.emplace_back(LogEntry{.kind = kind, .create_time = now_, .source_replica = replica_});
+}
+
+}  // namespace varve

@@ -1,0 +1,69 @@
+// replication/log/draft.h: the entries that a server would append after a state, were that state still the newest.
+//
+// It holds any number of inserts, or any number of merges, or one other entry. Pure: the caller appends the entries
+// with a compare-and-set, which also confirms every verdict that the draft gave.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "replication/log/state.h"
+
+namespace varve {
+
+struct PreparedPart {
+  std::string partition;
+  uint64_t bytes = 0;
+  uint64_t checksum = 0;
+};
+
+struct PreparedInsert {
+  std::vector<PreparedPart> parts;  // At least one.
+  std::string data_hash;            // Empty if a repetition is to be stored again.
+  std::string token_hash;           // Empty without a token.
+
+  // Where later rows replace earlier ones, writing A, B, A must end with A, so only the newest INSERT can be repeated.
+  bool newest_wins = false;
+};
+
+struct InsertVerdict {
+  uint64_t index = 0;  // Of the entry that holds the rows.
+  bool is_repetition = false;
+};
+
+class LogDraft {
+ public:
+  // `state` outlives the draft, and does not change while entries are added.
+  LogDraft(const LogState& state, std::string replica, int64_t now);
+
+  const LogState& state() const { return state_; }
+  const std::vector<LogEntry>& entries() const { return entries_; }
+  uint64_t first_index() const { return first_index_; }
+  uint64_t end_index() const { return first_index_ + entries_.size(); }
+
+  // Adds nothing for a repetition. Throws INCORRECT_DATA for a known token with other rows.
+  InsertVerdict add_insert(const PreparedInsert& insert);
+
+  // Adds nothing if the sources are no longer neighbours. One may be the result of an earlier merge of this draft.
+  void add_merge(const std::vector<PartName>& sources);
+
+  void add_truncate();
+  void add_alter(uint64_t schema_version, std::string definition);
+
+ private:
+  const InsertRecord* find_original(const PreparedInsert& insert, const std::string& block_id) const;
+  LogEntry& add(EntryKind kind);
+
+  const LogState& state_;
+  const std::string replica_;
+  const int64_t now_;
+  const uint64_t first_index_;
+  std::vector<LogEntry> entries_;
+  std::map<std::string, uint64_t> next_blocks_;
+  RecentInserts inserts_;
+  uint64_t last_insert_;
+  std::optional<LogParts> parts_;  // As the draft's merges leave them.
+};
+
+}  // namespace varve

@@ -1,0 +1,63 @@
+// replication/log/entry.h: one commit of a replicated table, and the text that stands for it in the log.
+//
+//   format version: 1
+//   create_time: 2020-08-07 14:33:28          In UTC.
+//   source replica: server1
+//   block_id: 5f0c...                         Empty unless a retry is to be recognized.
+//   get                                       Or merge, truncate or alter. docs/replication.md shows each.
+//   202008_0_0_0
+//   file: 412 9e3779b97f4a7c15                For each part, its bytes and its checksum.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "storage/catalog/part_name.h"
+
+namespace varve {
+
+inline constexpr int kLogFormatVersion = 1;
+
+struct LogPart {
+  PartName name;
+
+  // Replicas agree on the rows of a merged part and not on its bytes. Its size is that of its sources, and it has no
+  // checksum.
+  uint64_t bytes = 0;
+  uint64_t checksum = 0;
+
+  bool is_inserted() const { return name.level == 0; }
+  bool operator==(const LogPart&) const = default;
+};
+
+// Stored in the journal, so new kinds go at the end. `adopt` is never logged: only a replica's own queue has it.
+enum class EntryKind : uint8_t { insert, merge, truncate, alter, adopt };
+
+struct LogEntry {
+  EntryKind kind = EntryKind::insert;
+  int64_t create_time = 0;  // Seconds since 1970.
+  std::string source_replica;
+
+  // Of an insert. With a deduplication token, `block_id` hashes the token and `data_hash` the rows.
+  std::string block_id;
+  std::string data_hash;
+  std::vector<LogPart> parts;
+
+  std::vector<PartName> sources;  // Of a merge, in order.
+
+  // Of an alter.
+  uint64_t schema_version = 0;
+  std::string definition;
+
+  bool operator==(const LogEntry&) const = default;
+};
+
+// "get", "merge", and so on.
+std::string_view entry_kind_name(EntryKind kind);
+
+std::string entry_to_text(const LogEntry& entry);
+LogEntry entry_from_text(std::string_view text);  // Throws CORRUPTED_DATA.
+
+}  // namespace varve

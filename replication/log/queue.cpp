@@ -1,0 +1,80 @@
+#include "replication/log/queue.h"
+
+#include <algorithm>
+
+namespace varve {
+
+void ReplicaQueue::add(QueueEntry entry) {
+  for (const LogPart& part : entry.adds) adders_[part.name] = entry.index;
+  for (const PartName& name : entry.removes) removers_[name] = entry.index;
+  for (const auto& [result, sources] : entry.recipes) {
+    recipes_[result] = sources;
+    for (const LogPart& source : sources) sources_.insert(source.name);
+  }
+  const uint64_t index = entry.index;
+  entries_.emplace(index, std::move(entry));
+}
+
+void ReplicaQueue::finish(uint64_t index) {
+  const QueueEntry& entry = entries_.at(index);
+  for (const LogPart& part : entry.adds) adders_.erase(part.name);
+  for (const PartName& name : entry.removes) removers_.erase(name);
+  for (const auto& [result, sources] : entry.recipes) {
+    recipes_.erase(result);
+    for (const LogPart& source : sources) sources_.erase(source.name);
+  }
+  entries_.erase(index);
+}
+
+bool ReplicaQueue::has_before(uint64_t end, bool merges) const {
+  return std::any_of(entries_.begin(), entries_.lower_bound(end),
+                     [&](const auto& item) { return merges || item.second.kind != EntryKind::merge; });
+}
+
+// An entry is blocked by a missing part that nothing replaces. That spreads forward to the entries that replace its
+// parts, and backward to those that were counting on it to replace a missing part.
+std::set<uint64_t> ReplicaQueue::blocked_entries(const std::function<bool(const LogPart&)>& is_on_hand) const {
+  std::set<uint64_t> blocked;
+  std::vector<uint64_t> to_spread;
+  const auto block = [&](uint64_t index) {
+    if (blocked.insert(index).second) to_spread.push_back(index);
+  };
+
+  std::set<PartName> missing;
+  for (const auto& [index, entry] : entries_) {
+    for (const LogPart& part : entry.adds) {
+      if (is_on_hand(part)) continue;
+      missing.insert(part.name);
+      if (!is_replaced(part.name)) block(index);
+    }
+  }
+  while (!to_spread.empty()) {
+    const QueueEntry& entry = entries_.at(to_spread.back());
+    to_spread.pop_back();
+    for (const LogPart& part : entry.adds) {
+      if (is_replaced(part.name)) block(removers_.at(part.name));
+    }
+    for (const PartName& name : entry.removes) {
+      if (missing.contains(name)) block(adders_.at(name));
+    }
+  }
+  return blocked;
+}
+
+QueueStep ReplicaQueue::next_step(const std::function<bool(const LogPart&)>& is_on_hand) const {
+  const std::set<uint64_t> blocked = blocked_entries(is_on_hand);
+  QueueStep step;
+  for (const auto& [index, entry] : entries_) {
+    if (blocked.contains(index)) continue;
+    step.entries.insert(index);
+    for (const LogPart& part : entry.adds) {
+      if (!is_replaced(part.name) || blocked.contains(removers_.at(part.name))) step.adds.push_back(part);
+    }
+    for (const PartName& name : entry.removes) {
+      if (!adders_.contains(name)) step.removes.push_back(name);
+    }
+  }
+  return step;
+}
+
+}  // namespace varve

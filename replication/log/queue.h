@@ -1,0 +1,68 @@
+// replication/log/queue.h: the entries that a replica has read, and whose effect its queries do not see yet.
+//
+// Entries finish out of order. All the parts of one entry appear together, and an entry never finishes before the one
+// that made a part which it replaces. Pure: it knows no clock, disk or socket.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <set>
+#include <vector>
+
+#include "replication/log/entry.h"
+
+namespace varve {
+
+// For each merged part, what it is merged from.
+using Recipes = std::map<PartName, std::vector<LogPart>>;
+
+// What one entry does to the table's parts.
+struct QueueEntry {
+  uint64_t index = 0;
+  EntryKind kind = EntryKind::insert;
+  int64_t create_time = 0;
+  std::string source_replica;
+  std::vector<LogPart> adds;
+  std::vector<PartName> removes;
+  Recipes recipes;
+
+  bool operator==(const QueueEntry&) const = default;
+};
+
+// Entries that can finish in one step, and their joint effect.
+struct QueueStep {
+  std::set<uint64_t> entries;
+  std::vector<LogPart> adds;
+  std::vector<PartName> removes;
+};
+
+class ReplicaQueue {
+ public:
+  const std::map<uint64_t, QueueEntry>& entries() const { return entries_; }
+
+  void add(QueueEntry entry);
+  void finish(uint64_t index);
+
+  // Whether an entry adds the part, or may merge it.
+  bool wants(const PartName& part) const { return adders_.contains(part) || sources_.contains(part); }
+  bool is_replaced(const PartName& part) const { return removers_.contains(part); }
+
+  const Recipes& recipes() const { return recipes_; }
+
+  // Whether an entry before `end` is waiting. A merge changes no rows, so it counts only with `merges`.
+  bool has_before(uint64_t end, bool merges) const;
+
+  // All that can finish now. A part that is not on hand is no obstacle if the same step replaces it.
+  QueueStep next_step(const std::function<bool(const LogPart&)>& is_on_hand) const;
+
+ private:
+  std::set<uint64_t> blocked_entries(const std::function<bool(const LogPart&)>& is_on_hand) const;
+
+  std::map<uint64_t, QueueEntry> entries_;
+  std::map<PartName, uint64_t> adders_;
+  std::map<PartName, uint64_t> removers_;
+  Recipes recipes_;
+  std::set<PartName> sources_;
+};
+
+}  // namespace varve

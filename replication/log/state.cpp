@@ -1,0 +1,100 @@
+#include "replication/log/state.h"
+
+#include "core/error.h"
+
+namespace varve {
+namespace {
+
+[[noreturn]] void fail_entry(const LogState& state, const PartName& part) {
+  throw Error(ErrorCode::CORRUPTED_DATA, "Entry {} of the replication log names the part {}, which does not fit there.",
+              state.next_index, part.text());
+}
+
+void apply_insert(LogState& state, const LogEntry& entry, QueueEntry& change) {
+  std::map<std::string, uint64_t> next_blocks;
+  for (const LogPart& part : entry.parts) {
+    const std::string& partition = part.name.partition;
+    const uint64_t block = next_blocks.try_emplace(partition, state.next_block(partition)).first->second++;
+    if (part.name != PartName{partition, block, block, 0}) fail_entry(state, part.name);
+  }
+  for (const auto& [partition, block] : next_blocks) state.next_blocks[partition] = block;
+  change.adds = entry.parts;
+  state.last_insert = state.next_index;
+  if (entry.block_id.empty()) return;
+  state.recent_inserts.add({state.next_index, entry.create_time, entry.block_id, entry.data_hash});
+}
+
+void apply_merge(const LogState& state, const LogEntry& entry, QueueEntry& change) {
+  LogPart result{.name = PartName::merged(entry.sources)};
+  if (!are_neighbours(state.parts, entry.sources)) fail_entry(state, result.name);
+  std::vector<LogPart>& sources = change.recipes[result.name];
+  for (const PartName& name : entry.sources) {
+    sources.push_back(state.parts.at(name));
+    result.bytes += sources.back().bytes;
+  }
+  change.adds.push_back(std::move(result));
+  change.removes = entry.sources;
+}
+
+void apply_truncate(LogState& state, QueueEntry& change) {
+  for (const auto& [name, part] : state.parts) change.removes.push_back(name);
+  state.recent_inserts = {};
+}
+
+// A replica that joins starts from the newest schema, and then reads the older ones.
+void apply_alter(LogState& state, const LogEntry& entry) {
+  if (entry.schema_version <= state.schema_version) return;
+  state.schema_version = entry.schema_version;
+  state.definition = entry.definition;
+}
+
+}  // namespace
+
+void RecentInserts::add(InsertRecord record) {
+  const int64_t too_old = record.create_time - kSeconds;
+  const uint64_t index = record.index;
+  newest_[record.block_id] = index;
+  records_.emplace(index, std::move(record));
+  while (records_.size() > kCapacity || records_.begin()->second.create_time < too_old) {
+    const InsertRecord& oldest = records_.begin()->second;
+    if (newest_.at(oldest.block_id) == oldest.index) newest_.erase(oldest.block_id);
+    records_.erase(records_.begin());
+  }
+}
+
+const InsertRecord* RecentInserts::find(const std::string& block_id) const {
+  const auto found = newest_.find(block_id);
+  return found == newest_.end() ? nullptr : &records_.at(found->second);
+}
+
+QueueEntry LogState::apply(const LogEntry& entry) {
+  QueueEntry change{next_index, entry.kind, entry.create_time, entry.source_replica};
+  switch (entry.kind) {
+    case EntryKind::insert: apply_insert(*this, entry, change); break;
+    case EntryKind::merge: apply_merge(*this, entry, change); break;
+    case EntryKind::truncate: apply_truncate(*this, change); break;
+    case EntryKind::alter: apply_alter(*this, entry); break;
+    case EntryKind::adopt: VARVE_UNREACHABLE();
+  }
+  for (const PartName& name : change.removes) parts.erase(name);
+  for (const LogPart& part : change.adds) parts.emplace(part.name, part);
+  ++next_index;
+  return change;
+}
+
+uint64_t LogState::next_block(const std::string& partition) const {
+  const auto found = next_blocks.find(partition);
+  return found == next_blocks.end() ? 0 : found->second;
+}
+
+bool are_neighbours(const LogParts& parts, const std::vector<PartName>& names) {
+  if (names.empty() || names.front().partition != names.back().partition) return false;
+  auto part = parts.find(names.front());
+  for (const PartName& name : names) {
+    if (part == parts.end() || part->first != name) return false;
+    ++part;
+  }
+  return true;
+}
+
+}  // namespace varve

@@ -1,0 +1,66 @@
+#include "replication/replica/fetch.h"
+
+#include "core/error.h"
+#include "core/log.h"
+#include "replication/node/node.h"
+
+namespace varve {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto kFetchPatience = 3s;
+
+void check_answer(const Replica& replica, const LogPart& part, const PeerAnswer& answer) {
+  if (answer.holding == PeerAnswer::Holding::nothing) throw Error(ErrorCode::NO_SUCH_DATA_PART, "It lacks the part.");
+  if (part.is_inserted() && answer.piece.checksum != part.checksum) {
+    throw Error(ErrorCode::CHECKSUM_DOESNT_MATCH, "Its file does not have the checksum that the log names.");
+  }
+  if (!part.is_inserted() && answer.schema_version > replica.ledger.schema_version()) {
+    throw Error(ErrorCode::METADATA_MISMATCH, "It has applied an ALTER that this replica has not read yet.");
+  }
+}
+
+// Blocks. Returns the file once it is whole.
+DataFilePtr store_piece(Catalog& catalog, std::unique_ptr<IncomingPart>& download, const FilePiece& piece) {
+  std::unique_ptr<IncomingPart> incoming = std::move(download);
+  if (incoming && !incoming->is_same_file(piece)) return nullptr;  // Each replica's merge has its own bytes.
+  if (!incoming) incoming = std::make_unique<IncomingPart>(catalog, piece);
+  DataFilePtr file = incoming->append(piece);
+  if (!file) download = std::move(incoming);
+  return file;
+}
+
+Task<DataFilePtr> fetch_from(Replica& replica, const ReplicaReport& source, const LogPart& part, Pursuit& pursuit) {
+  PeerRequest request{.verb = PeerRequest::Verb::fetch, .part = part};
+  while (replica.ledger.queue().wants(part.name)) {
+    request.position = pursuit.download ? pursuit.download->received() : 0;
+    const PeerAnswer answer = co_await replica.ask(source.name, source.address, request, kFetchPatience);
+    check_answer(replica, part, answer);
+    if (answer.holding == PeerAnswer::Holding::no_rows) co_return nullptr;
+    DataFilePtr file = co_await on_worker([&] { return store_piece(replica.catalog, pursuit.download, answer.piece); });
+    if (file) co_return file;
+  }
+  throw Error(ErrorCode::ABORTED, "The part is no longer needed.");
+}
+
+}  // namespace
+
+Task<DataFilePtr> fetch_part(Replica& replica, const LogPart& part, Pursuit& pursuit) {
+  const Semaphore::Permit slot = co_await replica.node.fetch_slots.acquire();
+  const std::vector<ReplicaReport> sources = co_await replica.roster.sources();
+  std::string failures;
+  for (const ReplicaReport& source : sources) {
+    try {
+      DataFilePtr file = co_await fetch_from(replica, source, part, pursuit);
+      log::info("{}: fetched part {} from replica {}.{}", replica.title(), part.name.text(), source.name, failures);
+      co_return file;
+    } catch (const Error& error) {
+      if (error.code() == ErrorCode::ABORTED) throw;
+      failures += fmt::format(" Tried replica {}: {}", source.name, error.message());
+    }
+  }
+  throw Error(ErrorCode::NO_REPLICA_HAS_PART, "No active replica gave the part {}.{}", part.name.text(), failures);
+}
+
+}  // namespace varve

@@ -1,0 +1,49 @@
+// replication/replica/membership.h: how a replica enters and leaves a table in the coordinator.
+//
+// A table and its first replica appear in one transaction, so a table without replicas is one that is being dropped.
+// A replica's znode holds the name of its node. Every function here may be cut off at any point and run again.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "replication/log/table_paths.h"
+
+namespace varve {
+
+class Node;
+
+// The content of the `metadata` znode.
+struct SharedSchema {
+  uint64_t version = 0;
+  std::string definition;
+};
+
+std::string metadata_to_text(const SharedSchema& schema);
+std::string address_from_host(std::string_view host_znode);
+
+struct Enrolment {
+  TablePaths paths;
+  SharedSchema schema;
+  uint64_t log_end = 0;
+};
+
+// Creates the table at `root` with `schema`, or joins the one that is there, after `check` has passed its schema.
+// Znodes that this node left under the same name are dropped first: the caller knows that no table here uses them.
+Task<Enrolment> enrol(Node& node, std::string root, std::string name, SharedSchema schema,
+                      std::function<void(const SharedSchema&)> check);
+
+// Marks the replica as active in this session, and restores those of its znodes that are missing.
+Task<> activate(Node& node, const TablePaths& paths, const std::string& name);
+
+// Removes the replica, and after the last one the table.
+Task<> withdraw(Node& node, const TablePaths& paths, const std::string& name);
+
+// Removes the children of `parent` whose numbers are below `end`, as long as the znode `guard` exists. Returns false if
+// it is gone, or if someone else was removing them too.
+Task<bool> remove_numbered_children(Coordinator& coordinator, std::string parent, uint64_t end, std::string guard);
+
+[[noreturn]] void fail_table_is_gone(const TablePaths& paths);
+
+}  // namespace varve

@@ -1,0 +1,187 @@
+// Puts the parts that the queue lacks on the shelf. Only a part that is still in the table gets a job of its own: one
+// that was replaced is obtained when the merge that replaces it needs it.
+#include <algorithm>
+
+#include "core/error.h"
+#include "core/log.h"
+#include "query/engines/merge_tree_base.h"
+#include "replication/node/node.h"
+#include "replication/replica/background.h"
+#include "replication/replica/fetch.h"
+
+namespace varve {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr uint64_t kSmallMergeBytes = uint64_t{8} << 20;
+
+using Sources = std::vector<LogPart>;
+
+Task<> obtain(Replica& replica, LogPart part);
+
+bool is_lacking(const Replica& replica, const LogPart& part) {
+  return replica.ledger.queue().wants(part.name) && !replica.shelf.find(part);
+}
+
+void shelve(Replica& replica, const LogPart& part, DataFilePtr file) {
+  replica.shelf.add_spare(part.name, std::move(file));
+  replica.unpublished.set();
+}
+
+MergeFacts merge_facts(const Replica& replica, const Sources& sources) {
+  MergeFacts facts{.merges_allowed = replica.storage.merges_allowed()};
+  for (const LogPart& source : sources) {
+    const auto pursuit = replica.pursuits.find(source.name);
+    const bool is_coming = pursuit != replica.pursuits.end() && pursuit->second.is_running;
+    facts.source_bytes += source.bytes;
+    if (!is_coming && !replica.shelf.find(source)) facts.missing_bytes += source.bytes;
+  }
+  return facts;
+}
+
+Task<> gather(Replica& replica, const Sources& sources) {
+  std::vector<Task<>> tasks;
+  for (const LogPart& source : sources) {
+    if (is_lacking(replica, source)) tasks.push_back(obtain(replica, source));
+  }
+  return when_all(std::move(tasks));
+}
+
+// Blocks.
+DataFilePtr write_merged(const Replica& replica, const std::vector<ActivePart>& inputs, Execution& execution) {
+  if (inputs.empty()) return nullptr;
+  const BudgetScope budget(replica.node.resources.memory);
+  const MergeTreeBase& storage = replica.storage;
+  return storage.merge(storage.definition_of(*storage.current_state()), inputs, execution);
+}
+
+// Does nothing if merges were stopped meanwhile, or the part is no longer needed.
+Task<> merge(Replica& replica, const LogPart& part, const Sources& sources, Pursuit& pursuit) {
+  Node& node = replica.node;
+  Semaphore& slots = part.bytes < kSmallMergeBytes ? node.small_merge_slots : node.large_merge_slots;
+  const Semaphore::Permit slot = co_await slots.acquire();
+  if (!replica.storage.merges_allowed() || !is_lacking(replica, part)) co_return;
+
+  std::vector<ActivePart> inputs;
+  for (const LogPart& source : sources) {
+    const std::optional<DataFilePtr> file = replica.shelf.find(source);
+    if (!file) co_return;
+    if (*file) inputs.push_back({source.name, *file});
+  }
+
+  Execution execution(node.resources.pool, std::max<size_t>(1, node.resources.pool.size() / 4));
+  const uint64_t registration = replica.scope.on_cancel([&] { execution.cancel(); });
+  pursuit.merge = &execution;
+  std::exception_ptr failure;
+  try {
+    DataFilePtr file = co_await on_worker([&] { return write_merged(replica, inputs, execution); });
+    shelve(replica, part, std::move(file));
+  } catch (...) {
+    if (!execution.is_cancelled()) failure = std::current_exception();
+  }
+  pursuit.merge = nullptr;
+  replica.scope.forget(registration);
+  if (failure) std::rethrow_exception(failure);
+}
+
+Task<> take_step(Replica& replica, MergeStep step, const LogPart& part, const Sources& sources, Pursuit& pursuit) {
+  if (step == MergeStep::fetch) {
+    DataFilePtr file = co_await fetch_part(replica, part, pursuit);
+    co_return shelve(replica, part, std::move(file));
+  }
+  co_await gather(replica, sources);
+  if (step == MergeStep::merge) co_await merge(replica, part, sources, pursuit);
+}
+
+// One try at each way to the part. It may return without the part, if that is a merge that has to wait.
+Task<> obtain(Replica& replica, LogPart part) {
+  while (replica.pursuits[part.name].is_running) co_await replica.pursuits[part.name].stopped.wait();
+  if (!is_lacking(replica, part)) co_return;
+
+  Sources sources;
+  std::vector<MergeStep> steps{MergeStep::fetch};
+  const Recipes& recipes = replica.ledger.queue().recipes();
+  if (const auto recipe = recipes.find(part.name); recipe != recipes.end()) {
+    sources = recipe->second;
+    steps = merge_steps(merge_facts(replica, sources));
+  }
+
+  Pursuit& pursuit = replica.pursuits[part.name];
+  pursuit.is_running = true;
+  ++pursuit.tries;
+  pursuit.last_attempt_time = replica.node.unix_time();
+  std::optional<Error> failure;
+  for (const MergeStep step : steps) {
+    try {
+      co_await take_step(replica, step, part, sources, pursuit);
+      failure.reset();
+      break;
+    } catch (...) {
+      if (!failure || step != MergeStep::fetch) failure = current_error();  // A merge's failure says more.
+    }
+  }
+  pursuit.is_running = false;
+  pursuit.stopped.pulse();
+  if (failure) throw *failure;
+}
+
+Task<> pursue(Replica& replica, LogPart part) {
+  Backoff backoff(10ms, 2s);
+  Pursuit& pursuit = replica.pursuits.at(part.name);
+  do {
+    std::string failure;
+    try {
+      co_await obtain(replica, part);
+    } catch (const Error& error) {
+      failure = error.message();
+    }
+    replica.scope.throw_if_cancelled();
+    if (!is_lacking(replica, part)) break;
+    const bool is_news = std::exchange(pursuit.last_failure, failure) != failure;
+    if (is_news && !failure.empty()) log::warning("{}: {} Trying again.", replica.title(), failure);
+
+    if (failure.empty() && !replica.storage.merges_allowed()) {
+      const auto may_go_on = [&] { return replica.storage.merges_allowed() || !is_lacking(replica, part); };
+      co_await replica.wait_until(may_go_on, 1h);
+    } else {
+      co_await backoff.pause();
+    }
+  } while (replica.ledger.state().parts.contains(part.name));
+  pursuit.has_job = false;
+}
+
+void drop_unwanted_pursuits(Replica& replica) {
+  std::erase_if(replica.pursuits, [&](const auto& item) {
+    const auto& [name, pursuit] = item;
+    const bool is_wanted = replica.ledger.queue().wants(name);
+    if (pursuit.merge != nullptr && (!is_wanted || !replica.storage.merges_allowed())) pursuit.merge->cancel();
+    return !is_wanted && !pursuit.has_job && !pursuit.is_running;
+  });
+}
+
+// An entry waits until the journal has it, and so every ALTER before it: a merge must know all its sources' columns.
+void start_jobs(Replica& replica) {
+  const ReplicaQueue& queue = replica.ledger.queue();
+  std::vector<LogPart> parts;
+  for (const auto& [index, entry] : queue.entries()) {
+    if (index >= replica.ledger.log_pointer()) break;
+    for (const LogPart& part : entry.adds) {
+      if (queue.is_replaced(part.name) || !is_lacking(replica, part)) continue;
+      if (!std::exchange(replica.pursuits[part.name].has_job, true)) parts.push_back(part);
+    }
+  }
+  for (LogPart& part : parts) replica.scope.spawn(pursue(replica, std::move(part)));
+}
+
+}  // namespace
+
+Task<> keep_obtaining(Replica& replica) {
+  for (uint64_t seen = 0;;) {
+    co_await replica.await_change(seen);
+    drop_unwanted_pursuits(replica);
+    start_jobs(replica);
+  }
+}
+
+}  // namespace varve

@@ -1,0 +1,92 @@
+// Logs merges of parts that this replica has. Every replica plans; the compare-and-set drops a plan that came second.
+#include <algorithm>
+
+#include "query/engines/merge_selection.h"
+#include "query/engines/merge_tree_base.h"
+#include "replication/node/node.h"
+#include "replication/replica/background.h"
+#include "replication/replica/replica.h"
+
+namespace varve {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Parts that arrive in a burst are merged together, and replicas seldom plan at the same moment.
+constexpr auto kPlanningPause = 300ms;
+constexpr size_t kMaxQueuedMerges = 16;
+
+struct Candidate {
+  PartName name;
+  std::optional<DataFilePtr> file;  // Nothing unless queries here see the part.
+};
+using Merges = std::vector<std::vector<PartName>>;
+
+// A merge that waits for a source which is out of reach takes no room from the others.
+size_t runnable_merges(const Replica& replica) {
+  const Recipes& recipes = replica.ledger.queue().recipes();
+  return std::count_if(recipes.begin(), recipes.end(), [&](const auto& recipe) {
+    const auto is_on_hand = [&](const LogPart& source) { return replica.shelf.find(source).has_value(); };
+    return std::all_of(recipe.second.begin(), recipe.second.end(), is_on_hand);
+  });
+}
+
+// Blocks, to read the part's footer.
+MergeCandidate measure(const Candidate& part) {
+  MergeCandidate candidate{.partition = part.name.partition, .is_available = part.file.has_value()};
+  try {
+    if (part.file && *part.file) candidate.bytes = describe_file(*part.file).bytes;
+  } catch (const Error&) {
+    candidate.is_available = false;
+  }
+  return candidate;
+}
+
+Merges choose_merges(const std::vector<Candidate>& parts, size_t limit) {
+  std::vector<MergeCandidate> candidates(parts.size());
+  std::transform(parts.begin(), parts.end(), candidates.begin(), measure);
+  Merges merges;
+  while (merges.size() < limit) {
+    const std::optional<MergeRange> range = select_merge(candidates);
+    if (!range) break;
+    merges.emplace_back();
+    for (size_t i = range->begin; i < range->end; ++i) {
+      merges.back().push_back(parts[i].name);
+      candidates[i].is_available = false;
+    }
+  }
+  return merges;
+}
+
+Task<> plan_merges(Replica& replica) {
+  const size_t queued = runnable_merges(replica);
+  if (!replica.storage.merges_allowed() || queued >= kMaxQueuedMerges || !replica.why_read_only().empty()) co_return;
+  std::vector<Candidate> parts;
+  for (const auto& [name, part] : replica.ledger.state().parts)
+    parts.push_back({name, replica.shelf.find_visible(name)});
+  if (parts.size() < 2) co_return;
+
+  const Merges merges = co_await on_worker([&] { return choose_merges(parts, kMaxQueuedMerges - queued); });
+  if (merges.empty()) co_return;
+  Proposal proposal;
+  proposal.draft = [&](LogDraft& draft) {
+    if (!replica.storage.merges_allowed()) return;
+    for (const std::vector<PartName>& sources : merges) draft.add_merge(sources);
+  };
+  co_await replica.node.appender.append(replica, std::move(proposal));
+}
+
+}  // namespace
+
+Task<> keep_planning_merges(Replica& replica) {
+  if (replica.node.resources.merge_threads == 0) co_return;
+  const std::string what = "Cannot log a merge in " + replica.paths.root;
+  Backoff pacing(kPlanningPause, kPlanningPause);
+  for (uint64_t seen = 0;;) {
+    co_await replica.await_change(seen);
+    co_await pacing.pause();
+    co_await retry_until_done(what, [&] { return plan_merges(replica); });
+  }
+}
+
+}  // namespace varve

@@ -1,0 +1,82 @@
+#include "replication/replica/serve.h"
+
+#include "core/error.h"
+#include "core/text/strings.h"
+#include "replication/log/binary.h"
+#include "replication/node/node.h"
+#include "replication/replica/replica.h"
+#include "storage/catalog/catalog.h"
+
+namespace varve {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto kSettleWait = 1500ms;
+
+// Returns the file if this piece completes it. An arrival is out of the replica's list while a worker has it.
+Task<DataFilePtr> store_piece(Replica& replica, const FilePiece& piece) {
+  auto known = replica.arrivals.extract(piece.checksum);
+  std::unique_ptr<IncomingPart> incoming = known.empty() ? nullptr : std::move(known.mapped().part);
+  DataFilePtr file = co_await on_worker([&] {
+    if (!incoming) incoming = std::make_unique<IncomingPart>(replica.catalog, piece);
+    return incoming->append(piece);
+  });
+  if (file) co_return file;
+  replica.arrivals[piece.checksum] = {std::move(incoming), replica.node.runtime.clock.monotonic()};
+  replica.announce();
+  co_return nullptr;
+}
+
+Task<> store(Replica& replica, const std::vector<FilePiece>& pieces) {
+  std::vector<PartFile> whole;
+  for (const FilePiece& piece : pieces) {
+    DataFilePtr file = co_await store_piece(replica, piece);
+    if (file) whole.push_back({std::move(file), piece.checksum, piece.file_bytes});
+  }
+  if (whole.empty()) co_return;
+  co_await replica.shelf.hold(std::move(whole), Shelf::Writer::peer);
+  replica.unpublished.set();
+  replica.announce();
+}
+
+Task<> lend(Replica& replica, const PeerRequest& request, PeerAnswer& answer) {
+  const std::optional<DataFilePtr> file = replica.shelf.find(request.part);
+  if (!file) co_return;
+  replica.shelf.keep_longer(request.part.name);
+  answer.schema_version = replica.ledger.state().schema_version;
+  answer.holding = *file ? PeerAnswer::Holding::file : PeerAnswer::Holding::no_rows;
+  if (!*file) co_return;
+  answer.piece = co_await on_worker(
+      [&] { return read_piece(replica.catalog.files(), describe_file(*file), request.position, kPieceBytes); });
+}
+
+}  // namespace
+
+Task<PeerAnswer> serve_peer(Node& node, PeerRequest request) {
+  using Verb = PeerRequest::Verb;
+  PeerAnswer answer{.node = node.options.name, .run_id = node.run_id()};
+  if (request.verb == Verb::identify) co_return answer;
+
+  const std::shared_ptr<Replica> replica = node.find_replica(request.replica_path);
+  if (!replica || replica->paths.id != request.table_id) {
+    throw Error(ErrorCode::NO_SUCH_INTERSERVER_IO_ENDPOINT, "This server does not have the replica {}.",
+                quote_string(request.replica_path.substr(0, 200)));
+  }
+  if (request.verb == Verb::store) {
+    co_await store(*replica, request.pieces);
+  } else if (request.verb == Verb::discard) {
+    for (const FilePiece& piece : request.pieces) replica->shelf.let_go(piece.checksum);
+  } else if (request.verb == Verb::settle) {
+    const auto is_done = [&] { return replica->ledger.has_done(request.position); };
+    answer.is_settled = co_await replica->wait_until(is_done, kSettleWait);
+  } else if (request.verb == Verb::fetch) {
+    co_await lend(*replica, request, answer);
+  } else {
+    answer.log_state = to_bytes(replica->ledger.state());
+    answer.recipes = to_bytes(replica->ledger.queue().recipes());
+  }
+  co_return answer;
+}
+
+}  // namespace varve

@@ -1,0 +1,25 @@
+// replication/replica/statements.h: what a replica does for the statements other than INSERT.
+#pragma once
+
+#include <chrono>
+
+#include "replication/node/appender.h"
+
+namespace varve {
+
+struct Settings;
+
+// Appends an ALTER, a TRUNCATE or an OPTIMIZE, and waits for the replicas that alter_sync names.
+Task<> commit_change(Replica& replica, Proposal proposal, const Settings& settings);
+
+// SYSTEM SYNC REPLICA: waits until all that is now in the log is done here, but for merges that are stopped.
+Task<> sync_with_log(Replica& replica, std::chrono::milliseconds timeout);
+
+// Waits briefly for a replica that is being built, and then refuses the read. With select_sequential_consistency it
+// also waits for the rows of all that is now in the log.
+Task<> await_readable(Replica& replica, const Settings& settings);
+
+// Removes the replica from the coordinator, before the table is dropped here.
+Task<> leave_table(Replica& replica);
+
+}  // namespace varve
