@@ -149,7 +149,7 @@ std::optional<SelectResult> StatementRun::dispatch() {
 
   if (const auto* insert = statement_.as<ast::Insert>()) {
     MemoryInput data(std::string_view(text_).substr(insert->data_offset.value_or(text_.size())), &request_.input);
-    inserted_ = run_insert(*insert, data, context_);
+    inserted_ = run_insert(*insert, data, context_, &request_.parameters);
   } else if (const auto* use = statement_.as<ast::Use>()) {
     context_.snapshot->require_database(use->database);
     request_.session.database = use->database;

@@ -1,0 +1,125 @@
+#include "server/server.h"
+
+#include "core/io/file_system.h"
+#include "ddl/distributed/service.h"
+#include "ddl/execute.h"
+#include "query/analyzer/table_functions.h"
+#include "query/table/tables.h"
+#include "replication/coordinator/zookeeper.h"
+#include "replication/peers/peers.h"
+#include "replication/service.h"
+#include "server/host.h"
+#include "server/http/listener.h"
+#include "server/ports/fetch_port.h"
+#include "server/ports/query_port.h"
+#include "server/system/system_tables.h"
+
+namespace varve {
+namespace {
+
+std::string address_of(const std::string& host, uint16_t port) {
+  const bool is_ipv6 = host.find(':') != std::string::npos;
+  return is_ipv6 ? fmt::format("[{}]:{}", host, port) : fmt::format("{}:{}", host, port);
+}
+
+std::unique_ptr<http::Listener> listen_on(const Config& config, uint16_t port, std::string port_key) {
+  return std::make_unique<http::Listener>(http::ListenOptions{.address = config.listen,
+                                                              .port = port,
+                                                              .port_key = std::move(port_key),
+                                                              .max_connections = config.max_connections,
+                                                              .idle_timeout = config.idle_timeout});
+}
+
+std::shared_ptr<MemoryBudget> server_budget(const Config& config) {
+  // The rest is for the page cache, and for what no budget counts.
+  const uint64_t limit = config.max_server_memory != 0 ? config.max_server_memory : usable_memory() / 10 * 8;
+  return std::make_shared<MemoryBudget>("max_server_memory", limit);
+}
+
+std::unique_ptr<Coordinator> connect_coordinator(const Config& config, Runtime& runtime) {
+  if (!config.zookeeper) return nullptr;
+  return connect_to_zookeeper(runtime, {config.zookeeper->hosts, config.zookeeper->session_timeout});
+}
+
+EngineRegistry all_engines(const EngineResources& resources, Replication& replication) {
+  EngineRegistry engines;
+  register_local_engines(engines, resources);
+  replication.register_engines(engines);
+  return engines;
+}
+
+}  // namespace
+
+// Each member may use those above it.
+struct Server::Parts {
+  const Config config;
+
+  // The ports come first, so that a taken one is reported before anything is written.
+  std::unique_ptr<http::Listener> http_listener = listen_on(config, config.http_port, "http_port");
+  std::unique_ptr<http::Listener> fetch_listener =
+      config.zookeeper ? listen_on(config, config.fetch_port, "fetch_port") : nullptr;
+
+  ThreadPool pool{available_cores()};
+  EngineResources resources{.pool = pool, .clock = system_clock(), .memory = server_budget(config)};
+  Catalog catalog{local_file_system(), config.data_dir};
+
+  Runtime runtime = make_system_runtime();
+  std::unique_ptr<Coordinator> coordinator = connect_coordinator(config, runtime);
+  std::unique_ptr<Peers> peers = make_http_peers(runtime, config.cluster_secret);
+  Replication replication{{config.node, address_of(config.advertise, config.fetch_port), config.macros},
+                          runtime,
+                          coordinator.get(),
+                          *peers,
+                          resources};
+
+  EngineRegistry engines = all_engines(resources, replication);
+  ProcessList processes;
+  Tables tables{catalog, engines};
+  DistributedDdl distributed_ddl{config, runtime, coordinator.get(), tables, pool};
+  QueryPort query_port{{config, pool, resources.memory, tables, distributed_ddl, processes}, system_clock()};
+
+  explicit Parts(Config given) : config(std::move(given)) {}
+
+  // Peers are served to the last, because a running INSERT waits for one of them to copy its parts.
+  ~Parts() {
+    http_listener.reset();
+    fetch_listener.reset();
+  }
+
+  void attach_system_tables() {
+    attach_generated_tables(tables);
+    attach_schema_tables(tables);
+    attach_parts_table(tables);
+    attach_feature_tables(tables);
+    attach_node_tables(tables, config, processes);
+    replication.attach_system_tables(tables);
+    distributed_ddl.attach_system_tables(tables);
+  }
+
+  void clean_up_after_crash() {
+    Execution execution(pool, 1);
+    QueryContext context(tables, execution, {}, {});
+    drop_unfinished_tables(context);
+  }
+
+  void start() {
+    if (fetch_listener) {
+      fetch_listener->start([this](http::Exchange& exchange) { serve_peer(exchange, config, replication); });
+    }
+    replication.start();
+    distributed_ddl.start();
+    http_listener->start([this](http::Exchange& exchange) { query_port.serve(exchange); });
+    log::info("Node {} serves http://{} from {}", config.node, address_of(config.listen, config.http_port),
+              config.data_dir);
+  }
+};
+
+Server::Server(Config config) : parts_(std::make_unique<Parts>(std::move(config))) {
+  parts_->attach_system_tables();
+  parts_->clean_up_after_crash();
+  parts_->start();
+}
+
+Server::~Server() = default;
+
+}  // namespace varve
