@@ -22,6 +22,30 @@ void register_all_functions(FunctionRegistry& registry) {
   registry.begin_family("Rounding");
   register_rounding(registry);
 
+  registry.begin_family("Mathematics");
+  register_math(registry);
+
+  registry.begin_family("Bits");
+  register_bits(registry);
+
+  registry.begin_family("Random values");
+  register_random(registry);
+
+  registry.begin_family("Hashes");
+  register_hashes(registry);
+
+  registry.begin_family("Arrays");
+  register_array_making(registry);
+  register_array_positions(registry);
+  register_array_search(registry);
+  register_array_reducing(registry);
+
+  registry.begin_family("Lambdas over arrays");
+  register_higher_order(registry);
+
+  registry.begin_family("Maps");
+  register_maps(registry);
+
   registry.begin_family("Tuples");
   register_tuples(registry);
 

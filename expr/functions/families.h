@@ -18,6 +18,16 @@ void register_conversions(FunctionRegistry& registry);
 void register_arithmetic(FunctionRegistry& registry);
 void register_division(FunctionRegistry& registry);
 void register_rounding(FunctionRegistry& registry);
+void register_math(FunctionRegistry& registry);
+void register_bits(FunctionRegistry& registry);
+void register_random(FunctionRegistry& registry);
+void register_hashes(FunctionRegistry& registry);
+void register_array_making(FunctionRegistry& registry);
+void register_array_positions(FunctionRegistry& registry);
+void register_array_search(FunctionRegistry& registry);
+void register_higher_order(FunctionRegistry& registry);
+void register_array_reducing(FunctionRegistry& registry);
+void register_maps(FunctionRegistry& registry);
 void register_tuples(FunctionRegistry& registry);
 void register_server_functions(FunctionRegistry& registry);
 

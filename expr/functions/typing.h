@@ -19,6 +19,11 @@ inline bool is_plain_number(const Type& type) { return type.is_integer() || type
 // Twice the width, except that 64 bits do not grow.
 inline size_t next_width(size_t width) { return width < 8 ? width * 2 : width; }
 
+// A parameter for a lambda that a bind step makes. Its id is far above those of the lambdas that users write.
+inline ExpressionPtr make_parameter(size_t index, const Type& type) {
+  return make_column(kFirstLambdaParameter + (1U << 30) + index, type, "element");
+}
+
 // The type in which `values` can stand side by side, as the branches of if() do. Beyond common_type(), it mixes
 // UInt64 with signed integers in Int128, and any number with a float in Float64. Throws NO_COMMON_TYPE.
 Type unify(const Expressions& values);

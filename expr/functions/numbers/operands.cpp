@@ -85,15 +85,13 @@ std::optional<BoundFunction> bind_times(CallSite& call, bool adds) {
 }
 
 ExpressionPtr apply_to_elements(const CallSite& call) {
-  // Far above the ids that the binder gives out, so that no parameter of an enclosing lambda is hidden.
-  constexpr ColumnId kFirstParameter = kFirstLambdaParameter + (1U << 30);
   Expressions parameters;
   Expressions operands = call.expressions();
   Expressions arguments = {nullptr};
   for (ExpressionPtr& operand : operands) {
     if (operand->type().id() != TypeId::array) continue;
     arguments.push_back(operand);
-    operand = make_column(kFirstParameter + parameters.size(), operand->type().element(), "element");
+    operand = make_parameter(parameters.size(), operand->type().element());
     parameters.push_back(operand);
   }
   arguments[0] = make_lambda(parameters, call.call(call.name(), std::move(operands)));
