@@ -37,10 +37,14 @@ SourcePtr ChunkTable::scan(const TableScan& request, const QueryContext& context
 }
 
 std::vector<Chunk> ChunkTable::to_chunks(const std::vector<std::vector<Value>>& rows) const {
+  return make_chunks(definition_->all_columns(), rows);
+}
+
+std::vector<Chunk> make_chunks(const Columns& columns, const std::vector<std::vector<Value>>& rows) {
   if (rows.empty()) return {};
   Chunk chunk{.rows = rows.size()};
-  for (size_t i = 0; i < definition_->columns.size(); ++i) {
-    VectorBuilder builder(definition_->columns[i].type, rows.size());
+  for (size_t i = 0; i < columns.size(); ++i) {
+    VectorBuilder builder(columns[i].type, rows.size());
     for (const std::vector<Value>& row : rows) builder.append_value(row.at(i));
     chunk.columns.push_back(builder.finish());
   }

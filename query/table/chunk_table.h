@@ -11,6 +11,9 @@ namespace varve {
 // Makes `rows`, which have `columns`, answer `request`: applies the filter and picks the wanted columns.
 SourcePtr apply_scan(SourcePtr rows, const Columns& columns, const TableScan& request);
 
+// `rows` have a value for each column, in its stored form.
+std::vector<Chunk> make_chunks(const Columns& columns, const std::vector<std::vector<Value>>& rows);
+
 class ChunkTable : public Table {
  public:
   ChunkTable(std::string engine, const Columns& columns, std::string comment = {});

@@ -34,10 +34,8 @@ bool counts_rows(const ast::Function& call) {
 
 // lambda(tuple(x, y), body) is how a column's name spells (x, y) -> body.
 ast::ExpressionPtr spelled_lambda(Cursor& in, const ast::Expressions& arguments) {
-  const ast::Function* names = arguments.size() == 2 ? arguments[0]->as_call("tuple") : nullptr;
-  if (!names) in.reject("lambda takes a tuple of names and an expression");
   ast::Lambda lambda{{}, arguments[1]};
-  for (const auto& name : names->arguments) {
+  for (const auto& name : arguments[0]->as<ast::Function>()->arguments) {
     if (!name->as<ast::Identifier>()) in.reject("the parameters of a lambda must be names");
     lambda.parameters.push_back(name->as<ast::Identifier>()->full_name());
   }
@@ -91,7 +89,8 @@ ast::ExpressionPtr read_call(Cursor& in, std::string name) {
   if (in.at_any({"RESPECT NULLS", "IGNORE NULLS"})) call.nulls = in.expect(kNullsActions);
   if (in.at("OVER") && in.accept("OVER")) call.window = read_over(in);
   in.add_level();
-  return call.name == "lambda" ? spelled_lambda(in, call.arguments) : ast::make_expression({std::move(call)});
+  const bool is_lambda = call.name == "lambda" && call.arguments.size() == 2 && call.arguments[0]->as_call("tuple");
+  return is_lambda ? spelled_lambda(in, call.arguments) : ast::make_expression({std::move(call)});
 }
 
 ast::WindowPtr read_window(Cursor& in) {

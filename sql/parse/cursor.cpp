@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/error.h"
+#include "core/text/ascii.h"
 #include "core/text/strings.h"
 
 namespace varve::sql {
@@ -20,7 +21,8 @@ std::string describe(const Token& token) {
   if (token.kind == TokenKind::end) return "the end of the query";
   if (token.kind == TokenKind::unclosed)
     return token.text[0] == '/' ? "a comment that is never closed" : "a quote that is never closed";
-  if (static_cast<uint8_t>(token.text[0]) >= 0x80) return "a character that is allowed only inside quotes";
+  if (token.kind == TokenKind::symbol && static_cast<uint8_t>(token.text[0]) >= 0x80)
+    return "a character that is allowed only inside quotes";
   const std::string shown =
       std::string(token.text.substr(0, kMaxShownBytes)) + (token.text.size() > kMaxShownBytes ? "..." : "");
   return token.kind == TokenKind::string || token.kind == TokenKind::quoted_name ? shown : quote_string(shown);
@@ -29,7 +31,7 @@ std::string describe(const Token& token) {
 std::string list_alternatives(std::span<const std::string_view> phrases, std::string_view last) {
   std::vector<std::string> items;
   for (const std::string_view phrase : phrases) {
-    std::string item = phrase[0] >= 'A' && phrase[0] <= 'Z' ? std::string(phrase) : quote_string(phrase);
+    std::string item = ascii::is_upper(phrase[0]) ? std::string(phrase) : quote_string(phrase);
     if (std::find(items.begin(), items.end(), item) == items.end()) items.push_back(std::move(item));
   }
   if (!last.empty()) items.emplace_back(last);
@@ -65,7 +67,7 @@ size_t Cursor::match(std::string_view phrase, size_t ahead) {
   for (size_t count = 1;; ++count) {
     // A string or a quoted name still has its quotes, so it equals no keyword.
     const std::string_view text = peek(ahead + count - 1).text;
-    if (text.empty() || text.size() > phrase.size() || (text[0] | 0x20) != (phrase[0] | 0x20)) return 0;
+    if (text.empty() || text.size() > phrase.size() || ascii::upper(text[0]) != ascii::upper(phrase[0])) return 0;
     if (!equals_ignoring_case(text, phrase.substr(0, text.size()))) return 0;
     if (text.size() == phrase.size()) return count;
     if (phrase[text.size()] != ' ') return 0;

@@ -4,21 +4,25 @@
 #include <array>
 #include <charconv>
 
+#include "core/text/ascii.h"
+#include "core/text/escape.h"
+
 namespace varve::sql {
 namespace {
 
 constexpr size_t kUnclosed = std::string_view::npos;
 
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
-bool is_hex_digit(char c) { return is_digit(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'f'); }
+using ascii::is_digit;
+
+bool is_hex_digit(char c) { return ascii::hex_value(c) >= 0; }
+bool is_word_char(char c) { return ascii::is_alphanumeric(c) || c == '_' || c == '$'; }
 bool is_binary_digit(char c) { return c == '0' || c == '1'; }
-bool is_word_char(char c) { return is_digit(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || c == '_' || c == '$'; }
 char char_at(std::string_view text, size_t at) { return at < text.size() ? text[at] : '\0'; }
 
 // Each function named *_length measures what `text` starts with, and gives 0 if that is something else.
 
 size_t space_length(std::string_view text) {
-  if (text[0] == ' ' || (text[0] >= '\t' && text[0] <= '\r')) return 1;
+  if (ascii::is_space(text[0])) return 1;
   // The no-break space, the byte order mark and the typographic spaces arrive with pasted text.
   if (text.starts_with("\u00A0") || text.starts_with("\u0085")) return 2;
   if (text.starts_with("\uFEFF") || text.starts_with("\u3000") || text.starts_with("\u202F")) return 3;
@@ -42,13 +46,10 @@ size_t comment_length(std::string_view text) {
   return kUnclosed;
 }
 
-size_t quoted_length(std::string_view text) {
-  const char quote = text[0];
-  for (size_t at = 1; at < text.size(); ++at) {
-    if (text[at] == quote && char_at(text, at + 1) != quote) return at + 1;
-    if (text[at] == quote || text[at] == '\\') ++at;
-  }
-  return kUnclosed;
+// Text in the curved quotes of word processors, which has no escapes.
+size_t curved_length(std::string_view text, std::string_view closing) {
+  const size_t close = text.find(closing);
+  return close == std::string_view::npos ? kUnclosed : close + closing.size();
 }
 
 // $tag$text$tag$.
@@ -63,7 +64,7 @@ size_t heredoc_length(std::string_view text) {
 
 // x'4A' and b'0101'.
 size_t byte_string_length(std::string_view text) {
-  const char base = static_cast<char>(text[0] | 0x20);
+  const char base = ascii::lower(text[0]);
   if ((base != 'x' && base != 'b') || char_at(text, 1) != '\'') return 0;
   size_t at = 2;
   while ((base == 'x' ? is_hex_digit : is_binary_digit)(char_at(text, at))) ++at;
@@ -77,13 +78,13 @@ size_t skip_digits(std::string_view text, size_t at, bool (*accepts)(char)) {
 }
 
 size_t number_length(std::string_view text) {
-  const char base = text[0] == '0' ? static_cast<char>(char_at(text, 1) | 0x20) : '\0';
+  const char base = text[0] == '0' ? ascii::lower(char_at(text, 1)) : '\0';
   if (base == 'b' && is_binary_digit(char_at(text, 2))) return skip_digits(text, 2, is_binary_digit);
   const bool hex = base == 'x' && is_hex_digit(char_at(text, 2));
   const auto digit = hex ? is_hex_digit : is_digit;
   size_t at = skip_digits(text, hex ? 2 : 0, digit);
   if (char_at(text, at) == '.') at = skip_digits(text, at + 1, digit);
-  if ((char_at(text, at) | 0x20) != (hex ? 'p' : 'e')) return at;
+  if (ascii::lower(char_at(text, at)) != (hex ? 'p' : 'e')) return at;
   const size_t exponent = at + (char_at(text, at + 1) == '-' || char_at(text, at + 1) == '+' ? 2 : 1);
   return is_digit(char_at(text, exponent)) ? skip_digits(text, exponent, is_digit) : at;
 }
@@ -112,8 +113,10 @@ Token take(TokenKind kind, std::string_view text, size_t length) {
 
 Token read_token(std::string_view text, const Token& previous) {
   const char first = text[0];
-  if (first == '\'') return take(TokenKind::string, text, quoted_length(text));
-  if (first == '`' || first == '"') return take(TokenKind::quoted_name, text, quoted_length(text));
+  if (first == '\'') return take(TokenKind::string, text, quoted_size(text));
+  if (first == '`' || first == '"') return take(TokenKind::quoted_name, text, quoted_size(text));
+  if (text.starts_with("‘")) return take(TokenKind::string, text, curved_length(text, "’"));
+  if (text.starts_with("“")) return take(TokenKind::quoted_name, text, curved_length(text, "”"));
   if (const size_t length = first == '$' ? heredoc_length(text) : byte_string_length(text)) {
     return take(TokenKind::string, text, length);
   }
@@ -141,26 +144,6 @@ std::string decode_byte_string(std::string_view digits, int base) {
   return bytes;
 }
 
-// Appends what the escape after a backslash stands for, and returns its length.
-size_t append_escape(std::string_view text, std::string& out) {
-  static constexpr std::string_view kLetters = "abefnrtv0";
-  static constexpr std::string_view kMeanings{"\a\b\x1B\f\n\r\t\v\0", kLetters.size()};
-  const char c = text[0];
-  if (c == 'x' && is_hex_digit(char_at(text, 1)) && is_hex_digit(char_at(text, 2))) {
-    out += decode_byte_string(text.substr(1, 2), 16);
-    return 3;
-  }
-  if (const size_t letter = kLetters.find(c); letter != std::string_view::npos) {
-    out += kMeanings[letter];
-  } else if (c != 'N') {
-    // An unknown escape keeps its backslash, so that '\d' and '\%' reach a pattern as written.
-    const bool known = std::string_view("\\'\"`/=").find(c) != std::string_view::npos || static_cast<uint8_t>(c) < ' ';
-    if (!known) out += '\\';
-    out += c;
-  }
-  return 1;
-}
-
 }  // namespace
 
 Token next_token(std::string_view text, size_t offset, const Token& previous) {
@@ -181,26 +164,17 @@ std::string unquote(const Token& token) {
       const size_t tag = text.find('$', 1) + 1;
       return std::string(text.substr(tag, text.size() - 2 * tag));
     }
+    case "‘"[0]: return std::string(text.substr(3, text.size() - 6));
     case 'x':
     case 'X': return decode_byte_string(text.substr(2, text.size() - 3), 16);
     case 'b':
     case 'B': return decode_byte_string(text.substr(2, text.size() - 3), 2);
-    default: return unescape(text.substr(1, text.size() - 2), text[0]);
-  }
-}
-
-std::string unescape(std::string_view text, char quote) {
-  std::string out;
-  out.reserve(text.size());
-  for (size_t at = 0; at < text.size(); ++at) {
-    if (text[at] == '\\' && at + 1 < text.size()) {
-      at += append_escape(text.substr(at + 1), out);
-      continue;
+    default: {
+      std::string bytes;
+      append_unescaped(text.substr(1, text.size() - 2), bytes, text[0]);
+      return bytes;
     }
-    out += text[at];
-    if (quote != '\0' && text[at] == quote) ++at;
   }
-  return out;
 }
 
 }  // namespace varve::sql

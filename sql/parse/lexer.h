@@ -27,7 +27,4 @@ Token next_token(std::string_view text, size_t offset, const Token& previous);
 // The bytes that a string or a quoted name stands for.
 std::string unquote(const Token& token);
 
-// Replaces backslash escapes, and a doubled `quote` unless that is '\0'.
-std::string unescape(std::string_view text, char quote);
-
 }  // namespace varve::sql

@@ -4,6 +4,8 @@
 #include <cstdlib>
 #include <limits>
 
+#include "core/text/ascii.h"
+#include "core/text/escape.h"
 #include "sql/parse/grammar.h"
 #include "sql/printer.h"
 
@@ -14,7 +16,7 @@ namespace {
 Value number_value(std::string_view written, bool negative) {
   std::string digits(written);
   std::erase(digits, '_');
-  const char prefix = digits.size() > 2 && digits[0] == '0' ? static_cast<char>(digits[1] | 0x20) : '\0';
+  const char prefix = digits.size() > 2 && digits[0] == '0' ? ascii::lower(digits[1]) : '\0';
   const int base = prefix == 'x' ? 16 : prefix == 'b' ? 2 : 10;
 
   uint64_t integer = 0;
@@ -103,7 +105,9 @@ ast::ExpressionPtr read_parameter(Cursor& in) {
   if (resolved.is_nested()) {
     value = text;  // Its strings are quoted, and the cast unescapes them.
   } else if (!resolved.is_nullable() || text != "\\N") {
-    value = unescape(text, '\0');
+    std::string bytes;
+    append_unescaped(text, bytes);
+    value = std::move(bytes);
   }
   return in.call("_CAST", {ast::make_literal(std::move(value)), ast::make_literal(to_sql(*type))});
 }

@@ -1,4 +1,7 @@
 // Operators by precedence climbing, and aliases.
+#include <algorithm>
+
+#include "core/text/strings.h"
 #include "sql/parse/grammar.h"
 
 namespace varve::sql {
@@ -143,13 +146,16 @@ ExpressionPtr read_column(Cursor& in) {
 
 bool at_bare_alias(Cursor& in, size_t ahead) {
   if (!in.at(TokenKind::word, ahead)) return in.at(TokenKind::quoted_name, ahead);
-  return !in.at_any({"ALL",   "AND",    "ANTI",     "ANY",     "ARRAY", "AS",       "ASOF",   "BETWEEN", "COMMENT",
-                     "CROSS", "EXCEPT", "FETCH",    "FINAL",   "FOR",   "FORMAT",   "FROM",   "FULL",    "GLOBAL",
-                     "GROUP", "HAVING", "ILIKE",    "IN",      "INNER", "INTO",     "IS",     "JOIN",    "LEFT",
-                     "LIKE",  "LIMIT",  "LOCAL",    "NATURAL", "NOT",   "OFFSET",   "ON",     "ONLY",    "OR",
-                     "ORDER", "PASTE",  "PREWHERE", "QUALIFY", "RIGHT", "SAMPLE",   "SELECT", "SEMI",    "SETTINGS",
-                     "UNION", "USING",  "WHERE",    "WINDOW",  "WITH",  "INTERSECT"},
-                    ahead);
+  // The keywords that can follow an expression or a table.
+  static constexpr std::string_view kKeywords[] = {
+      "ALL",   "AND",      "ANTI",  "ANY",     "ARRAY",    "AS",        "ASOF",   "BETWEEN", "COMMENT",
+      "CROSS", "EXCEPT",   "FETCH", "FINAL",   "FOR",      "FORMAT",    "FROM",   "FULL",    "GLOBAL",
+      "GROUP", "HAVING",   "ILIKE", "IN",      "INNER",    "INTERSECT", "INTO",   "IS",      "JOIN",
+      "LEFT",  "LIKE",     "LIMIT", "LOCAL",   "NATURAL",  "NOT",       "OFFSET", "ON",      "ONLY",
+      "OR",    "ORDER",    "PASTE", "PLACING", "PREWHERE", "QUALIFY",   "RIGHT",  "SAMPLE",  "SELECT",
+      "SEMI",  "SETTINGS", "UNION", "USING",   "WHERE",    "WINDOW",    "WITH"};
+  const std::string word = to_upper(in.peek(ahead).text);
+  return !std::binary_search(std::begin(kKeywords), std::end(kKeywords), word) && !in.at("PARALLEL WITH", ahead);
 }
 
 std::string accept_alias(Cursor& in) { return in.accept("AS") || at_bare_alias(in) ? in.name("an alias") : ""; }

@@ -165,6 +165,7 @@ ast::QueryPtr read_select(Cursor& in) {
     do {
       select.with.push_back(read_with_item(in));
     } while (in.accept(",") && !in.at("SELECT"));
+    in.refuse_any({"INSERT"}, "WITH before ");
   }
   if (in.at("FROM") && in.accept("FROM")) select.from = read_from(in);
   in.expect("SELECT");
@@ -206,6 +207,7 @@ ast::QueryPtr read_set_operations(Cursor& in, ast::QueryPtr left, bool tight) {
       left = std::move(combined);
       in.add_level();
     }
+    // The inputs of one operation stand side by side, so each adds a level only to itself.
     const Cursor::Subtree subtree(in);
     open->inputs.push_back(tight ? read_term(in) : read_set_operations(in, read_term(in), true));
     in.add_level();

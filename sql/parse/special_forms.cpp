@@ -103,6 +103,18 @@ bool has_operand_after(Cursor& in) {
 
 // The functions below begin after the opening bracket, and take the closing one.
 
+// Arguments that are separated by commas, or else by `keywords` in that order.
+ast::Expressions read_separated(Cursor& in, std::initializer_list<std::string_view> keywords) {
+  ast::Expressions arguments;
+  if (in.accept(")")) return arguments;
+  const auto* keyword = keywords.begin();
+  do {
+    arguments.push_back(read_column(in));
+  } while (in.accept(",") || (keyword != keywords.end() && in.accept(*keyword++)));
+  in.expect(")");
+  return arguments;
+}
+
 ExpressionPtr read_cast(Cursor& in, std::string_view /*name*/) {
   ExpressionPtr value = read_expression(in);
   const size_t alias_at = in.at("AS") ? 1 : 0;
@@ -125,7 +137,7 @@ ExpressionPtr read_extract(Cursor& in, std::string_view name) {
                                                           {"DOY FROM", "toDayOfYear"},
                                                           {"ISODOW FROM", "toDayOfWeek"},
                                                           {"ISOYEAR FROM", "toISOYear"}};
-  if (!in.at("FROM", 1)) return in.call(name, read_until(in, ")"));
+  if (!in.at("FROM", 1)) return in.call(name, read_separated(in, {}));
   std::optional<std::string_view> function = in.accept(kFields);
   if (!function) {
     function = read_unit(in).extractor;
@@ -134,18 +146,6 @@ ExpressionPtr read_extract(Cursor& in, std::string_view name) {
   ExpressionPtr value = read_column(in);
   in.expect(")");
   return in.call(*function, {std::move(value)});
-}
-
-// Arguments that are separated by commas, or else by `keywords` in that order.
-ast::Expressions read_separated(Cursor& in, std::initializer_list<std::string_view> keywords) {
-  ast::Expressions arguments;
-  if (in.accept(")")) return arguments;
-  const auto* keyword = keywords.begin();
-  do {
-    arguments.push_back(read_aliased(in));
-  } while (in.accept(",") || (keyword != keywords.end() && in.accept(*keyword++)));
-  in.expect(")");
-  return arguments;
 }
 
 ExpressionPtr read_substring(Cursor& in, std::string_view /*name*/) {
@@ -157,7 +157,7 @@ ExpressionPtr read_overlay(Cursor& in, std::string_view name) {
 }
 
 ExpressionPtr read_position(Cursor& in, std::string_view /*name*/) {
-  ast::Expressions arguments = read_until(in, ")");
+  ast::Expressions arguments = read_separated(in, {});
   const ast::Function* needle_in = arguments.size() == 1 ? arguments[0]->as_call("in") : nullptr;
   if (needle_in && needle_in->is_operator)
     return in.call("position", {needle_in->arguments[1], needle_in->arguments[0]});
@@ -182,7 +182,7 @@ ExpressionPtr read_trim(Cursor& in, std::string_view name) {
 // dateAdd(DAY, 1, date) or dateAdd(date, INTERVAL 1 DAY), and likewise dateSub.
 ExpressionPtr read_date_shift(Cursor& in, std::string_view name) {
   const std::string_view function = to_lower(name).ends_with("add") ? "plus" : "minus";
-  ast::Expressions arguments = read_until(in, ")");
+  ast::Expressions arguments = read_separated(in, {});
   if (arguments.size() == 2) return in.operation(function, std::move(arguments));
   if (arguments.size() == 3) {
     const auto* word = arguments[0]->as<ast::Identifier>();
@@ -198,7 +198,7 @@ ExpressionPtr read_date_diff(Cursor& in, std::string_view /*name*/) {
   const bool bare_unit = peek_unit(in) && in.at(",", 1);
   const std::string unit = bare_unit ? to_lower(read_unit(in).name) : "";
   if (bare_unit) in.expect(",");
-  ast::Expressions arguments = read_until(in, ")");
+  ast::Expressions arguments = read_separated(in, {});
   if (bare_unit) arguments.insert(arguments.begin(), ast::make_literal(unit));
   return in.call("dateDiff", std::move(arguments));
 }

@@ -193,6 +193,7 @@ void read_system(Cursor& in, Statement& statement) {
     in.refuse(words);
   }
   system.kind = *kind;
+  in.refuse_any({"ON VOLUME"}, "SYSTEM ... ");
   accept_cluster(in, statement);
   if (system.kind == Kind::drop_replica) {
     system.replica = in.string("the replica's name in quotes");
@@ -200,7 +201,7 @@ void read_system(Cursor& in, Statement& statement) {
     if (in.accept("FROM TABLE")) system.table = read_table_name(in);
   } else if (system.kind == Kind::flush_logs) {
     if (at_bare_alias(in)) read_list(in, read_table_name);  // Flushing every log covers those that are named.
-  } else if (at_bare_alias(in) || in.at("{") || system.kind == Kind::sync_replica) {
+  } else if ((in.at_name() && !in.at_any({"SETTINGS", "FORMAT"})) || system.kind == Kind::sync_replica) {
     system.table = read_table_name(in);
   }
   accept_cluster(in, statement);

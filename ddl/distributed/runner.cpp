@@ -1,0 +1,171 @@
+#include "ddl/distributed/runner.h"
+
+#include "core/log.h"
+#include "ddl/create_table.h"
+#include "ddl/distributed/decisions.h"
+#include "ddl/distributed/ledger.h"
+#include "ddl/execute.h"
+#include "query/table/tables.h"
+#include "replication/async/scope.h"
+#include "sql/ast/statement.h"
+#include "sql/parser.h"
+
+namespace varve {
+namespace {
+
+// The table whose rows or schema the statement changes, if it is that kind of statement.
+const ast::TableName* changed_table(const ast::Statement& statement) {
+  if (const auto* alter = statement.as<ast::Alter>()) return &alter->table;
+  if (const auto* optimize = statement.as<ast::Optimize>()) return &optimize->table;
+  const auto* drop = statement.as<ast::Drop>();
+  return drop && drop->action == ast::Drop::Action::truncate ? drop->names.data() : nullptr;
+}
+
+// An entry that was not written by an initiator may have no id.
+std::string ddl_identity(const QueuedDdl& queued) {
+  return queued.entry.id.empty() ? fmt::format("{}@{}", queued.name, queued.created_ms) : queued.entry.id;
+}
+
+// One attempt at an entry. Its coroutines run on the loop, and hop to a worker for all that may block.
+class Attempt {
+ public:
+  Attempt(const DdlHost& host, const QueuedDdl& queued)
+      : host_(host), queued_(queued), execution_(host.pool, host.pool.size()) {}
+
+  void cancel() { execution_.cancel(); }
+
+  Task<DdlOutcome> run() {
+    DdlOutcome outcome = co_await outcome_of([&] { prepare(); });
+    if (!outcome.ok()) co_return outcome;
+    if (replicated_path_.empty()) co_return co_await outcome_of([&] { run_ddl(statement_, *context_); });
+
+    outcome = co_await change_once_for_all_replicas();
+    if (!outcome.ok()) co_return outcome;
+    co_return co_await outcome_of([&] { await_change(); });
+  }
+
+ private:
+  template <typename Work>
+  Task<DdlOutcome> outcome_of(Work work) {
+    try {
+      co_await on_worker(work);
+    } catch (...) {
+      const Error error = current_error();
+      const auto* create = statement_.as<ast::CreateTable>();
+      if (is_passing_fault(error.code(), create && inserts_rows(*create))) throw;
+      co_return DdlOutcome::of(error);
+    }
+    co_return DdlOutcome();
+  }
+
+  void prepare() {
+    const DdlEntry& entry = queued_.entry;
+    if (entry.version != DdlEntry::kVersion) {
+      throw Error(ErrorCode::NOT_IMPLEMENTED,
+                  "The entry has version {}, but this node reads only version {}. Upgrade it.", entry.version,
+                  DdlEntry::kVersion);
+    }
+    statement_ = parse_statement(entry.query);
+    if (!is_ddl(statement_)) throw Error(ErrorCode::INCORRECT_QUERY, "The entry's query is not a statement of DDL.");
+
+    Settings settings;
+    for (const ast::Setting& setting : entry.settings) settings.set(setting.name, setting.value);
+    settings.alter_sync = 1;  // Each host waits for itself, so one that is down holds up no other's queue.
+    const std::chrono::system_clock::time_point queued_at{std::chrono::milliseconds(queued_.created_ms)};
+    context_.emplace(host_.tables, execution_, settings,
+                     FunctionContext{.database = entry.database,
+                                     .user = entry.user,
+                                     .host_name = host_name(),
+                                     .query_id = entry.id,
+                                     .statement_time = queued_at,
+                                     .macros = host_.config.macros});
+    context_->ddl_record = outcome_record(host_.tables.catalog(), ddl_identity(queued_), {});
+
+    if (const ast::TableName* name = changed_table(statement_)) table_ = context_->find_table(*name);
+    if (table_) replicated_path_ = table_->replication_path();
+  }
+
+  // The replicas race. The winner's log entry and the shard's znode are one transaction, so there is only one winner.
+  Task<DdlOutcome> change_once_for_all_replicas() {
+    const std::string path = DdlPaths(queued_.name).shard(replicated_path_);
+    auto decided = co_await host_.coordinator.get(path);
+    if (decided) co_return DdlOutcome::parse(decided->data);
+
+    context_->ddl_coordination = ZnodeOps{ZnodeOp::create(path, DdlOutcome().text())};
+    std::exception_ptr fault;
+    DdlOutcome own;
+    try {
+      own = co_await outcome_of([&] { run_ddl(statement_, *context_); });
+      if (own.ok()) co_return own;
+    } catch (const Error&) {
+      fault = std::current_exception();
+    }
+
+    // A failure here may only mean that another replica has won, so the znode has the last word.
+    if (!fault) co_await apply_op(host_.coordinator, ZnodeOp::create(path, own.text()));
+    decided = co_await host_.coordinator.get(path);
+    if (decided) co_return DdlOutcome::parse(decided->data);
+    if (fault) std::rethrow_exception(fault);
+    throw Error(ErrorCode::KEEPER_EXCEPTION, "Cannot write {}.", path);
+  }
+
+  // A host reports success only once a query there would see the change.
+  void await_change() {
+    if (recorded_outcome(host_.tables.catalog(), ddl_identity(queued_))) return;
+    if (statement_.as<ast::Optimize>()) return table_->sync_replica(*context_);
+    context_->settings.select_sequential_consistency = true;
+    table_->before_read(*context_);
+  }
+
+  const DdlHost& host_;
+  const QueuedDdl& queued_;
+  Execution execution_;
+  ast::Statement statement_;
+  std::optional<QueryContext> context_;
+  TablePtr table_;
+  std::string replicated_path_;  // Set if the statement changes a replicated table.
+};
+
+// Cancels the attempt's statement when the server stops.
+class CancelWithScope {
+ public:
+  CancelWithScope(Scope& scope, Attempt& attempt)
+      : scope_(scope), registration_(scope.on_cancel([&attempt] { attempt.cancel(); })) {}
+  ~CancelWithScope() { scope_.forget(registration_); }
+  CancelWithScope(const CancelWithScope&) = delete;
+  CancelWithScope& operator=(const CancelWithScope&) = delete;
+
+ private:
+  Scope& scope_;
+  uint64_t registration_;
+};
+
+// A statement that failed or changed nothing has not committed its record. One that did commit it has taken effect,
+// whatever went wrong afterwards.
+DdlOutcome settle(Catalog& catalog, const std::string& identity, const DdlOutcome& outcome) {
+  if (auto recorded = recorded_outcome(catalog, identity)) return *std::move(recorded);
+  catalog.commit(outcome_record(catalog, identity, outcome));
+  return outcome;
+}
+
+}  // namespace
+
+Task<DdlOutcome> run_ddl_entry(const DdlHost& host, const QueuedDdl& queued) {
+  Catalog& catalog = host.tables.catalog();
+  const std::string identity = ddl_identity(queued);
+  if (auto recorded = recorded_outcome(catalog, identity)) co_return *std::move(recorded);
+
+  Scope* scope = co_await CurrentScope();
+  Attempt attempt(host, queued);
+  const CancelWithScope cancellation(*scope, attempt);
+  const DdlOutcome attempted = co_await attempt.run();
+  DdlOutcome outcome = co_await on_worker([&] { return settle(catalog, identity, attempted); });
+  if (outcome.ok()) {
+    log::info("Ran {} from {}.", queued.name, queued.entry.initiator);
+  } else {
+    log::warning("{} from {} failed: {}", queued.name, queued.entry.initiator, outcome.error);
+  }
+  co_return outcome;
+}
+
+}  // namespace varve

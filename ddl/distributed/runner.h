@@ -1,0 +1,23 @@
+// ddl/distributed/runner.h: makes one entry take effect on this node, exactly once however often it is asked to.
+#pragma once
+
+#include "config/config.h"
+#include "ddl/distributed/queue.h"
+
+namespace varve {
+
+class Tables;
+class ThreadPool;
+
+// What a node needs to run entries.
+struct DdlHost {
+  const Config& config;
+  Coordinator& coordinator;
+  Tables& tables;
+  ThreadPool& pool;
+};
+
+// The outcome is final, and durable in the journal. A passing fault is thrown instead, and decides nothing.
+Task<DdlOutcome> run_ddl_entry(const DdlHost& host, const QueuedDdl& queued);
+
+}  // namespace varve

@@ -1,0 +1,78 @@
+#include "ddl/distributed/worker.h"
+
+#include <algorithm>
+
+#include "ddl/distributed/trimmer.h"
+#include "replication/async/scope.h"
+
+namespace varve {
+namespace {
+
+Task<> announce(Coordinator& coordinator, const DdlPaths& paths, const std::string& node) {
+  const std::string marker = paths.active(node);
+  std::vector<Task<MultiResult>> writes;
+  writes.push_back(create_ddl_folders(coordinator, paths));
+  writes.push_back(apply_op(coordinator, ZnodeOp::create(marker, "", ZnodeMode::ephemeral)));
+  const auto results = co_await when_all(std::move(writes));
+  if (!results.back().ok()) co_await claim_ephemeral(coordinator, marker);
+}
+
+}  // namespace
+
+Task<> DdlWorker::run() {
+  Scope* scope = co_await CurrentScope();
+  const Event too_long;
+  scope->spawn(keep_ddl_queue_trimmed(host_.coordinator, host_.config, too_long));
+  const std::function<Task<>()> round = [&] { return follow_once(too_long); };
+  while (true) co_await retry_until_done("Distributed DDL", round);
+}
+
+Task<> DdlWorker::follow_once(Event too_long) {
+  co_await await_session(host_.coordinator);
+  // A new session may mean a coordinator that has lost its data, and numbers its entries from zero again.
+  if (std::exchange(session_, host_.coordinator.session()) != host_.coordinator.session()) passed_.clear();
+
+  const Event changed;
+  auto names = co_await list_ddl_queue(host_.coordinator, changed);
+  const bool needs_trimming = names.size() > kKeptDdlEntries;
+  names.erase(names.begin(), std::upper_bound(names.begin(), names.end(), passed_));
+  co_await catch_up(std::move(names));
+  if (needs_trimming) too_long.set();
+  co_await changed.wait();
+}
+
+Task<> DdlWorker::catch_up(std::vector<std::string> names) {
+  std::vector<std::string> markers;
+  markers.reserve(names.size());
+  for (const std::string& name : names) markers.push_back(DdlPaths(name).finished(host_.config.node));
+  // The markers are read first, so an entry that is trimmed in between is not taken for an unfinished one.
+  const auto finished = co_await get_all(host_.coordinator, std::move(markers));
+  std::vector<std::string> unmarked;
+  for (size_t i = 0; i < names.size(); ++i) {
+    if (!finished[i]) unmarked.push_back(names[i]);
+  }
+
+  const auto entries = co_await read_ddl_entries(host_.coordinator, std::move(unmarked));
+  for (const QueuedDdl& queued : entries) {
+    if (queued.entry.lists(host_.config.node)) co_await perform(queued);
+    passed_ = queued.name;
+  }
+  if (!names.empty()) passed_ = names.back();
+}
+
+Task<> DdlWorker::perform(const QueuedDdl& queued) {
+  const DdlPaths paths(queued.name);
+  const std::string& node = host_.config.node;
+
+  // The statement need not wait for the announcement: its own requests to the coordinator are applied later.
+  std::optional<DdlOutcome> outcome;
+  std::vector<Task<>> steps;
+  steps.push_back(announce(host_.coordinator, paths, node));
+  steps.push_back(store_result(run_ddl_entry(host_, queued), outcome));
+  co_await when_all(std::move(steps));
+
+  const ZnodeOps finish = {ZnodeOp::remove(paths.active(node)), ZnodeOp::create(paths.finished(node), outcome->text())};
+  co_await apply_or_throw(host_.coordinator, finish);
+}
+
+}  // namespace varve

@@ -1,0 +1,178 @@
+#include "ddl/qualify.h"
+
+#include <algorithm>
+
+namespace varve {
+namespace {
+
+// Each visit() changes a copy of a node in place, or replaces a pointer with one to a changed copy.
+class QueryQualifier {
+ public:
+  explicit QueryQualifier(const QueryContext& context) : context_(context) {}
+
+  void visit(ast::QueryPtr& query) {
+    const size_t outer_names = local_names_.size();
+    visit_keeping_names(query);
+    local_names_.resize(outer_names);
+  }
+
+ private:
+  template <typename Node>
+  static Node& make_writable(std::shared_ptr<const Node>& pointer) {
+    auto copy = std::make_shared<Node>(*pointer);
+    pointer = copy;
+    return *copy;
+  }
+
+  // The WITH of a set operation's first SELECT serves the later ones too.
+  void visit_keeping_names(ast::QueryPtr& query) {
+    auto& node = make_writable(query).node;
+    if (auto* select = std::get_if<ast::Select>(&node)) return visit(*select);
+    auto& inputs = std::get<ast::SetOperation>(node).inputs;
+    visit_keeping_names(inputs[0]);
+    for (size_t i = 1; i < inputs.size(); ++i) visit(inputs[i]);
+  }
+
+  void visit(ast::Select& select) {
+    // Within its own query a name still means the table, unless the WITH is recursive.
+    for (const ast::WithItem& item : select.with) local_names_.push_back(item.name);
+    const size_t first = local_names_.size() - select.with.size();
+    for (size_t i = 0; i < select.with.size(); ++i) {
+      ast::WithItem& item = select.with[i];
+      if (!select.recursive) local_names_[first + i].clear();
+      item.query ? visit(item.query) : visit(item.expression);
+      local_names_[first + i] = item.name;
+    }
+    if (select.from) visit(select.from);
+    for (auto* clause : {&select.prewhere, &select.where, &select.having, &select.qualify, &select.limit,
+                         &select.offset, &select.limit_by_count, &select.limit_by_offset}) {
+      visit(*clause);
+    }
+    for (auto* list : {&select.columns, &select.group_by, &select.limit_by}) visit(*list);
+    for (auto& set : select.grouping_sets) visit(set);
+    if (select.interpolate) visit(*select.interpolate);
+    visit(select.order_by);
+    for (ast::NamedWindow& named : select.windows) {
+      ast::Window& window = make_writable(named.window);
+      visit(window.partition_by);
+      visit(window.order_by);
+    }
+  }
+
+  void visit(ast::SourcePtr& source) {
+    auto& node = make_writable(source).node;
+    if (auto* table = std::get_if<ast::TableSource>(&node)) {
+      if (table->subquery) visit(table->subquery);
+      visit(table->function);
+      if (!table->name.table.empty() && !is_local(table->name.table))
+        table->name.database = context_.database_of(table->name);
+    } else if (auto* join = std::get_if<ast::Join>(&node)) {
+      visit(join->left);
+      visit(join->right);
+      visit(join->on);
+    } else if (auto* array_join = std::get_if<ast::ArrayJoin>(&node)) {
+      visit(array_join->input);
+      visit(array_join->arrays);
+    }
+  }
+
+  void visit(std::vector<ast::OrderItem>& items) {
+    for (ast::OrderItem& item : items) {
+      for (auto* part : {&item.expression, &item.fill_from, &item.fill_to, &item.fill_step, &item.fill_staleness})
+        visit(*part);
+    }
+  }
+
+  void visit(ast::Expressions& expressions) {
+    for (ast::ExpressionPtr& expression : expressions) visit(expression);
+  }
+
+  void visit(ast::ExpressionPtr& expression) {
+    if (!expression) return;
+    if (expression->as<ast::Subquery>()) return visit(std::get<ast::Subquery>(make_writable(expression).node).query);
+    if (expression->as<ast::Asterisk>()) {
+      for (auto& transformer : std::get<ast::Asterisk>(make_writable(expression).node).transformers)
+        visit(transformer.arguments);
+      return;
+    }
+    expression = ast::map_children(expression, [&](const ast::ExpressionPtr& child) {
+      ast::ExpressionPtr copy = child;
+      visit(copy);
+      return copy;
+    });
+    if (is_in_table(*expression)) {
+      auto& set = std::get<ast::Function>(make_writable(expression).node).arguments[1];
+      auto& parts = std::get<ast::Identifier>(make_writable(set).node).parts;
+      parts.insert(parts.begin(), context_.functions.database);
+    }
+  }
+
+  // x IN name, where the name is that of a table in the current database.
+  bool is_in_table(const ast::Expression& expression) const {
+    const auto* call = expression.as<ast::Function>();
+    if (!call || call->arguments.size() != 2) return false;
+    if (call->name != "in" && call->name != "notIn" && call->name != "globalIn" && call->name != "globalNotIn")
+      return false;
+    const auto* set = call->arguments[1]->as<ast::Identifier>();
+    return set && set->parts.size() == 1 && !is_local(set->parts[0]) && context_.find_table({"", set->parts[0]});
+  }
+
+  bool is_local(const std::string& name) const {
+    return std::find(local_names_.begin(), local_names_.end(), name) != local_names_.end();
+  }
+
+  const QueryContext& context_;
+  std::vector<std::string> local_names_;
+};
+
+struct StatementQualifier {
+  const QueryContext& context;
+
+  void fill(ast::TableName& name) const {
+    if (!name.table.empty()) name.database = context.database_of(name);
+  }
+
+  void operator()(ast::CreateTable& create) const {
+    fill(create.name);
+    if (create.to) fill(*create.to);
+    if (create.as_table) fill(*create.as_table);
+    if (create.as_select) create.as_select = qualify(create.as_select, context);
+  }
+  void operator()(ast::Alter& alter) const {
+    fill(alter.table);
+    for (ast::AlterCommand& command : alter.commands) {
+      if (command.table) fill(*command.table);
+    }
+  }
+  void operator()(ast::Drop& drop) const {
+    for (ast::TableName& name : drop.names) fill(name);
+  }
+  void operator()(ast::Rename& rename) const {
+    for (ast::Rename::Pair& pair : rename.pairs) {
+      fill(pair.from);
+      fill(pair.to);
+    }
+  }
+  void operator()(ast::Optimize& optimize) const { fill(optimize.table); }
+  void operator()(ast::System& system) const { fill(system.table); }
+  void operator()(const auto& /*names_no_table*/) const {}
+};
+
+}  // namespace
+
+QualifiedName qualify(const ast::TableName& name, const QueryContext& context) {
+  return {context.database_of(name), name.table};
+}
+
+ast::QueryPtr qualify(const ast::QueryPtr& query, const QueryContext& context) {
+  ast::QueryPtr qualified = query;
+  QueryQualifier(context).visit(qualified);
+  return qualified;
+}
+
+ast::Statement qualify(ast::Statement statement, const QueryContext& context) {
+  std::visit(StatementQualifier{context}, statement.node);
+  return statement;
+}
+
+}  // namespace varve

@@ -1,0 +1,17 @@
+// ddl/qualify.h: fills in the current database, so that SQL means the same wherever and whenever it runs.
+#pragma once
+
+#include "query/table/tables.h"
+#include "sql/ast/statement.h"
+
+namespace varve {
+
+QualifiedName qualify(const ast::TableName& name, const QueryContext& context);
+
+// Every table that the query reads, at any depth. The names that a WITH defines stay as they are.
+ast::QueryPtr qualify(const ast::QueryPtr& query, const QueryContext& context);
+
+// The tables that a statement of DDL acts on or copies.
+ast::Statement qualify(ast::Statement statement, const QueryContext& context);
+
+}  // namespace varve
