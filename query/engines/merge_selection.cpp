@@ -9,13 +9,10 @@ namespace {
 // What handling one more file costs, as bytes. It makes all tiny parts look alike.
 constexpr uint64_t kBytesPerPart = 256 << 10;
 
-// A merge's inputs weigh at least this many times the heaviest of them.
-constexpr uint64_t kMinGrowth = 4;
-
 }  // namespace
 
 // Of the ranges that grow enough, takes the one that writes the fewest bytes for each part that it gets rid of.
-std::optional<MergeRange> select_merge(std::span<const MergeCandidate> parts, uint64_t max_result_bytes) {
+std::optional<MergeRange> select_merge(std::span<const MergeCandidate> parts, MergeLimits limits) {
   std::optional<MergeRange> best;
   double best_cost = std::numeric_limits<double>::max();
   for (size_t begin = 0; begin < parts.size(); ++begin) {
@@ -25,8 +22,8 @@ std::optional<MergeRange> select_merge(std::span<const MergeCandidate> parts, ui
       const MergeCandidate& part = parts[last];
       total += part.bytes + kBytesPerPart;
       heaviest = std::max(heaviest, part.bytes + kBytesPerPart);
-      if (!part.is_available || part.partition != parts[begin].partition || total > max_result_bytes) break;
-      if (total < kMinGrowth * heaviest) continue;
+      if (!part.is_available || part.partition != parts[begin].partition || total > limits.max_result_bytes) break;
+      if (total < limits.min_growth * heaviest) continue;
       const double cost = static_cast<double>(total) / static_cast<double>(last - begin);
       if (cost < best_cost) {
         best_cost = cost;

@@ -24,9 +24,18 @@ struct MergeRange {
   size_t end = 0;
 };
 
+struct MergeLimits {
+  double min_growth = 4;  // A merge's inputs together weigh at least this many times the heaviest of them.
+  uint64_t max_result_bytes = 64ULL << 30;
+};
+
+// A table with no INSERT for this long has time to spare, so it also merges as few as two parts of similar size.
+inline constexpr std::chrono::seconds kQuietAfter{60};
+inline constexpr MergeLimits kQuietMergeLimits{.min_growth = 1.5};
+
 // `parts` are in the order of their names. A merge always makes its largest input grow by a good factor, so each row is
 // rewritten a number of times that is logarithmic in the size of its partition.
-std::optional<MergeRange> select_merge(std::span<const MergeCandidate> parts, uint64_t max_result_bytes = 64ULL << 30);
+std::optional<MergeRange> select_merge(std::span<const MergeCandidate> parts, MergeLimits limits = {});
 
 // The next merge of an OPTIMIZE, whose `parts` are all available and of one partition. The last one takes them all.
 MergeRange select_step_to_one_part(std::span<const MergeCandidate> parts);

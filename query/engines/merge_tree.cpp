@@ -119,14 +119,42 @@ void MergeTree::cancel_background_merges() {
   }
 }
 
-std::weak_ptr<MergeTree> MergeTree::weak_self() { return std::static_pointer_cast<MergeTree>(shared_from_this()); }
+std::function<void()> MergeTree::callback(void (MergeTree::*method)()) {
+  return [this, weak = weak_from_this(), method] {
+    if (const TablePtr alive = weak.lock()) (this->*method)();
+  };
+}
+
+void MergeTree::note_new_parts() {
+  {
+    const std::lock_guard lock(mutex_);
+    last_insert_ = resources_.clock.monotonic();
+    if (!std::exchange(is_watching_for_quiet_, true)) {
+      resources_.clock.call_after(kQuietAfter, callback(&MergeTree::watch_for_quiet));
+    }
+  }
+  look_for_merges();
+}
+
+std::chrono::milliseconds MergeTree::time_until_quiet() const {
+  return std::chrono::ceil<std::chrono::milliseconds>(last_insert_ + kQuietAfter - resources_.clock.monotonic());
+}
+
+void MergeTree::watch_for_quiet() {
+  {
+    const std::lock_guard lock(mutex_);
+    if (const std::chrono::milliseconds left = time_until_quiet(); left.count() > 0) {
+      return resources_.clock.call_after(left, callback(&MergeTree::watch_for_quiet));
+    }
+    is_watching_for_quiet_ = false;
+  }
+  look_for_merges();
+}
 
 void MergeTree::look_for_merges() {
   const std::lock_guard lock(mutex_);
   if (is_stopped_ || std::exchange(is_queued_, true)) return;
-  threads_.post([weak = weak_self()] {
-    if (const auto table = weak.lock()) table->merge_in_background();
-  });
+  threads_.post(callback(&MergeTree::merge_in_background));
 }
 
 std::optional<MergeRange> MergeTree::select_unclaimed(std::span<const ActivePart> parts) const {
@@ -135,7 +163,7 @@ std::optional<MergeRange> MergeTree::select_unclaimed(std::span<const ActivePart
     const auto holds_it = [&](const Claim& claim) { return claim.blocks.overlaps(parts[i].name); };
     if (damaged_.contains(parts[i].name) || std::ranges::any_of(claims_, holds_it)) candidates[i].is_available = false;
   }
-  return select_merge(candidates);
+  return select_merge(candidates, time_until_quiet().count() > 0 ? MergeLimits() : kQuietMergeLimits);
 }
 
 void MergeTree::merge_in_background() {
@@ -173,12 +201,12 @@ void MergeTree::pause_after_failure(std::span<const ActivePart> inputs) {
     return;
   }
   is_paused_ = true;
-  resources_.clock.call_after(kPauseAfterFailure, [weak = weak_self()] {
-    const auto table = weak.lock();
-    if (!table) return;
-    table->is_paused_ = false;
-    table->look_for_merges();
-  });
+  resources_.clock.call_after(kPauseAfterFailure, callback(&MergeTree::resume_after_failure));
+}
+
+void MergeTree::resume_after_failure() {
+  is_paused_ = false;
+  look_for_merges();
 }
 
 void MergeTree::merge_and_commit(const TableState& state, std::span<const ActivePart> inputs, Execution& execution) {

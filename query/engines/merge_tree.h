@@ -25,13 +25,13 @@ class MergeTree final : public MergeTreeBase {
 
   InsertTokens* tokens() override { return &tokens_; }
   void add_to_commit(const StagedRows& staged, Transaction& transaction) override;
-  void after_commit(const StagedRows& /*staged*/) override { look_for_merges(); }
+  void after_commit(const StagedRows& /*staged*/) override { note_new_parts(); }
 
   void truncate(const QueryContext& context) override;
   void optimize(const ast::Optimize& statement, const QueryContext& context) override;
   void allow_merges(bool allowed) override;
 
-  void start() override { look_for_merges(); }
+  void start() override { note_new_parts(); }
   void stop() override;
 
  private:
@@ -42,15 +42,21 @@ class MergeTree final : public MergeTreeBase {
   };
   class ClaimGuard;
 
+  void note_new_parts();
+  void watch_for_quiet();
   void look_for_merges();
   void merge_in_background();
   void pause_after_failure(std::span<const ActivePart> inputs);
   void optimize_partition(const std::string& partition, bool final, Execution& execution);
   void merge_and_commit(const TableState& state, std::span<const ActivePart> inputs, Execution& execution);
-  std::weak_ptr<MergeTree> weak_self();
+  void resume_after_failure();
+
+  // Calls `method` if the table still exists by then.
+  std::function<void()> callback(void (MergeTree::*method)());
 
   // These require mutex_.
   std::optional<MergeRange> select_unclaimed(std::span<const ActivePart> parts) const;
+  std::chrono::milliseconds time_until_quiet() const;
   void cancel_background_merges();
 
   const EngineResources resources_;
@@ -63,6 +69,8 @@ class MergeTree final : public MergeTreeBase {
   std::condition_variable claim_released_;
   std::list<Claim> claims_;
   std::set<PartName> damaged_;  // Merges go around them.
+  std::chrono::steady_clock::time_point last_insert_;
+  bool is_watching_for_quiet_ = false;
   bool is_queued_ = false;
   bool is_stopped_ = false;
 };

@@ -57,13 +57,14 @@ TEST_CASE("a definition survives its text, whatever its names hold") {
 TEST_CASE("no merge crosses a partition or an unavailable part, or rewrites a large part for small ones") {
   std::vector<MergeCandidate> parts(6, {"a", 1000});
   CHECK(select_merge(parts)->end == 6);
-  CHECK(!select_merge(parts, 1000));
+  CHECK(!select_merge(parts, {.max_result_bytes = 1000}));
   parts[0].bytes = 1 << 30;
   CHECK(select_merge(parts)->begin == 1);
   parts[3].is_available = false;
   CHECK(!select_merge(parts));
   parts[3] = parts[4] = parts[5] = {"b", 1000};
   CHECK(!select_merge(parts));
+  CHECK(select_merge(parts, kQuietMergeLimits)->begin == 3);
 }
 
 TEST_CASE("merges keep parts few and rewrite each byte only a few times") {
