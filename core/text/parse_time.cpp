@@ -196,9 +196,8 @@ class TimeScanner {
     return is_any({"t", "at", "of", "st", "nd", "rd", "th"}) || find_name(kWeekdayNames, word) != 0;
   }
 
-  // An INSERT does not guess a century.
   ParseStatus set_date(Number year, Number month, Number day) {
-    const bool is_short = year.digits == 2 && !rules_.check_range;
+    const bool is_short = year.digits == 2 && rules_.guess_dates;
     if ((year.digits != 4 && !is_short) || month.digits > 2 || day.digits > 2) return ParseStatus::malformed;
     if (is_short) year.value += year.value < 70 ? 2000 : 1900;
     fields_.date = {static_cast<int32_t>(year.value), static_cast<uint32_t>(month.value),
@@ -220,8 +219,8 @@ class TimeScanner {
     if (first.digits == 4) return set_date(first, second, third);
     if (number_count_ < 3) return ParseStatus::malformed;
     const DateOrder order = rules_.date_order;
-    // An order that was asked for holds for every row of an INSERT; a cast turns round a date that cannot follow it.
-    const bool obeys = order != DateOrder::unknown && (rules_.check_range || std::max(first.value, second.value) <= 12);
+    const bool obeys =
+        order != DateOrder::unknown && (!rules_.guess_dates || std::max(first.value, second.value) <= 12);
     const bool is_day_first = obeys ? order == DateOrder::day_first : first.value > 12;
     const ParseStatus status = is_day_first ? set_date(third, second, first) : set_date(third, first, second);
     const bool is_in_doubt = !obeys && first.value != second.value && std::max(first.value, second.value) <= 12;

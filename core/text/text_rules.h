@@ -23,6 +23,9 @@ struct TextRules {
   bool everyday_spellings = true;
 
   bool cut_time_from_date = false;  // Otherwise a Date takes no time of day but midnight.
+
+  // Reads a year of two digits, and takes date_order only for a preference: 12/31/99 is read even day first.
+  bool guess_dates = false;
   DateOrder date_order = DateOrder::unknown;
 
   // The rules of CAST and of functions such as toUInt8().
@@ -30,6 +33,7 @@ struct TextRules {
     return {.check_range = false,
             .everyday_spellings = false,
             .cut_time_from_date = true,
+            .guess_dates = true,
             .date_order = DateOrder::day_first};
   }
 };

@@ -1,5 +1,6 @@
 #include "core/text/utf8.h"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstdint>
@@ -60,7 +61,15 @@ void append_code_point(char32_t value, std::string& out) {
   for (int i = continuations - 1; i >= 0; --i) out += static_cast<char>(0x80 | (value >> 6 * i & 0x3F));
 }
 
-bool is_valid_utf8(std::string_view text) { return valid_prefix_size(text) == text.size(); }
+bool is_ascii(std::string_view text) {
+  if (text.size() < 8) return std::ranges::all_of(text, [](uint8_t byte) { return byte < 0x80; });
+  for (size_t at = 0; at + 8 < text.size(); at += 8) {
+    if (!starts_with_8_ascii_bytes({text.data() + at, 8})) return false;
+  }
+  return starts_with_8_ascii_bytes(text.substr(text.size() - 8));
+}
+
+bool is_valid_utf8(std::string_view text) { return is_ascii(text) || valid_prefix_size(text) == text.size(); }
 
 void append_valid_utf8(std::string_view text, std::string& out) {
   for (bool is_first = true;; is_first = false) {

@@ -26,6 +26,7 @@ struct CodePoint {
 CodePoint decode_code_point(std::string_view text);
 void append_code_point(char32_t value, std::string& out);
 
+bool is_ascii(std::string_view text);
 bool is_valid_utf8(std::string_view text);
 
 // Appends `text` with one U+FFFD for each run of bytes that are not valid.

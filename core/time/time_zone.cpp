@@ -83,6 +83,13 @@ const TimeZone& TimeZone::server() {
 
 void TimeZone::set_server(std::string_view name) { server_zone = &get(name.empty() ? host_zone_name() : name); }
 
+bool TimeZone::days_only_advance() const {
+  const auto goes_back = [this](const Period& before, const Period&) {
+    return day_at(before.last_instant + 1) < day_at(before.last_instant);
+  };
+  return std::ranges::adjacent_find(periods_, goes_back) == periods_.end();
+}
+
 int64_t TimeZone::start_of_day(int32_t day) const {
   const int64_t midnight = day * kSecondsPerDay;
   const int64_t instant = to_instant(midnight);

@@ -25,6 +25,9 @@ class TimeZone {
   const std::string& name() const { return name_; }
   bool has_fixed_offset() const { return periods_.size() == 1; }
 
+  // False for the few zones whose clocks were once set back across midnight.
+  bool days_only_advance() const;
+
   // Seconds east of UTC.
   int32_t offset_at(int64_t instant) const { return period_at(instant)->offset; }
   int64_t to_local(int64_t instant) const { return instant + offset_at(instant); }

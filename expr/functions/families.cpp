@@ -53,10 +53,18 @@ void register_all_functions(FunctionRegistry& registry) {
   register_server_functions(registry);
 
   registry.begin_family("Dates and times");
+  register_date_parts(registry);
+  register_date_rounding(registry);
+  register_date_arithmetic(registry);
+  register_date_making(registry);
+  register_date_formatting(registry);
 
   registry.begin_family("Strings");
+  register_string_basics(registry);
 
   registry.begin_family("Searching in strings");
+  register_like(registry);
+  register_regex_functions(registry);
 }
 
 }  // namespace varve

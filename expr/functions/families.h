@@ -30,5 +30,13 @@ void register_array_reducing(FunctionRegistry& registry);
 void register_maps(FunctionRegistry& registry);
 void register_tuples(FunctionRegistry& registry);
 void register_server_functions(FunctionRegistry& registry);
+void register_date_parts(FunctionRegistry& registry);
+void register_date_rounding(FunctionRegistry& registry);
+void register_date_arithmetic(FunctionRegistry& registry);
+void register_date_making(FunctionRegistry& registry);
+void register_date_formatting(FunctionRegistry& registry);
+void register_string_basics(FunctionRegistry& registry);
+void register_like(FunctionRegistry& registry);
+void register_regex_functions(FunctionRegistry& registry);
 
 }  // namespace varve

@@ -1,0 +1,170 @@
+// Dates and times as text in a layout of the user's.
+#include "core/text/strings.h"
+#include "core/text/write_scalar.h"
+#include "expr/functions/dates/time_argument.h"
+#include "expr/functions/dates/weeks.h"
+#include "expr/functions/families.h"
+#include "expr/row_kernel.h"
+
+namespace varve {
+namespace {
+
+// Writes one moment by MySQL's specifiers.
+class TimeFormatter {
+ public:
+  TimeFormatter(const Moment& moment, std::string& out)
+      : moment_(moment), day_(moment.day()), date_(civil_date(day_)), hour_(moment.second_of_day() / 3600), out_(out) {}
+
+  void write(std::string_view layout) {
+    for (size_t i = 0; i < layout.size(); ++i) {
+      if (layout[i] != '%') {
+        out_ += layout[i];
+      } else if (++i == layout.size() || !(write_date_field(layout[i]) || write_time_field(layout[i]))) {
+        throw Error(ErrorCode::BAD_ARGUMENTS, "The layout has the unknown specifier {}. Write a percent sign as %%",
+                    quote_string(layout.substr(i - 1, 2)));
+      }
+    }
+  }
+
+ private:
+  void write_number(uint64_t value, size_t digits) { append_padded(value, digits, out_); }
+
+  bool write_date_field(char specifier) {
+    switch (specifier) {
+      case 'a': out_ += kWeekdayNames[weekday(day_) - 1].substr(0, 3); break;
+      case 'b': out_ += kMonthNames[date_.month - 1].substr(0, 3); break;
+      case 'c':
+      case 'm': write_number(date_.month, 2); break;
+      case 'C': write_number(date_.year / 100, 2); break;
+      case 'd': write_number(date_.day, 2); break;
+      case 'D': write("%m/%d/%y"); break;
+      case 'e': write_number(date_.day, 1); break;
+      case 'F': write("%Y-%m-%d"); break;
+      case 'g': write_number(kIsoWeeks.year_of(day_) % 100, 2); break;
+      case 'G': write_number(kIsoWeeks.year_of(day_), 4); break;
+      case 'j': write_number(day_of_year(day_), 3); break;
+      case 'M': out_ += kMonthNames[date_.month - 1]; break;
+      case 'Q': write_number(quarter_of(day_), 1); break;
+      case 'u': write_number(weekday(day_), 1); break;
+      case 'V': write_number(kIsoWeeks.week_of(day_), 2); break;
+      case 'w': write_number(weekday(day_) % 7, 1); break;
+      case 'W': out_ += kWeekdayNames[weekday(day_) - 1]; break;
+      case 'y': write_number(date_.year % 100, 2); break;
+      case 'Y': write_number(date_.year, 4); break;
+      default: return false;
+    }
+    return true;
+  }
+
+  bool write_time_field(char specifier) {
+    switch (specifier) {
+      case 'f': write_number(moment_.nanoseconds / 1000, 6); break;
+      case 'h':
+      case 'I':
+      case 'l': write_number((hour_ + 11) % 12 + 1, 2); break;
+      case 'H':
+      case 'k': write_number(hour_, 2); break;
+      case 'i': write_number(moment_.second_of_day() / 60 % 60, 2); break;
+      case 'p': out_ += hour_ < 12 ? "AM" : "PM"; break;
+      case 'r': write("%h:%i %p"); break;
+      case 'R': write("%H:%i"); break;
+      case 's':
+      case 'S': write_number(moment_.second_of_day() % 60, 2); break;
+      case 'T': write("%H:%i:%S"); break;
+      case 'z': write_offset(); break;
+      case 'n': out_ += '\n'; break;
+      case 't': out_ += '\t'; break;
+      case '%': out_ += '%'; break;
+      default: return false;
+    }
+    return true;
+  }
+
+  void write_offset() {
+    const int64_t minutes = (moment_.local_seconds - moment_.instant) / 60;
+    out_ += minutes < 0 ? '-' : '+';
+    write_number(std::abs(minutes) / 60 * 100 + std::abs(minutes) % 60, 4);
+  }
+
+  const Moment& moment_;
+  const int32_t day_;
+  const CivilDate date_;
+  const uint32_t hour_;
+  std::string& out_;
+};
+
+BoundFunction format_as(const TimeArgument& time, const std::string& layout, bool drops_leading_zeros = false) {
+  std::string trial;
+  TimeFormatter({}, trial).write(layout);  // A bad layout fails now, so no row can.
+  const auto kernel = [=](const Batch& batch) {
+    VectorBuilder result(batch.result_type, batch.rows);
+    std::string text;
+    for (const Moment& moment : time.moments(batch)) {
+      text.clear();
+      TimeFormatter(moment, text).write(layout);
+      if (drops_leading_zeros) text.erase(0, std::min(text.find_first_not_of('0'), text.size() - 1));
+      result.append_string(text);
+    }
+    return result.finish();
+  };
+  return {.result_type = TypeId::string, .kernel = kernel, .is_costly = true};
+}
+
+BoundFunction bind_format(CallSite& call) {
+  call.require_count(2, 3);
+  return format_as(TimeArgument(call, 0, 2), call.constant_string(1));
+}
+
+BoundFunction bind_from_unix_timestamp(CallSite& call) {
+  call.require_count(1, 3);
+  if (call.size() == 1) return replace_with(call.call("toDateTime", call.expressions()));
+  if (call.type(0).is_integer()) call.convert(0, TypeId::datetime);
+  return bind_format(call);
+}
+
+BoundFunction bind_date_name(CallSite& call) {
+  static constexpr std::pair<std::string_view, const char*> kLayouts[] = {
+      {"year", "%Y"}, {"quarter", "%Q"}, {"month", "%M"}, {"week", "%V"},   {"dayofyear", "%j"},
+      {"day", "%d"},  {"weekday", "%W"}, {"hour", "%H"},  {"minute", "%i"}, {"second", "%S"}};
+  call.require_count(2, 3);
+  const std::string part = call.constant_string(0);
+  for (const auto& [name, layout] : kLayouts) {
+    if (equals_ignoring_case(part, name)) return format_as(TimeArgument(call, 1, 2), layout, true);
+  }
+  throw Error(ErrorCode::BAD_ARGUMENTS, "dateName has no part {}. Use one such as 'month' or 'weekday'",
+              quote_string(part));
+}
+
+BoundFunction bind_month_name(CallSite& call) {
+  call.require_count(1);
+  return format_as(TimeArgument(call, 0, 1), "%M");
+}
+
+}  // namespace
+
+void register_date_formatting(FunctionRegistry& registry) {
+  registry.add({.name = "formatDateTime",
+                .aliases = {"DATE_FORMAT"},
+                .ignores_case = true,
+                .summary = "Writes a time in a layout with MySQL's specifiers.",
+                .example = {"formatDateTime(toDate('2021-08-19'), '%a %d %M %Y')", "Thu 19 August 2021"},
+                .bind = bind_format});
+  registry.add({.name = "fromUnixTimestamp",
+                .aliases = {"FROM_UNIXTIME"},
+                .ignores_case = true,
+                .summary = "A DateTime from seconds since 1970; or, given a layout, its text.",
+                .example = {"fromUnixTimestamp(3600, '%F %T', 'UTC')", "1970-01-01 01:00:00"},
+                .bind = bind_from_unix_timestamp});
+  registry.add({.name = "dateName",
+                .ignores_case = true,
+                .summary = "A named part of a time, as text.",
+                .example = {"dateName('weekday', toDate('2021-08-19'))", "Thursday"},
+                .bind = bind_date_name});
+  registry.add({.name = "monthName",
+                .ignores_case = true,
+                .summary = "The English name of the month.",
+                .example = {"monthName(toDate('2021-08-19'))", "August"},
+                .bind = bind_month_name});
+}
+
+}  // namespace varve

@@ -1,0 +1,260 @@
+// Dates and times from the clock, from numbers and from text; and their zones.
+#include <algorithm>
+
+#include "core/text/parse.h"
+#include "core/text/parse_time.h"
+#include "core/text/strings.h"
+#include "expr/functions/dates/time_argument.h"
+#include "expr/functions/families.h"
+#include "expr/row_kernel.h"
+
+namespace varve {
+namespace {
+
+constexpr unsigned kDefaultScale = 3;
+
+std::string zone_argument(const CallSite& call, size_t index) {
+  return index < call.size() ? call.constant_string(index) : "";
+}
+
+// From the optional arguments ([scale[, zone]]) that start at `index`.
+Type datetime64_arguments(const CallSite& call, size_t index) {
+  const int64_t scale = index < call.size() ? call.constant_integer(index) : kDefaultScale;
+  return Type::datetime64(static_cast<unsigned>(std::min<uint64_t>(scale, UINT32_MAX)), zone_argument(call, index + 1));
+}
+
+int64_t statement_ticks(const CallSite& call, unsigned scale) {
+  const std::chrono::nanoseconds time = call.context().statement_time.time_since_epoch();
+  return time.count() / kTicksPerSecond[9 - scale];
+}
+
+BoundFunction bind_now(CallSite& call) {
+  call.require_count(0, 1);
+  return replace_with(
+      make_constant(Type::datetime(zone_argument(call, 0)), static_cast<uint64_t>(statement_ticks(call, 0))));
+}
+
+BoundFunction bind_now64(CallSite& call) {
+  call.require_count(0, 2);
+  const Type type = datetime64_arguments(call, 0);
+  return replace_with(make_constant(type, statement_ticks(call, type.scale())));
+}
+
+Bind bind_day(int32_t days_ago) {
+  return [=](CallSite& call) {
+    call.require_count(0);
+    const auto day = static_cast<uint16_t>(TimeZone::server().day_at(statement_ticks(call, 0)) - days_ago);
+    return replace_with(make_constant(TypeId::date, day));
+  };
+}
+
+BoundFunction bind_server_zone(CallSite& call) {
+  call.require_count(0);
+  return replace_with(make_constant(TypeId::string, TimeZone::server().name()));
+}
+
+BoundFunction bind_zone_of(CallSite& call) {
+  call.require_count(1);
+  const TimeArgument time(call, 0, 1);
+  time.require_time(call);
+  return replace_with(make_constant(TypeId::string, time.zone().name()));
+}
+
+BoundFunction relabel_as(const Type& type) {
+  return {.result_type = type,
+          .kernel = [](const Batch& batch) { return batch[0].with_type(batch.result_type); },
+          .monotonicity = Monotonicity::increasing};
+}
+
+BoundFunction bind_to_zone(CallSite& call) {
+  call.require_count(2);
+  const TimeArgument time(call, 0, 1);
+  time.require_time(call);
+  return relabel_as(time.type().id() == TypeId::datetime ? time.datetime_type()
+                                                         : time.datetime64_type(time.type().scale()));
+}
+
+Bind bind_from_ticks(unsigned scale) {
+  return [=](CallSite& call) {
+    call.require_count(1, 2);
+    accept_argument(call, 0, TypeId::int64);
+    return relabel_as(Type::datetime64(scale, zone_argument(call, 1)));
+  };
+}
+
+Bind bind_to_ticks(unsigned scale) {
+  return [=](CallSite& call) {
+    call.require_count(1);
+    call.require(0, call.type(0).id() == TypeId::datetime64, "a DateTime64");
+    call.convert(0, Type::datetime64(scale, ""));
+    return relabel_as(TypeId::int64);
+  };
+}
+
+void accept_fields(CallSite& call, size_t count) {
+  for (size_t i = 0; i < count; ++i) {
+    call.require_number(i);
+    call.convert(i, TypeId::int32);
+  }
+}
+
+// Fields that name no day give 1970-01-01.
+int32_t make_day(int32_t year, int32_t month, int32_t day) {
+  if (year < 0 || year > 9999 || month < 1 || month > 12 || day < 1 || day > 31) return 0;
+  return day_of({year, static_cast<uint32_t>(month), static_cast<uint32_t>(day)});
+}
+
+template <typename Stored, int32_t kLeast, int32_t kMost>
+BoundFunction bind_make_date(CallSite& call) {
+  call.require_count(2, 3);
+  accept_fields(call, call.size());
+  const auto fit = [](int32_t day) { return static_cast<Stored>(day >= kLeast && day <= kMost ? day : 0); };
+  const Type type = kLeast < 0 ? TypeId::date32 : TypeId::date;
+  if (call.size() == 2) {
+    return {type, row_kernel([=](int32_t year, int32_t day) {
+              return fit(day >= 1 && day <= 366 ? make_day(year, 1, 1) + day - 1 : 0);
+            })};
+  }
+  return {type, row_kernel([=](int32_t year, int32_t month, int32_t day) { return fit(make_day(year, month, day)); })};
+}
+
+BoundFunction bind_make_datetime(CallSite& call) {
+  call.require_count(6, 7);
+  accept_fields(call, 6);
+  const Type type = Type::datetime(zone_argument(call, 6));
+  const auto make = [&zone = type.time_zone()](int32_t year, int32_t month, int32_t day, int32_t hour, int32_t minute,
+                                               int32_t second) {
+    const int64_t local =
+        make_day(year, month, day) * kSecondsPerDay + hour * int64_t{3600} + minute * int64_t{60} + second;
+    return static_cast<uint32_t>(std::clamp<int64_t>(zone.to_instant(local), 0, UINT32_MAX));
+  };
+  return {type, row_kernel(make)};
+}
+
+enum class OnFailure : uint8_t { error, zero, null };
+
+Vector parse_times(const Batch& batch, DateOrder order, OnFailure on_failure) {
+  const Type& type = batch.result_type;
+  const TextRules rules{.guess_dates = true, .date_order = order};
+  const RowReader<std::string_view> texts(batch[0]);
+  VectorBuilder result(type, batch.rows);
+  for (size_t row = 0; row < batch.rows; ++row) {
+    WrittenTime time;
+    const bool is_read = parse_time(trim(texts[row]), rules, time) == ParseStatus::ok;
+    const std::optional<int64_t> ticks = is_read ? time.ticks(type.time_zone(), type.scale()) : std::nullopt;
+    if (!ticks && on_failure == OnFailure::error) throw TextParser(type).error(texts[row], ParseStatus::malformed);
+    if (!ticks) {
+      result.append_default();
+    } else if (type.id() == TypeId::datetime) {
+      result.append(static_cast<uint32_t>(std::clamp<int64_t>(*ticks, 0, UINT32_MAX)));
+    } else {
+      result.append(*ticks);
+    }
+  }
+  return result.finish();
+}
+
+void register_best_effort(FunctionRegistry& registry, std::string_view width, DateOrder order) {
+  const bool has_scale = width == "64";
+  const bool is_us = order == DateOrder::month_first;
+  for (const auto& [on_failure, suffix, outcome] : {std::tuple{OnFailure::error, "", "an error"},
+                                                    {OnFailure::zero, "OrZero", "the start of 1970"},
+                                                    {OnFailure::null, "OrNull", "NULL"}}) {
+    const auto bind = [has_scale, order, on_failure = on_failure](CallSite& call) -> BoundFunction {
+      call.require_count(1, has_scale ? 3 : 2);
+      call.require_string(0);
+      const Type type = has_scale ? datetime64_arguments(call, 1) : Type::datetime(zone_argument(call, 1));
+      return {.result_type = type.nullable(on_failure == OnFailure::null),
+              .kernel = [=](const Batch& batch) { return parse_times(batch, order, on_failure); },
+              .can_throw = on_failure == OnFailure::error,
+              .is_costly = true};
+    };
+    const std::string name = fmt::format("parseDateTime{}BestEffort{}{}", width, is_us ? "US" : "", suffix);
+    registry.add({.name = name,
+                  .summary = fmt::format("Reads a time in a usual spelling, {} first. Other text gives {}.",
+                                         is_us ? "month" : "day", outcome),
+                  .example = {name + "('03/04/2021 5:06 PM')",
+                              fmt::format("2021-{} 17:06:00{}", is_us ? "03-04" : "04-03", has_scale ? ".000" : "")},
+                  .bind = bind});
+  }
+}
+
+void register_clock(FunctionRegistry& registry) {
+  const auto add = [&](ScalarFunction function) {
+    function.ignores_case = true;
+    function.volatility = Volatility::statement;
+    registry.add(std::move(function));
+  };
+  add({.name = "now",
+       .aliases = {"current_timestamp"},
+       .summary = "When the statement started.",
+       .example = {"toTypeName(now())", "DateTime"},
+       .bind = bind_now});
+  add({.name = "now64",
+       .summary = "When the statement started, with a fraction of a second.",
+       .example = {"toTypeName(now64(6))", "DateTime64(6)"},
+       .bind = bind_now64});
+  add({.name = "today",
+       .aliases = {"current_date", "curdate"},
+       .summary = "The day on which the statement started.",
+       .example = {"today() = toDate(now())", "1"},
+       .bind = bind_day(0)});
+  add({.name = "yesterday",
+       .summary = "The day before today().",
+       .example = {"today() - yesterday()", "1"},
+       .bind = bind_day(1)});
+  add({.name = "timezone",
+       .aliases = {"serverTimezone"},
+       .summary = "The name of the server's time zone.",
+       .example = {"timezone() = timezoneOf(now())", "1"},
+       .bind = bind_server_zone});
+}
+
+void register_ticks(FunctionRegistry& registry) {
+  for (const auto& [unit, scale] : {std::pair{"Second", 0U}, {"Milli", 3}, {"Micro", 6}, {"Nano", 9}}) {
+    const std::string zeros(scale, '0');
+    registry.add({.name = fmt::format("fromUnixTimestamp64{}", unit),
+                  .summary = fmt::format("A DateTime64({}) from its ticks since 1970.", scale),
+                  .example = {fmt::format("fromUnixTimestamp64{}(60{}, 'UTC')", unit, zeros),
+                              (scale > 0 ? "1970-01-01 00:01:00." : "1970-01-01 00:01:00") + zeros},
+                  .bind = bind_from_ticks(scale)});
+    registry.add({.name = fmt::format("toUnixTimestamp64{}", unit),
+                  .summary = fmt::format("The ticks since 1970 that a time has as a DateTime64({}).", scale),
+                  .example = {fmt::format("toUnixTimestamp64{}(toDateTime64(60, 3))", unit), "60" + zeros},
+                  .bind = bind_to_ticks(scale)});
+  }
+}
+
+}  // namespace
+
+void register_date_making(FunctionRegistry& registry) {
+  register_clock(registry);
+  register_ticks(registry);
+  registry.add({.name = "timezoneOf",
+                .aliases = {"timeZoneOf"},
+                .summary = "The name of the zone of a time.",
+                .example = {"timezoneOf(now('Europe/Oslo'))", "Europe/Oslo"},
+                .bind = bind_zone_of});
+  registry.add({.name = "toTimezone",
+                .aliases = {"toTimeZone"},
+                .summary = "The same instant, shown in another zone.",
+                .example = {"toTimezone(toDateTime(0), 'Asia/Tokyo')", "1970-01-01 09:00:00"},
+                .bind = bind_to_zone});
+  registry.add({.name = "makeDate",
+                .ignores_case = true,
+                .summary = "A Date from a year, a month and a day; or from a year and a day of the year.",
+                .example = {"makeDate(2021, 8, 19)", "2021-08-19"},
+                .bind = bind_make_date<uint16_t, 0, UINT16_MAX>});
+  registry.add({.name = "makeDate32",
+                .summary = "Like makeDate, for a Date32.",
+                .example = {"makeDate32(1921, 8, 19)", "1921-08-19"},
+                .bind = bind_make_date<int32_t, kFirstDay, kLastDay>});
+  registry.add({.name = "makeDateTime",
+                .summary = "A DateTime from its six fields.",
+                .example = {"makeDateTime(2021, 8, 19, 13, 47, 29)", "2021-08-19 13:47:29"},
+                .bind = bind_make_datetime});
+  for (const std::string_view width : {"", "32", "64"}) register_best_effort(registry, width, DateOrder::day_first);
+  for (const std::string_view width : {"", "64"}) register_best_effort(registry, width, DateOrder::month_first);
+}
+
+}  // namespace varve

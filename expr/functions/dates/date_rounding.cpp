@@ -1,0 +1,180 @@
+// Rounding a date or a time down to the start of a period.
+#include <algorithm>
+
+#include "expr/functions/dates/time_argument.h"
+#include "expr/functions/dates/weeks.h"
+#include "expr/functions/families.h"
+
+namespace varve {
+namespace {
+
+using Unit = IntervalUnit;
+
+struct Period {
+  Unit unit;
+  int64_t count = 1;
+};
+
+int64_t round_down(int64_t value, int64_t step) { return value - floor_modulo(value, step); }
+
+// Days count from 1970, weeks from its first Monday, months from 1900 and years from 0.
+int64_t first_day(Period period, int32_t day) {
+  constexpr int32_t kFirstMonday = 4;
+  if (period.unit == Unit::day) return period.count == 1 ? day : round_down(day, period.count);
+  if (period.unit == Unit::week) return kFirstMonday + round_down(day - kFirstMonday, 7 * period.count);
+  const CivilDate date = civil_date(day);
+  const int64_t origin = period.unit == Unit::year ? 0 : 1900 * 12;
+  const int64_t month =
+      origin + round_down(date.year * 12 + int64_t{date.month} - 1 - origin, months_in(period.unit) * period.count);
+  return month < 0 ? kFirstDay : day_of({static_cast<int32_t>(month / 12), static_cast<uint32_t>(month % 12 + 1), 1});
+}
+
+template <typename Round>
+BoundFunction round_days(const TimeArgument& time, const Type& result, Round round) {
+  const auto kernel = [=](const Batch& batch) {
+    std::vector<int64_t> starts(batch.rows);
+    std::ranges::transform(time.days(batch), starts.begin(), round);
+    if (batch.result_type.id() >= TypeId::datetime) {
+      for (int64_t& start : starts) start = time.zone().start_of_day(static_cast<int32_t>(start));
+    }
+    return store_saturating(batch.result_type, std::move(starts));
+  };
+  return {.result_type = result, .kernel = kernel, .monotonicity = time.monotonicity_of_days()};
+}
+
+// Hours count from local midnight.
+BoundFunction round_hours(const TimeArgument& time, const Type& result, int64_t count) {
+  const auto round = [count, &zone = time.zone()](const Moment& moment) {
+    if (count == 1) return moment.instant - moment.second_of_day() % 3600;
+    return zone.to_instant(moment.local_seconds - moment.second_of_day() % (3600 * count));
+  };
+  const auto kernel = [=](const Batch& batch) {
+    std::vector<int64_t> starts(batch.rows);
+    std::ranges::transform(time.moments(batch), starts.begin(), round);
+    return store_saturating(batch.result_type, std::move(starts));
+  };
+  const bool grows = time.zone().has_fixed_offset() || (count == 1 && time.zone().days_only_advance());
+  return {
+      .result_type = result, .kernel = kernel, .monotonicity = grows ? Monotonicity::increasing : Monotonicity::none};
+}
+
+// Minutes and shorter units count from 1970 in UTC.
+BoundFunction round_ticks(const TimeArgument& time, const Type& result, Period period) {
+  const unsigned from = time.type().scale();
+  const unsigned to = result.scale();
+  const int64_t step = period.count * (nanoseconds_in(period.unit) / kTicksPerSecond[9 - to]);
+  const auto kernel = [=](const Batch& batch) {
+    std::vector<int64_t> ticks = time.stored(batch);
+    for (int64_t& value : ticks) {
+      if (from > to) value = floor_divide(value, kTicksPerSecond[from - to]);
+      if (from < to) value *= kTicksPerSecond[to - from];
+      value = round_down(value, step);
+    }
+    return store_saturating(batch.result_type, std::move(ticks));
+  };
+  return {.result_type = result,
+          .kernel = kernel,
+          .monotonicity = from < to ? Monotonicity::none : Monotonicity::increasing};
+}
+
+// With `is_extended`, the result has a type that reaches before 1970.
+BoundFunction bind_period(const CallSite& call, const TimeArgument& time, Period period, bool is_extended = false) {
+  const auto to_first_day = [period](int32_t day) { return first_day(period, day); };
+  if (period.unit > Unit::day) return round_days(time, is_extended ? TypeId::date32 : TypeId::date, to_first_day);
+  const Type seconds = is_extended ? time.datetime64_type(0) : time.datetime_type();
+  if (period.unit == Unit::day) return round_days(time, seconds, to_first_day);
+  time.require_time(call);
+  if (period.unit == Unit::hour) return round_hours(time, seconds, period.count);
+  return round_ticks(time, period.unit < Unit::second ? time.datetime64_type(scale_for(period.unit)) : seconds, period);
+}
+
+Bind bind_start_of(Period period) {
+  return [=](CallSite& call) {
+    call.require_count(1, 2);
+    return bind_period(call, TimeArgument(call, 0, 1), period);
+  };
+}
+
+// These keep the digits of their argument.
+Bind bind_start_of_fraction(Unit unit) {
+  return [=](CallSite& call) {
+    call.require_count(1, 2);
+    call.require(0, call.type(0).id() == TypeId::datetime64, "a DateTime64");
+    const TimeArgument time(call, 0, 1);
+    return round_ticks(time, time.datetime64_type(std::max(time.type().scale(), scale_for(unit))), {unit});
+  };
+}
+
+Bind bind_other_day(int64_t (*pick)(int32_t day)) {
+  return [=](CallSite& call) {
+    call.require_count(1, 2);
+    return round_days(TimeArgument(call, 0, 1), TypeId::date, pick);
+  };
+}
+
+BoundFunction bind_start_of_interval(CallSite& call) {
+  call.require_count(2, 3);
+  call.require(1, call.type(1).id() == TypeId::interval, "an interval");
+  const Period period{call.type(1).interval_unit(), call.constant(1).as<int64_t>()};
+  if (period.count <= 0 || period.count > INT32_MAX) {
+    throw Error(ErrorCode::ARGUMENT_OUT_OF_BOUND, "The interval of toStartOfInterval must be 1 to {} units, not {}",
+                INT32_MAX, period.count);
+  }
+  return bind_period(call, TimeArgument(call, 0, 2), period);
+}
+
+BoundFunction bind_date_trunc(CallSite& call) {
+  call.require_count(2, 3);
+  const TimeArgument time(call, 1, 2);
+  const bool is_extended = time.type().id() == TypeId::date32 || time.type().id() == TypeId::datetime64;
+  return bind_period(call, time, {unit_argument(call, 0)}, is_extended);
+}
+
+}  // namespace
+
+void register_date_rounding(FunctionRegistry& registry) {
+  const std::string sample = "toDateTime64('2021-08-19 13:47:29.678', 3, 'UTC')";
+  const auto add = [&](const std::string& name, std::string_view target, std::string result, Bind bind) {
+    registry.add({.name = name,
+                  .summary = fmt::format("Rounds to {}.", target),
+                  .example = {fmt::format("{}({})", name, sample), std::move(result)},
+                  .bind = std::move(bind)});
+  };
+  add("toStartOfYear", "the first day of the year", "2021-01-01", bind_start_of({Unit::year}));
+  add("toStartOfISOYear", "the first day of the ISO year", "2021-01-04",
+      bind_other_day([](int32_t day) -> int64_t { return kIsoWeeks.start_of_year(kIsoWeeks.year_of(day)); }));
+  add("toStartOfQuarter", "the first day of the quarter", "2021-07-01", bind_start_of({Unit::quarter}));
+  add("toStartOfMonth", "the first day of the month", "2021-08-01", bind_start_of({Unit::month}));
+  add("toLastDayOfMonth", "the last day of the month", "2021-08-31", bind_other_day([](int32_t day) -> int64_t {
+        const CivilDate date = civil_date(day);
+        return day_of({date.year, date.month, days_in_month(date.year, date.month)});
+      }));
+  add("toMonday", "the Monday of the week", "2021-08-16", bind_start_of({Unit::week}));
+  add("toStartOfDay", "the start of the day", "2021-08-19 00:00:00", bind_start_of({Unit::day}));
+  add("toStartOfHour", "the start of the hour", "2021-08-19 13:00:00", bind_start_of({Unit::hour}));
+  add("timeSlot", "the start of the half hour", "2021-08-19 13:30:00", bind_start_of({Unit::minute, 30}));
+  add("toStartOfFifteenMinutes", "the start of the quarter hour", "2021-08-19 13:45:00",
+      bind_start_of({Unit::minute, 15}));
+  add("toStartOfTenMinutes", "the start of the ten minutes", "2021-08-19 13:40:00", bind_start_of({Unit::minute, 10}));
+  add("toStartOfFiveMinutes", "the start of the five minutes", "2021-08-19 13:45:00", bind_start_of({Unit::minute, 5}));
+  add("toStartOfMinute", "the start of the minute", "2021-08-19 13:47:00", bind_start_of({Unit::minute}));
+  add("toStartOfSecond", "whole seconds", "2021-08-19 13:47:29.000", bind_start_of_fraction(Unit::second));
+  add("toStartOfMillisecond", "whole milliseconds", "2021-08-19 13:47:29.678",
+      bind_start_of_fraction(Unit::millisecond));
+  add("toStartOfMicrosecond", "whole microseconds", "2021-08-19 13:47:29.678000",
+      bind_start_of_fraction(Unit::microsecond));
+  add("toStartOfNanosecond", "whole nanoseconds", "2021-08-19 13:47:29.678000000",
+      bind_start_of_fraction(Unit::nanosecond));
+  registry.add({.name = "toStartOfInterval",
+                .summary = "Rounds down to a multiple of an interval.",
+                .example = {"toStartOfInterval(" + sample + ", INTERVAL 20 MINUTE)", "2021-08-19 13:40:00"},
+                .bind = bind_start_of_interval});
+  registry.add({.name = "dateTrunc",
+                .aliases = {"date_trunc"},
+                .ignores_case = true,
+                .summary = "Rounds down to the start of a named unit.",
+                .example = {"dateTrunc('month', toDate('2021-08-19'))", "2021-08-01"},
+                .bind = bind_date_trunc});
+}
+
+}  // namespace varve

@@ -1,0 +1,140 @@
+#include "expr/functions/dates/time_argument.h"
+
+#include <algorithm>
+
+#include "core/simd.h"
+#include "core/text/strings.h"
+#include "core/types/dispatch.h"
+
+namespace varve {
+namespace {
+
+VARVE_SIMD void divide_into_days(const uint32_t* __restrict instants, size_t rows, int32_t* __restrict days) {
+  for (size_t row = 0; row < rows; ++row) days[row] = instants[row] / uint32_t{kSecondsPerDay};
+}
+
+VARVE_SIMD void drop_days(const uint32_t* __restrict instants, size_t rows, uint32_t* __restrict seconds) {
+  for (size_t row = 0; row < rows; ++row) seconds[row] = instants[row] % uint32_t{kSecondsPerDay};
+}
+
+template <typename Wide>
+std::vector<Wide> widen(const Vector& argument) {
+  const Vector flat = argument.flatten();
+  return dispatch_integer(flat.type().physical(), [&]<typename T>() {
+    return std::vector<Wide>(flat.values<T>().begin(), flat.values<T>().end());
+  });
+}
+
+}  // namespace
+
+TimeArgument::TimeArgument(const CallSite& call, size_t index, size_t zone_index)
+    : index_(index), type_(call.type(index)) {
+  call.require(index, type_.is_temporal(), "a date or a time");
+  ticks_per_second_ = kTicksPerSecond[type_.scale()];
+  if (zone_index < call.size()) zone_name_ = call.constant_string(zone_index);
+  if (zone_name_.empty() && has_time()) zone_name_ = type_.zone_name();
+  zone_ = zone_name_.empty() ? &TimeZone::server() : &TimeZone::get(zone_name_);
+}
+
+void TimeArgument::require_time(const CallSite& call) const {
+  call.require(index_, has_time(), "a DateTime or a DateTime64");
+}
+
+Monotonicity TimeArgument::monotonicity_of_days() const {
+  return !has_time() || zone_->days_only_advance() ? Monotonicity::increasing : Monotonicity::none;
+}
+
+Moment TimeArgument::moment(int64_t stored) const {
+  if (!has_time()) return {zone_->start_of_day(stored), stored * kSecondsPerDay};
+  if (ticks_per_second_ == 1) {
+    const int64_t instant = std::clamp(stored, kFirstSecond, kLastSecond);
+    return {instant, zone_->to_local(instant)};
+  }
+  const int64_t whole = floor_divide(stored, ticks_per_second_);
+  const int64_t instant = std::clamp(whole, kFirstSecond, kLastSecond);
+  return {instant, zone_->to_local(instant), (stored - whole * ticks_per_second_) * kTicksPerSecond[9 - type_.scale()]};
+}
+
+bool TimeArgument::is_utc_datetime(const Batch& batch) const {
+  return type_.id() == TypeId::datetime && batch[index_].is_flat() && zone_->has_fixed_offset() &&
+         zone_->offset_at(0) == 0;
+}
+
+std::vector<int64_t> TimeArgument::stored(const Batch& batch) const { return widen<int64_t>(batch[index_]); }
+
+std::vector<int32_t> TimeArgument::days(const Batch& batch) const {
+  if (!has_time()) return widen<int32_t>(batch[index_]);
+  std::vector<int32_t> days(batch.rows);
+  if (is_utc_datetime(batch)) {
+    divide_into_days(batch[index_].values<uint32_t>().data(), batch.rows, days.data());
+  } else {
+    std::ranges::transform(stored(batch), days.begin(), [this](int64_t value) { return moment(value).day(); });
+  }
+  return days;
+}
+
+std::vector<uint32_t> TimeArgument::seconds_of_day(const Batch& batch) const {
+  std::vector<uint32_t> seconds(batch.rows);
+  if (is_utc_datetime(batch)) {
+    drop_days(batch[index_].values<uint32_t>().data(), batch.rows, seconds.data());
+  } else {
+    std::ranges::transform(stored(batch), seconds.begin(),
+                           [this](int64_t value) { return moment(value).second_of_day(); });
+  }
+  return seconds;
+}
+
+std::vector<Moment> TimeArgument::moments(const Batch& batch) const {
+  std::vector<Moment> moments(batch.rows);
+  std::ranges::transform(stored(batch), moments.begin(), [this](int64_t value) { return moment(value); });
+  return moments;
+}
+
+Vector store_wrapping(const Type& type, const std::vector<int64_t>& values) {
+  Vector result = Vector::allocate(type, values.size());
+  dispatch_width(type.width(),
+                 [&]<typename T>() { std::copy(values.begin(), values.end(), result.mutable_values<T>().data()); });
+  return result;
+}
+
+Vector store_saturating(const Type& type, std::vector<int64_t> values) {
+  const auto clamp_all = [&](int64_t least, int64_t most) {
+    for (int64_t& value : values) value = std::clamp(value, least, most);
+  };
+  if (type.physical() == Physical::u16) clamp_all(0, UINT16_MAX);
+  if (type.physical() == Physical::u32) clamp_all(0, UINT32_MAX);
+  if (type.id() == TypeId::date32) clamp_all(kFirstDay, kLastDay);
+  return store_wrapping(type, values);
+}
+
+IntervalUnit unit_argument(const CallSite& call, size_t index) {
+  static constexpr std::array<std::string_view, 11> kShortNames = {"ns",   "us u",  "ms",   "ss s", "mi n",   "hh h",
+                                                                   "dd d", "wk ww", "mm m", "qq q", "yy yyyy"};
+  const std::string name = to_lower(call.constant_string(index));
+  for (size_t i = 0; i < kShortNames.size(); ++i) {
+    const auto unit = static_cast<IntervalUnit>(i);
+    const std::string full = to_lower(interval_unit_name(unit));
+    if (name == full || name == full + "s" || std::ranges::count(split(kShortNames[i], ' '), name) > 0) return unit;
+  }
+  throw Error(ErrorCode::BAD_ARGUMENTS, "{} has no unit {}. Use one such as 'second', 'day' or 'month'", call.name(),
+              quote_string(name));
+}
+
+int64_t nanoseconds_in(IntervalUnit unit) {
+  constexpr int64_t kSecond = kNanosecondsPerSecond;
+  static constexpr std::array<int64_t, 8> kLengths = {1,
+                                                      1'000,
+                                                      1'000'000,
+                                                      kSecond,
+                                                      60 * kSecond,
+                                                      3600 * kSecond,
+                                                      kSecondsPerDay * kSecond,
+                                                      7 * kSecondsPerDay * kSecond};
+  return kLengths.at(static_cast<size_t>(unit));
+}
+
+int64_t months_in(IntervalUnit unit) { return unit == IntervalUnit::year ? 12 : unit == IntervalUnit::quarter ? 3 : 1; }
+
+unsigned scale_for(IntervalUnit unit) { return unit < IntervalUnit::second ? 9 - 3 * static_cast<unsigned>(unit) : 0; }
+
+}  // namespace varve

@@ -1,0 +1,65 @@
+#include "expr/functions/strings/regex.h"
+
+#include <re2/re2.h>
+
+#include "core/error.h"
+#include "core/text/utf8.h"
+
+namespace varve {
+
+Regex::Regex(std::string_view pattern) : is_empty_(pattern.empty()) {
+  const bool is_text = is_valid_utf8(pattern);
+  RE2::Options options(is_text ? RE2::DefaultOptions : RE2::Latin1);
+  options.set_dot_nl(true);
+  options.set_log_errors(false);
+  general_ = std::make_shared<const RE2>(re2::StringPiece(pattern.data(), pattern.size()), options);
+  if (!general_->ok()) {
+    throw Error(
+        ErrorCode::CANNOT_COMPILE_REGEXP,
+        "The regular expression {} is not valid: {}. The syntax is RE2's; in a SQL string, double each backslash",
+        quote_excerpt(pattern), general_->error());
+  }
+  groups_ = general_->NumberOfCapturingGroups();
+  if (groups_ > kMaxGroups) {
+    throw Error(
+        ErrorCode::CANNOT_COMPILE_REGEXP,
+        "The regular expression has {} groups, and the limit is {}. Write (?:...) for those that need no number",
+        groups_, kMaxGroups);
+  }
+  if (is_text) simple_ = SimpleRegex::compile(pattern);
+}
+
+// With no groups to report, RE2 needs only its automaton, which is fast.
+bool Regex::is_found_in(std::string_view text) const {
+  return general_->Match({text.data(), text.size()}, 0, text.size(), RE2::UNANCHORED, nullptr, 0);
+}
+
+RegexSearch::RegexSearch(const Regex& regex, std::string_view text)
+    : regex_(regex),
+      text_(text),
+      simple_budget_(regex.simple_ && regex.simple_->accepts(text) ? 4 * std::ssize(text) + 100 : -1) {}
+
+bool RegexSearch::next() {
+  if (from_ > text_.size() || !find()) return false;
+  from_ = bounds_[1] - text_.data() + group(0).empty();
+  return true;
+}
+
+bool RegexSearch::find() {
+  if (simple_budget_ >= 0) {
+    const SimpleRegex::Outcome outcome = regex_.simple_->find(text_, from_, bounds_.data(), simple_budget_);
+    if (outcome != SimpleRegex::Outcome::gave_up) return outcome == SimpleRegex::Outcome::found;
+  }
+  std::vector<re2::StringPiece> groups(regex_.groups_ + 1);
+  if (!regex_.general_->Match({text_.data(), text_.size()}, from_, text_.size(), RE2::UNANCHORED, groups.data(),
+                              static_cast<int>(groups.size()))) {
+    return false;
+  }
+  for (size_t i = 0; i < groups.size(); ++i) {
+    bounds_[2 * i] = groups[i].data();
+    bounds_[2 * i + 1] = groups[i].data() + groups[i].size();
+  }
+  return true;
+}
+
+}  // namespace varve
