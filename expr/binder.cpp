@@ -174,7 +174,9 @@ ExpressionPtr Binder::bind_in(const ast::Function& call, bool negated) {
   const ast::ExpressionPtr& right = call.arguments[1];
   const auto* identifier = right->as<ast::Identifier>();
   if (right->as<ast::Subquery>() || (identifier && !bind_parameter(*identifier))) {
-    if (ValueSetPtr set = bind_set(left->type(), right)) return make_in(std::move(left), std::move(set), negated);
+    if (ValueSetPtr set = bind_set(left->type(), right)) {
+      return make_in(std::move(left), std::move(set), negated, context_.transform_null_in);
+    }
   }
   return make_call(call.name, {left, bind(right)}, context_);
 }

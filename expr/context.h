@@ -13,6 +13,8 @@
 
 namespace varve {
 
+struct Settings;
+
 struct FunctionContext {
   std::string database;
   std::string user;
@@ -23,6 +25,11 @@ struct FunctionContext {
 
   // A setting's value, for getSetting(). Throws UNKNOWN_SETTING. Empty outside a user's statement.
   std::function<Value(std::string_view name)> setting;
+
+  // The settings that change what a function does.
+  void adopt(const Settings& settings);
+  bool transform_null_in = false;
+  bool cast_keep_nullable = false;
 };
 
 }  // namespace varve

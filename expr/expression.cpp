@@ -25,6 +25,7 @@ std::string bytes_of(const Vector& constant) {
 bool same_members(const ValueSet* left, const ValueSet* right) {
   if (left == right) return true;
   if (!left || !right || left->size() != right->size() || left->type() != right->type()) return false;
+  if (left->has_null() != right->has_null()) return false;
   std::vector<uint8_t> found(left->size());
   right->contains(left->members(), found.data());
   return std::find(found.begin(), found.end(), 0) == found.end();

@@ -117,8 +117,8 @@ ExpressionPtr make_call(std::string_view name, Expressions arguments, const Func
 // Returns `source` itself if it has the type already.
 ExpressionPtr make_cast(ExpressionPtr source, const Type& target, CastMode mode = CastMode::wrap);
 
-// `set` was built for the type of `left`.
-ExpressionPtr make_in(ExpressionPtr left, ValueSetPtr set, bool negated = false);
+// `set` was built for the type of `left`. With `nulls_match`, NULL is a value like any other.
+ExpressionPtr make_in(ExpressionPtr left, ValueSetPtr set, bool negated = false, bool nulls_match = false);
 
 // The conditions that are joined by AND at the top of `condition`; and the reverse, which is constant 1 for none.
 Expressions split_conjuncts(const ExpressionPtr& condition);

@@ -19,14 +19,6 @@ VARVE_SIMD void mark_equal(const T* values, size_t rows, T member, uint8_t* __re
   for (size_t row = 0; row < rows; ++row) found[row] |= values[row] == member;
 }
 
-// A tuple with a NULL in it equals nothing.
-Buffer unmatchable_rows(const Vector& values) {
-  Buffer mask = values.null_buffer();
-  if (values.type().id() != TypeId::tuple) return mask;
-  for (const Vector& field : values.fields()) mask = either_mask(mask, unmatchable_rows(field), values.size());
-  return mask;
-}
-
 }  // namespace
 
 class ValueSet::Table {
@@ -44,10 +36,12 @@ size_t ValueSet::size() const { return table_->index.size(); }
 Vector ValueSet::members() const { return table_->index.values(); }
 
 void ValueSet::add(const Vector& values) {
-  if (type_.id() == TypeId::nothing || values.type().id() == TypeId::nothing) return;
   const size_t rows = values.size();
+  const Buffer nulls = null_mask(values);
+  has_null_ |= first_set(nulls, rows) < rows;
+  if (type_.id() == TypeId::nothing || values.type().id() == TypeId::nothing) return;
   const Conversion converted = try_cast(values.flatten(), type_, Strictness::exact);
-  const Buffer dropped = either_mask(converted.failed, unmatchable_rows(converted.values), rows);
+  const Buffer dropped = either_mask(converted.failed, nulls, rows);
   table_->index.insert(dropped ? converted.values.take(rows_where(dropped, false, rows)) : converted.values);
   table_->few = type_.is_fixed_width() && size() <= kFewMembers ? members() : Vector();
 }

@@ -84,6 +84,7 @@ ContextPtr with_settings(ContextPtr context, const ast::Settings& changes) {
   if (changes.empty()) return context;
   auto changed = std::make_shared<QueryContext>(*context);
   apply_settings(changes, changed->settings);
+  changed->functions.adopt(changed->settings);
   return changed;
 }
 

@@ -9,7 +9,9 @@ QueryContext::QueryContext(Tables& tables, Execution& execution, Settings settin
       execution(execution),
       settings(std::move(settings)),
       functions(std::move(functions)),
-      snapshot(tables.snapshot()) {}
+      snapshot(tables.snapshot()) {
+  this->functions.adopt(this->settings);
+}
 
 void QueryContext::renew_snapshot() { snapshot = tables.snapshot(); }
 

@@ -115,7 +115,8 @@ Type named_target(const CallSite& call) { return inheriting_zone(parse_type(call
 template <CastMode kMode>
 BoundFunction bind_cast(CallSite& call) {
   call.require_count(2);
-  const Type target = named_target(call);
+  Type target = named_target(call);
+  if (call.context().cast_keep_nullable && call.type(0).is_nullable()) target = nullable_if_possible(target);
   if (call.type(0) == Type::null() && !target.is_nullable() && kMode == CastMode::wrap) {
     throw Error(ErrorCode::CANNOT_CONVERT_TYPE, "Cannot convert NULL to {}. Use a Nullable type.", target.name());
   }

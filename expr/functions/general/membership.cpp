@@ -31,15 +31,15 @@ void add_members(ValueSet& set, const Vector& members) {
                 "The left side of IN has {} fields, but a value on the right has {}.", wanted.fields().size(),
                 given.fields().size());
   }
-  if (!given.is_string() || wanted.is_string()) return set.add(members);
+  if (!given.is_string() || wanted.is_string() || wanted.id() == TypeId::nothing) return set.add(members);
   for (size_t row = 0; row < members.size(); ++row) {
-    if (!members.is_null(row)) set.add(read_operand(make_constant(members, row), wanted)->constant());
+    const ExpressionPtr text = make_constant(members, row);
+    set.add((members.is_null(row) ? text : read_operand(text, wanted))->constant());
   }
 }
 
 ValueSetPtr set_of(const Type& left, const Vector& right) {
   auto set = std::make_shared<ValueSet>(left);
-  if (left.id() == TypeId::nothing) return set;
   if (!is_list(right.type(), left)) {
     add_members(*set, right);
   } else if (right.type().id() == TypeId::tuple) {
@@ -64,11 +64,20 @@ ExpressionPtr compare_with_each(const CallSite& call) {
   return call.call("or", std::move(tests));
 }
 
+// The rows that are NULL, or are tuples with a NULL in them.
+Buffer rows_with_null(const Vector& values) {
+  Buffer mask = values.null_buffer();
+  if (values.type().id() != TypeId::tuple) return mask;
+  for (const Vector& field : values.fields()) mask = either_mask(mask, rows_with_null(field), values.size());
+  return mask;
+}
+
 template <bool kNegated>
 BoundFunction bind_in(CallSite& call) {
   call.require_count(2);
   if (call.is_constant(1)) {
-    return replace_with(make_in(call.expression(0), set_of(call.type(0), call.expression(1)->constant()), kNegated));
+    const ValueSetPtr set = set_of(call.type(0), call.expression(1)->constant());
+    return replace_with(make_in(call.expression(0), set, kNegated, call.context().transform_null_in));
   }
   const ExpressionPtr found = compare_with_each(call);
   return replace_with(kNegated ? call.call("not", {found}) : found);
@@ -76,13 +85,17 @@ BoundFunction bind_in(CallSite& call) {
 
 }  // namespace
 
-ExpressionPtr make_in(ExpressionPtr left, ValueSetPtr set, bool negated) {
-  const Type& from = left->type();
+ExpressionPtr make_in(ExpressionPtr left, ValueSetPtr set, bool negated, bool nulls_match) {
+  const Type from = left->type();
+  if (nulls_match && from.is_nullable()) {
+    return make_call("ifNull", {make_in(std::move(left), set, negated), make_literal(set->has_null() != negated)});
+  }
   if (from == Type::null()) return left;
   const Type type = Type(TypeId::uint8).nullable(from.is_nullable()).low_cardinality(from.is_low_cardinality());
-  const auto kernel = [members = set.get(), negated](const Batch& batch) {
+  const auto kernel = [members = set.get(), negated, nulls_match](const Batch& batch) {
     const Buffer found = Buffer::allocate(batch.rows);
     members->contains(batch[0], found.as<uint8_t>());
+    if (const Buffer nulls = rows_with_null(batch[0]); nulls && !nulls_match) mask_and_not(found, nulls, batch.rows);
     if (negated) mask_not(found, batch.rows);
     return Vector::wrap(batch.result_type, found, batch.rows);
   };
