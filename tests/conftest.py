@@ -7,6 +7,15 @@ import pytest
 from harness import Cluster, Node, ZooKeeper, sql_file
 
 
+def pytest_addoption(parser):
+    parser.addoption("--all", action="store_true", help="also run the tests marked slow")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("slow") and not item.config.getoption("--all"):
+        pytest.skip("slow; ./run test --all runs it")
+
+
 def pytest_unconfigure(config):
     """Ends the output with the count."""
     if reporter := config.pluginmanager.get_plugin("terminalreporter"):

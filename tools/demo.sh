@@ -90,5 +90,5 @@ show "$http2" "SYSTEM SYNC REPLICA demo"
 show "$http2" "SELECT at, written_on, hostName() AS read_on FROM demo ORDER BY at FORMAT PrettyCompact"
 
 printf '\nServing on http://127.0.0.1:%s and http://127.0.0.1:%s. Ctrl-C stops everything.\n' "$http1" "$http2"
-# One process may be killed to watch the others carry on.
-wait
+# Until both replicas are gone, so that one may be killed to watch the other carry on.
+wait "${started[@]:0:2}"

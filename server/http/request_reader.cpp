@@ -17,8 +17,9 @@ constexpr size_t kUploadBufferBytes = 256 << 10;
 
 [[noreturn]] void fail_too_large() {
   throw Error(ErrorCode::QUERY_IS_TOO_LARGE,
-              "The URL and headers may have {} bytes, in at most {} headers of under 64 KiB. Send long SQL in the body",
-              RequestReader::kMaxHeadBytes, RequestReader::kMaxHeaders);
+              "A request may have {1} URL parameters and {1} headers, of {0} bytes in all, and under 64 KiB in one "
+              "header. Send long SQL in the body",
+              RequestReader::kMaxHeadBytes, RequestReader::kMaxFields);
 }
 
 }  // namespace
@@ -50,9 +51,10 @@ std::optional<Request> RequestReader::next_request() {
   const auto& head = parser_->get();
   Request request{.method = std::string(head.method_string()),
                   .declares_body = parser_->chunked() || parser_->content_length()};
+  if (std::cmp_greater_equal(std::count(head.target().begin(), head.target().end(), '&'), kMaxFields)) fail_too_large();
   request.set_target(head.target());
   for (const auto& field : head) request.headers.emplace_back(field.name_string(), field.value());
-  if (request.headers.size() > kMaxHeaders) fail_too_large();
+  if (request.headers.size() > kMaxFields) fail_too_large();
   if (!equals_ignoring_case(request.header("Transfer-Encoding").value_or("chunked"), "chunked")) {
     throw Error(ErrorCode::NOT_IMPLEMENTED, "No Transfer-Encoding but 'chunked' is implemented");
   }

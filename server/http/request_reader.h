@@ -13,9 +13,8 @@ namespace varve::http {
 
 class RequestReader final : public InputStream {
  public:
-  // For the URL and all headers together.
-  static constexpr size_t kMaxHeadBytes = 1 << 20;
-  static constexpr size_t kMaxHeaders = 1000;
+  static constexpr size_t kMaxHeadBytes = 1 << 20;  // The URL and all headers together.
+  static constexpr size_t kMaxFields = 1000;        // Of headers, and of URL parameters.
 
   explicit RequestReader(Socket& socket);
   ~RequestReader() override;

@@ -176,6 +176,17 @@ def test_a_large_upload_with_expect_continue(table, framing):
     assert table.query("SELECT * FROM t ORDER BY id") == rows
 
 
+@pytest.mark.slow
+def test_an_upload_of_more_than_4_gib_streams_in_bounded_memory(start_node):
+    node = start_node()
+    node.query("CREATE TABLE sink (line String) ENGINE = Null")
+    mebibyte, count = (b"x" * 1023 + b"\n") * 1024, 4200
+    length = {"Content-Length": str(len(mebibyte) * count)}
+    reply = node.request((mebibyte for _ in range(count)), headers=length, query="INSERT INTO sink FORMAT TSV")
+    assert json.loads(reply.headers["X-ClickHouse-Summary"])["written_rows"] == str(1024 * count)
+    assert node.peak_memory() < 1 << 30
+
+
 def test_a_client_that_is_still_sending_gets_its_error(table):
     error = table.error("INSERT INTO absent FORMAT TSV", b"1\tword\n" * 5_000_000)
     assert error.name == "UNKNOWN_TABLE"
@@ -224,9 +235,10 @@ def test_deep_sql_runs_up_to_the_limit_and_is_refused_past_it(node):
         (b"GET /" + b"x" * 2_000_000 + b" HTTP/1.1\r\n\r\n", 413),
         (b"GET / HTTP/1.1\r\nLong: " + b"x" * 70_000 + b"\r\n\r\n", 413),
         (b"GET / HTTP/1.1\r\n" + b"Many: x\r\n" * 1001 + b"\r\n", 413),
+        (b"GET /?" + b"a&" * 1001 + b" HTTP/1.1\r\n\r\n", 413),
         (b"POST / HTTP/1.1\r\nContent-Encoding: gzip\r\nContent-Length: 1\r\n\r\nx", 501),
     ],
-    ids=["space", "tls", "length", "two framings", "chunk", "long url", "long header", "many headers", "gzip"],
+    ids=["space", "tls", "length", "two framings", "chunk", "long url", "long header", "headers", "parameters", "gzip"],
 )
 def test_bad_requests_are_refused(node, request_bytes, status):
     assert exchange(node, request_bytes).startswith(f"HTTP/1.1 {status} ")
