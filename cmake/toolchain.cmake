@@ -13,15 +13,17 @@ add_compile_options(
   -ffp-contract=off # Every CPU rounds alike, so replicas agree.
   -fno-math-errno)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
-  # Named outright, the vectorizer takes a bolder cost model than -O2 gives it. -Wrestrict misfires on std::string in g++ 12.
-  add_compile_options(-ftree-vectorize -Wno-restrict)
+  # Named outright, the vectorizer takes a bolder cost model than -O2 gives it. The two warnings misfire inside
+  # the standard library in g++ 12.
+  add_compile_options(-ftree-vectorize -Wno-restrict -Wno-maybe-uninitialized)
 endif()
 include_directories(${CMAKE_SOURCE_DIR})
 
 find_program(CCACHE ccache)
 if(CCACHE)
   # With a base directory, another checkout builds from the same cache entries.
-  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${CMAKE_SOURCE_DIR} CCACHE_NOHASHDIR=1 ${CCACHE})
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${CMAKE_SOURCE_DIR} CCACHE_NOHASHDIR=1 CCACHE_DEPEND=1
+      CCACHE_INODECACHE=1 CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime ${CCACHE})
 endif()
 
 find_program(MOLD mold)

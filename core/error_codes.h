@@ -111,6 +111,7 @@
   X(NO_FILE_IN_DATA_PART, 226)                               \
   X(QUERY_IS_TOO_LARGE, 229)                                 \
   X(NO_SUCH_DATA_PART, 232)                                  \
+  X(BAD_DATA_PART_NAME, 233)                                 \
   X(NO_REPLICA_HAS_PART, 234)                                \
   X(ABORTED, 236)                                            \
   X(MEMORY_LIMIT_EXCEEDED, 241)                              \
@@ -125,6 +126,7 @@
   X(CANNOT_DECOMPRESS, 271)                                  \
   X(ALL_CONNECTION_TRIES_FAILED, 279)                        \
   X(TOO_FEW_LIVE_REPLICAS, 285)                              \
+  X(UNSATISFIED_QUORUM_FOR_PREVIOUS_WRITE, 286)              \
   X(DISTRIBUTED_IN_JOIN_SUBQUERY_DENIED, 288)                \
   X(LIMIT_EXCEEDED, 290)                                     \
   X(TABLE_WAS_NOT_DROPPED, 305)                              \
@@ -148,6 +150,7 @@
   X(PART_IS_TEMPORARILY_LOCKED, 384)                         \
   X(NO_COMMON_TYPE, 386)                                     \
   X(CANNOT_ASSIGN_OPTIMIZE, 388)                             \
+  X(INSERT_WAS_DEDUPLICATED, 389)                            \
   X(QUERY_WAS_CANCELLED, 394)                                \
   X(FUNCTION_THROW_IF_VALUE_IS_NON_ZERO, 395)                \
   X(TOO_MANY_ROWS_OR_BYTES, 396)                             \
@@ -167,17 +170,21 @@
   X(DEADLOCK_AVOIDED, 473)                                   \
   X(INVALID_TEMPLATE_FORMAT, 474)                            \
   X(INVALID_WITH_FILL_EXPRESSION, 475)                       \
+  X(WITH_TIES_WITHOUT_ORDER_BY, 476)                         \
+  X(UNKNOWN_PROTOCOL, 480)                                   \
   X(ACCESS_DENIED, 497)                                      \
   X(AUTHENTICATION_FAILED, 516)                              \
   X(CANNOT_ASSIGN_ALTER, 517)                                \
   X(ALTER_OF_COLUMN_IS_FORBIDDEN, 524)                       \
   X(NOT_A_LEADER, 529)                                       \
   X(DATA_TYPE_CANNOT_BE_USED_IN_KEY, 549)                    \
+  X(EXPECTED_ALL_OR_DISTINCT, 558)                           \
   X(CANNOT_PARSE_IPV4, 675)                                  \
   X(CANNOT_PARSE_IPV6, 676)                                  \
   X(UNKNOWN_ELEMENT_OF_ENUM, 691)                            \
   X(CLUSTER_DOESNT_EXIST, 701)                               \
   X(INVALID_IDENTIFIER, 703)                                 \
+  X(UNEXPECTED_TABLE_ENGINE, 727)                            \
   X(SESSION_ID_EMPTY, 744)                                   \
   X(KEEPER_EXCEPTION, 999)                                   \
   X(STD_EXCEPTION, 1001)                                     \
