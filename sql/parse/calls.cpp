@@ -70,6 +70,7 @@ ast::WindowPtr read_over(Cursor& in) {
 }  // namespace
 
 ast::ExpressionPtr read_call(Cursor& in, std::string name) {
+  const Cursor::Subtree subtree(in);
   ast::Function call{std::move(name)};
   bool distinct = false;
   call.arguments = read_arguments(in, distinct);

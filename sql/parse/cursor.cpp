@@ -10,7 +10,7 @@
 namespace varve::sql {
 namespace {
 
-// The printer may put brackets around every node, and each pair is a Subtree of its own.
+// A level of the tree takes two: a call and its argument, or an operand and the brackets that the printer gives it.
 constexpr size_t kMaxOpenSubtrees = 2 * kMaxSyntaxDepth + 2;
 constexpr size_t kMaxRepeatedBytes = size_t{1} << 20;
 constexpr size_t kMaxShownBytes = 40;

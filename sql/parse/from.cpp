@@ -68,10 +68,10 @@ ast::TableSource read_table_source(Cursor& in) {
     source.subquery = read_query(in);
     in.expect(")");
   } else if (in.at_name() && in.at("(", 1)) {
-    const Cursor::Subtree subtree(in);
     source.function = read_call(in, in.name("a table function"));
   } else if (in.at(TokenKind::string)) {
     source.name.table = in.string("a table name");
+    if (source.name.table.empty()) in.reject("a name cannot be empty");
   } else {
     source.name = read_table_name(in);
   }

@@ -242,6 +242,7 @@ ExpressionPtr accept_special_form(Cursor& in) {
   }
   for (const auto& [word, read] : kSpecialCalls) {
     if (!in.at(word) || !in.at("(", 1)) continue;
+    const Cursor::Subtree subtree(in);
     const std::string_view name = in.take().text;
     in.take();
     return read(in, name);

@@ -99,7 +99,7 @@ bool write_bracket_operator(Writer& out, const Function& call) {
     write_operand(out, arguments[0], is_number(*arguments[0]));
     write_items(out, "[", {arguments[1]}, "]");
   } else if (call.name == "tupleElement" && field && field->value.is<uint64_t>()) {
-    write_operand(out, arguments[0], arguments[0]->as<ast::Literal>());
+    write_operand(out, arguments[0], arguments[0]->as<ast::Literal>() || arguments[0]->as<ast::Asterisk>());
     out << "." << literal_text(*field);
   } else if (call.name == "tupleElement" && field && field->value.is<std::string>()) {
     write_operand(out, arguments[0], !arguments[0]->as<Function>());
@@ -114,7 +114,9 @@ void write_call(Writer& out, const Function& call) {
   if (const BinaryOperator* op = infix_operator(call)) return write_infix(out, call, *op);
   if (is_unary_operator(call)) return write_unary(out, call);
   if (call.is_operator && write_bracket_operator(out, call)) return;
-  write_name(out, call.name);
+  // Bare, the name CAST would promise its own syntax, which has exactly two arguments.
+  const bool is_odd_cast = call.arguments.size() != 2 && equals_ignoring_case(call.name, "CAST");
+  out << (is_odd_cast ? backquote(call.name) : backquote_if_needed(call.name));
   if (!call.parameters.empty()) write_items(out, "(", call.parameters, ")");
   write_items(out, "(", call.arguments, ")");
   write_call_modifiers(out, call);

@@ -208,7 +208,7 @@ def test_the_initiator_keeps_waiting_while_zookeeper_restarts(start_cluster):
     server1, server2 = cluster
     server2.kill()
     with ThreadPoolExecutor(1) as pool:
-        answer = pool.submit(server1.rows, CREATE_ORDERS)
+        answer = pool.submit(server1.rows, CREATE_ORDERS, distributed_ddl_task_timeout=60)
         eventually(lambda: statuses(server1, 0)[:1], [["server1", "Finished", "0"]])
         cluster.zookeeper.kill()
         server2.start()
