@@ -54,6 +54,7 @@ class TabSplitter final : public RowSplitter {
 
   void describe(std::string_view text, bool is_escaped, Field& field) {
     field.text = is_escaped ? unescape(text) : text;
+    if (is_escaped) field.escaped = text;
     field.kind = text.empty() ? Field::Kind::blank : Field::Kind::value;
     if (is_escaped == null_has_escape_ && text == null_text_) field.kind = Field::Kind::null;
   }

@@ -61,10 +61,25 @@ void register_all_functions(FunctionRegistry& registry) {
 
   registry.begin_family("Strings");
   register_string_basics(registry);
+  register_string_slices(registry);
+  register_string_splitting(registry);
+  register_readable_numbers(registry);
+  register_encodings(registry);
 
   registry.begin_family("Searching in strings");
   register_like(registry);
   register_regex_functions(registry);
+  register_string_search(registry);
+
+  registry.begin_family("URLs");
+  register_urls(registry);
+
+  registry.begin_family("JSON");
+  register_json_functions(registry);
+  register_simple_json(registry);
+
+  registry.begin_family("IP addresses and UUIDs");
+  register_addresses(registry);
 }
 
 }  // namespace varve

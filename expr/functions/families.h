@@ -38,5 +38,14 @@ void register_date_formatting(FunctionRegistry& registry);
 void register_string_basics(FunctionRegistry& registry);
 void register_like(FunctionRegistry& registry);
 void register_regex_functions(FunctionRegistry& registry);
+void register_string_slices(FunctionRegistry& registry);
+void register_string_splitting(FunctionRegistry& registry);
+void register_readable_numbers(FunctionRegistry& registry);
+void register_encodings(FunctionRegistry& registry);
+void register_string_search(FunctionRegistry& registry);
+void register_urls(FunctionRegistry& registry);
+void register_json_functions(FunctionRegistry& registry);
+void register_simple_json(FunctionRegistry& registry);
+void register_addresses(FunctionRegistry& registry);
 
 }  // namespace varve

@@ -65,6 +65,8 @@ class DelimitedReader final : public TextReader {
         if (!layout_.has_header && !field->is_blank()) refuse_width(fields, line);
       } else if (field->kind == Field::Kind::null) {
         rows.add_null(*column);
+      } else if (!field->escaped.empty() && columns()[*column].type().is_nested()) {
+        rows.add_text(*column, field->escaped);  // The escapes belong to the quoted strings inside.
       } else if (!field->text.empty() || takes_empty_text(*column, *field)) {
         rows.add_text(*column, field->text);
       } else {

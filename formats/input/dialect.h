@@ -19,6 +19,7 @@ struct Field {
 
   std::string_view text;  // Without quotes and escapes.
   Kind kind = Kind::value;
+  std::string_view escaped;  // As it was written, if that has backslash escapes.
 
   bool is_blank() const { return kind == Kind::blank; }
 };

@@ -172,6 +172,24 @@ Bind bind_replace(bool replaces_all) {
   };
 }
 
+// The number of the first pattern that matches, or as a UInt8 whether any does.
+template <typename Result>
+BoundFunction bind_match_any(CallSite& call) {
+  call.require_count(2);
+  call.require_string(0);
+  accept_string_array(call, 1);
+  const Value patterns = call.constant(1);
+  std::vector<Regex> regexes;
+  for (const Value& pattern : patterns.list()) regexes.emplace_back(pattern.string());
+  const auto first_match = [regexes](std::string_view text) -> Result {
+    for (size_t i = 0; i < regexes.size(); ++i) {
+      if (regexes[i].is_found_in(text)) return i + 1;
+    }
+    return 0;
+  };
+  return {.result_type = natural_type<Result>(), .kernel = row_kernel(first_match), .is_costly = true};
+}
+
 void quote_meta(std::string& out, std::string_view text) noexcept {
   constexpr std::string_view kSpecial("\\|()^$.[]?*+{:-\0", 16);
   for (const char letter : text) {
@@ -190,6 +208,14 @@ void register_regex_functions(FunctionRegistry& registry) {
                 .summary = "Whether a regular expression matches somewhere in a string.",
                 .example = {"match('layer 12', '[0-9]+$')", "1"},
                 .bind = bind_regex_row<match>});
+  registry.add({.name = "multiMatchAny",
+                .summary = "Whether any regular expression of an array matches.",
+                .example = {"multiMatchAny('clay', ['^x', 'y$'])", "1"},
+                .bind = bind_match_any<bool>});
+  registry.add({.name = "multiMatchAnyIndex",
+                .summary = "The index of a regular expression of an array that matches, or 0.",
+                .example = {"multiMatchAnyIndex('clay', ['^x', 'y$'])", "2"},
+                .bind = bind_match_any<uint64_t>});
   registry.add({.name = "extract",
                 .summary = "The first match, or its first group if the pattern has one.",
                 .example = {"extract('depth=12m', '=([0-9]+)')", "12"},

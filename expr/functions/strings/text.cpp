@@ -48,6 +48,19 @@ void require_string_size(size_t bytes) {
               readable_size(StringRef::kMaxBytes));
 }
 
+void accept_string_array(CallSite& call, size_t index) {
+  const Type type = call.type(index);
+  const bool has_strings =
+      type.id() == TypeId::array && (type.element().is_string() || type.element().id() == TypeId::nothing);
+  call.require(index, has_strings, "an array of strings");
+  call.convert(index, string_array_type());
+}
+
+std::span<const StringRef> strings_of(const Vector& arrays, size_t row) {
+  const auto offsets = arrays.base().offsets().subspan(arrays.base_row(row));
+  return arrays.base().elements().values<StringRef>().subspan(offsets[0], offsets[1] - offsets[0]);
+}
+
 Bind bind_pieces(void (*split)(std::string_view text, VectorBuilder& pieces)) {
   return [=](CallSite& call) -> BoundFunction {
     call.require_count(1);

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "core/text/ascii.h"
 #include "core/text/utf8.h"
 #include "expr/row_kernel.h"
 
@@ -19,6 +20,9 @@ struct CodePoints {
   static size_t offset(std::string_view text, size_t index) { return code_point_offset(text, index); }
 };
 
+// Words are made of these.
+inline bool is_token_byte(char byte) { return ascii::is_alphanumeric(byte) || static_cast<uint8_t>(byte) >= 0x80; }
+
 void append_lower_ascii(std::string& out, std::string_view text) noexcept;
 void append_upper_ascii(std::string& out, std::string_view text) noexcept;
 void append_lower_utf8(std::string& out, std::string_view text) noexcept;
@@ -28,6 +32,10 @@ void append_upper_utf8(std::string& out, std::string_view text) noexcept;
 void require_string_size(size_t bytes);
 
 inline Type string_array_type() { return Type::array(TypeId::string); }
+
+// Converts an array argument to Array(String); and gives the elements of one of its rows.
+void accept_string_array(CallSite& call, size_t index);
+std::span<const StringRef> strings_of(const Vector& arrays, size_t row);
 
 // An Array(String) from add_pieces(row, builder of the elements).
 template <typename AddPieces>

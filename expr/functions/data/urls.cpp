@@ -1,0 +1,222 @@
+// The parts of URLs. As in ClickHouse, nothing is validated, and a part that is missing is ''.
+#include <algorithm>
+
+#include "core/text/ascii.h"
+#include "core/text/parse_number.h"
+#include "expr/functions/families.h"
+#include "expr/functions/strings/text.h"
+
+namespace varve {
+namespace {
+
+using Text = std::string_view;
+
+constexpr size_t kNotFound = Text::npos;
+
+Text before(Text text, Text stops) { return text.substr(0, text.find_first_of(stops)); }
+Text after(Text text, char mark) { return text.substr(std::min(text.find(mark), text.size() - 1) + 1); }
+
+Text protocol(Text url) noexcept {
+  const auto belongs = [](char letter) {
+    return ascii::is_alphanumeric(letter) || letter == '+' || letter == '-' || letter == '.';
+  };
+  const Text scheme(url.begin(), std::ranges::find_if_not(url, belongs));
+  return !scheme.empty() && ascii::is_letter(url[0]) && url.substr(scheme.size()).starts_with(':') ? scheme : Text();
+}
+
+Text without_protocol(Text url) {
+  const size_t size = protocol(url).size();
+  const Text rest = url.substr(size > 0 ? size + 1 : 0);
+  return rest.starts_with("//") ? rest.substr(2) : url;
+}
+
+Text network_location(Text url) noexcept { return before(without_protocol(url), "/?#"); }
+
+// A host has a dot in it.
+Text domain(Text url) noexcept {
+  const Text location = before(network_location(url), ":");
+  const Text host = location.substr(location.rfind('@') + 1);
+  const bool is_plain = host.find_first_of(" \t<>%{}|\\^~[];=&") == kNotFound;
+  return is_plain && host.find('.') != kNotFound && !host.ends_with('.') ? host : Text();
+}
+
+Text domain_without_www(Text url) noexcept {
+  const Text host = domain(url);
+  return host.substr(host.starts_with("www.") ? 4 : 0);
+}
+
+Text last_label(Text host) { return host.substr(host.rfind('.') + 1); }
+
+Text top_level_domain(Text url) noexcept {
+  const Text label = last_label(domain(url));
+  return label.empty() || ascii::is_digit(label[0]) ? Text() : label;
+}
+
+// The last two labels; or three, where the middle one is as general as the co of example.co.uk.
+Text significant_domain(Text url) noexcept {
+  static constexpr Text kGeneral[] = {"com", "net", "org", "co", "gov", "edu", "mil", "biz", "ac"};
+  const Text host = domain_without_www(url);
+  if (host.find('.') == kNotFound) return {};
+  const Text rest = host.substr(0, host.rfind('.'));
+  const bool takes_three = rest.find('.') != kNotFound && std::ranges::count(kGeneral, last_label(rest)) > 0;
+  return {last_label(takes_three ? rest.substr(0, rest.rfind('.')) : rest).begin(), host.end()};
+}
+
+Text significant_subdomain(Text url) noexcept { return before(significant_domain(url), "."); }
+
+uint16_t port(Text url, uint16_t otherwise) noexcept {
+  const Text location = network_location(url);
+  uint64_t number = 0;
+  const bool has_port = !domain(url).empty() && parse_digits(after(location, ':'), number) && number <= UINT16_MAX;
+  return has_port ? number : otherwise;
+}
+
+BoundFunction bind_port(CallSite& call) {
+  if (call.size() == 1) call.append(make_literal(0));
+  return row_function<port>()(call);
+}
+
+Text full_path(Text url) noexcept {
+  const Text rest = without_protocol(url);
+  return rest.substr(std::min(rest.find('/'), rest.size()));
+}
+
+Text path(Text url) noexcept { return before(full_path(url), "?#"); }
+Text fragment(Text url) noexcept { return after(url, '#'); }
+Text query_string(Text url) noexcept { return before(after(url, '?'), "#"); }
+
+Text query_and_fragment(Text url) noexcept {
+  return url.find('?') != kNotFound ? after(url, '?') : url.substr(std::min(url.find('#'), url.size()));
+}
+
+Text without_fragment(Text url) noexcept { return before(url, "#"); }
+Text without_query_and_fragment(Text url) noexcept { return before(url, url.find('?') != kNotFound ? "?" : "#"); }
+Text base_name(Text path) noexcept { return path.substr(path.find_last_of("/\\") + 1); }
+
+void append_without(Text url, const char* start, const char* end, std::string& out) {
+  out.append(url.begin(), start).append(end, url.end());
+}
+
+void without_query(std::string& out, Text url) noexcept {
+  append_without(url, before(url, "?").end(), query_string(url).end(), out);
+}
+
+void without_www(std::string& out, Text url) noexcept {
+  const Text host = domain(url);
+  host.starts_with("www.") ? append_without(url, host.begin(), host.begin() + 4, out) : void(out = url);
+}
+
+// The name=value pairs of the query string and of the fragment.
+class Parameters {
+ public:
+  explicit Parameters(Text url) : rest_(url.substr(before(url, "?#").size())) {}
+
+  std::optional<Text> next() {
+    while (!rest_.empty()) {
+      const Text piece = before(rest_.substr(1), "&#");
+      rest_.remove_prefix(piece.size() + 1);
+      const Text pair = piece.substr(before(piece, "=").rfind('?') + 1);
+      if (!pair.empty()) return pair;
+    }
+    return std::nullopt;
+  }
+
+  std::optional<Text> find(Text name) {
+    while (const std::optional<Text> pair = next()) {
+      if (pair->starts_with(name) && pair->substr(name.size()).starts_with('=')) return pair;
+    }
+    return std::nullopt;
+  }
+
+ private:
+  Text rest_;
+};
+
+Text parameter(Text url, Text name) noexcept { return after(Parameters(url).find(name).value_or(""), '='); }
+
+void without_parameter(std::string& out, Text url, Text name) noexcept {
+  const std::optional<Text> pair = Parameters(url).find(name);
+  if (!pair) return void(out = url);
+  const bool is_followed = pair->end() != url.end() && *pair->end() == '&';
+  append_without(url, pair->begin() - (!is_followed && pair->begin()[-1] == '&'), pair->end() + is_followed, out);
+}
+
+void add_parameters(Text url, VectorBuilder& pieces) {
+  for (Parameters parameters(url); const std::optional<Text> pair = parameters.next();) pieces.append_string(*pair);
+}
+
+void add_parameter_names(Text url, VectorBuilder& pieces) {
+  for (Parameters parameters(url); const std::optional<Text> pair = parameters.next();)
+    pieces.append_string(before(*pair, "="));
+}
+
+template <bool kIsForm>
+void encode(std::string& out, Text text) noexcept {
+  for (const char byte : text) {
+    if (ascii::is_alphanumeric(byte) || byte == '-' || byte == '_' || byte == '.' || byte == '~') {
+      out += byte;
+    } else if (kIsForm && byte == ' ') {
+      out += '+';
+    } else {
+      out.append({'%', ascii::kUpperHex[byte >> 4 & 15], ascii::kUpperHex[byte & 15]});
+    }
+  }
+}
+
+template <bool kIsForm>
+void decode(std::string& out, Text text) noexcept {
+  for (size_t i = 0; i < text.size(); ++i) {
+    const int byte = text[i] == '%' ? ascii::hex_byte(text.substr(i + 1)) : -1;
+    out += byte >= 0 ? static_cast<char>(byte) : kIsForm && text[i] == '+' ? ' ' : text[i];
+    if (byte >= 0) i += 2;
+  }
+}
+
+}  // namespace
+
+void register_urls(FunctionRegistry& registry) {
+  const auto add = [&](const std::string& name, const char* summary, const char* result, Bind bind,
+                       const char* arguments = "'https://www.a.example.org:81/p?x=1&y=2#top'") {
+    registry.add({.name = name,
+                  .summary = summary,
+                  .example = {fmt::format("{}({})", name, arguments), result},
+                  .bind = std::move(bind)});
+  };
+  add("protocol", "The scheme.", "https", row_function<protocol>());
+  add("netloc", "The user, the host and the port.", "www.a.example.org:81", row_function<network_location>());
+  add("domain", "The host.", "www.a.example.org", row_function<domain>());
+  add("domainWithoutWWW", "The host without a leading www.", "a.example.org", row_function<domain_without_www>());
+  add("topLevelDomain", "The last label of the host.", "org", row_function<top_level_domain>());
+  add("firstSignificantSubdomain", "The label that names the site.", "example", row_function<significant_subdomain>());
+  add("cutToFirstSignificantSubdomain", "The host from the label that names the site.", "example.org",
+      row_function<significant_domain>());
+  add("port", "The port; or else 0, or a second argument.", "81", bind_port);
+  add("path", "The path.", "/p", row_function<path>());
+  add("pathFull", "The path and all that follows it.", "/p?x=1&y=2#top", row_function<full_path>());
+  add("queryString", "The query string.", "x=1&y=2", row_function<query_string>());
+  add("fragment", "The fragment.", "top", row_function<fragment>());
+  add("queryStringAndFragment", "The query string and the fragment.", "x=1&y=2#top",
+      row_function<query_and_fragment>());
+  add("extractURLParameter", "The value of a parameter.", "2", row_function<parameter>(), "'/p?x=1&y=2', 'y'");
+  add("extractURLParameters", "All parameters with their values.", "['x=1','y=2']", bind_pieces(add_parameters),
+      "'/p?x=1&y=2'");
+  add("extractURLParameterNames", "The names of all parameters.", "['x','y']", bind_pieces(add_parameter_names),
+      "'/p?x=1&y=2'");
+  add("cutWWW", "The URL without the www. of its host.", "//example.org", row_function<without_www>(),
+      "'//www.example.org'");
+  add("cutQueryString", "The URL without its query string.", "/p#top", row_function<without_query>(), "'/p?x=1#top'");
+  add("cutFragment", "The URL without its fragment.", "/p?x=1", row_function<without_fragment>(), "'/p?x=1#top'");
+  add("cutQueryStringAndFragment", "The URL up to the end of its path.", "/p",
+      row_function<without_query_and_fragment>(), "'/p?x=1#top'");
+  add("cutURLParameter", "The URL without a parameter.", "/p?y=2", row_function<without_parameter>(),
+      "'/p?x=1&y=2', 'x'");
+  add("basename", "What follows the last slash or backslash.", "b.txt", row_function<base_name>(), "'/a/b.txt'");
+  add("encodeURLComponent", "Percent-encodes a string.", "a%20b%2F", row_function<encode<false>>(), "'a b/'");
+  add("decodeURLComponent", "Undoes percent-encoding.", "a b/", row_function<decode<false>>(), "'a%20b%2F'");
+  add("encodeURLFormComponent", "Percent-encodes a string, with + for a space.", "a+b%2F", row_function<encode<true>>(),
+      "'a b/'");
+  add("decodeURLFormComponent", "Undoes percent-encoding, with a space for +.", "a b/", row_function<decode<true>>(),
+      "'a+b%2F'");
+}
+
+}  // namespace varve
