@@ -98,6 +98,7 @@ std::vector<Symbol> best_of(std::vector<Candidate> candidates) {
   std::bitset<SymbolEncoder::kSlots> taken_slots;
   for (const auto& [symbol, gain] : candidates) {
     if (symbols.size() == kMostSymbols) break;
+    if (symbol.size > 1 && symbol.bytes >> 8 * (symbol.size - 1) == SymbolEncoder::kFiller) continue;
     if (symbol.size > 2) {
       if (taken_slots[SymbolEncoder::slot_of(symbol)]) continue;
       taken_slots.set(SymbolEncoder::slot_of(symbol));

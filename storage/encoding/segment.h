@@ -22,7 +22,7 @@ inline size_t granules_for(size_t rows) { return (rows + kGranuleRows - 1) / kGr
 // Equal for two types if either one decodes the other's segments.
 std::string storage_layout(const Type& type);
 
-// `values` is flat and not empty.
+// `values` is not empty, and is flat or a result of deduplicate().
 BlockRun encode_segment(const Vector& values, Codec codec);
 
 // Keeps the granule that it read last, so asking again for other rows of it is cheap. Not thread-safe.

@@ -27,8 +27,8 @@ struct StringHead {
   uint16_t reserved = 0;
 };
 
-// Appends the head and the pages of the flat vector `strings` to `run`, and the rows from cuts[i] to cuts[i + 1] to
-// granules[i].
+// Appends the head and the pages of `strings` to `run`, and the rows from cuts[i] to cuts[i + 1] to granules[i].
+// `strings` is flat or a result of deduplicate().
 void encode_strings(const Vector& strings, std::span<const uint32_t> cuts, Codec codec, BlockRun& run,
                     std::span<std::string> granules);
 

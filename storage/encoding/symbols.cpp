@@ -17,14 +17,38 @@ size_t hash_slot(uint32_t prefix) { return prefix * 0x9e3779b1U >> (33 - std::bi
 size_t slot_of_three(uint64_t bytes) { return hash_slot(bytes & 0xffffff); }
 size_t slot_of_more(uint64_t bytes) { return kHalfOfSlots + hash_slot(bytes); }
 
-constexpr uint16_t make_match(size_t code, size_t size) { return code | size << 8; }
-constexpr uint16_t kEscapeMatch = make_match(kEscapeCode, 1);
-constexpr uint16_t kNoMatch = make_match(kEscapeCode, 2 * Symbol::kMostBytes);  // Longer than what remains.
+// A code in the low byte and the size of its symbol in the high one, so the longer match is the greater.
+using Match = uint16_t;
 
-// `chosen` if `condition` holds. Whether a symbol matches cannot be predicted, so this must not be a branch.
-uint32_t choose(bool condition, uint32_t chosen, uint32_t otherwise) {
-  return __builtin_expect_with_probability(condition, true, 0.5) ? chosen : otherwise;
-}
+constexpr Match make_match(size_t code, size_t size) { return code | size << 8; }
+constexpr Match kEscapeMatch = make_match(kEscapeCode, 1);
+
+// By the number of bytes that a string has left: the filler for those after them.
+constexpr auto kFillers = [] {
+  std::array<uint64_t, Symbol::kMostBytes + 1> fillers{};
+  for (size_t left = 0; left < Symbol::kMostBytes; ++left) fillers[left] = ~uint64_t{0} << 8 * left;
+  return fillers;
+}();
+
+}  // namespace
+
+struct SymbolEncoder::Tables {
+  std::array<uint8_t, kSlots> codes_by_slot;
+  std::array<Match, 256 * 256> short_matches;  // By the next two bytes.
+
+  // By code.
+  std::array<uint64_t, 256> bytes{};
+  std::array<uint64_t, 256> masks{};
+  std::array<Match, 256> matches{};
+
+  // Zero if the slot's symbol does not start `word`. That cannot be predicted, so it takes no branch.
+  uint32_t long_match(size_t slot, uint64_t word) const {
+    const size_t code = codes_by_slot[slot];
+    return matches[code] & -static_cast<uint32_t>((word & masks[code]) == bytes[code]);
+  }
+};
+
+namespace {
 
 // A stretch of whole strings. Its codes start at twice the position of its text, which is room for any.
 struct Lane {
@@ -34,33 +58,22 @@ struct Lane {
 };
 
 struct Workspace {
-  const uint64_t* long_bytes;
-  const uint16_t* long_matches;
-  const uint16_t* pair_matches;
-  const uint16_t* byte_matches;
+  const SymbolEncoder::Tables& tables;
   const char* text;
   const uint8_t* remaining;
   uint16_t* code_positions;
   char* codes;
 
-  [[gnu::always_inline]] uint32_t prefer(size_t slot, uint64_t word, uint32_t room, uint32_t shorter) const {
-    const uint32_t match = long_matches[slot];
-    const uint32_t size = match >> 8;
-    const uint64_t difference = (word ^ long_bytes[slot]) << (-8 * size & 63);
-    return choose((difference | (size > room)) == 0, match, shorter);
-  }
-
   [[gnu::always_inline]] void encode_one(Lane& lane) const {
-    const auto word = load_unaligned<uint64_t>(text + lane.position);
-    const uint32_t room = remaining[lane.position];
-    uint32_t match = *(room > 1 ? pair_matches + (word & 0xffff) : byte_matches + (word & 0xff));
-    match = prefer(slot_of_three(word), word, room, match);
-    match = prefer(slot_of_more(word), word, room, match);
+    const uint64_t word = load_unaligned<uint64_t>(text + lane.position) | kFillers[remaining[lane.position]];
+    uint32_t match = tables.short_matches[word & 0xffff];
+    match = std::max(match, tables.long_match(slot_of_three(word), word));
+    match = std::max(match, tables.long_match(slot_of_more(word), word));
 
     code_positions[lane.position] = lane.written;
     codes[lane.written] = static_cast<char>(match);
     codes[lane.written + 1] = static_cast<char>(word);
-    lane.written += match == kEscapeMatch ? 2 : 1;
+    lane.written += 1 + (match == kEscapeMatch);
     lane.position += match >> 8;
   }
 };
@@ -93,22 +106,26 @@ size_t SymbolEncoder::slot_of(Symbol symbol) {
   return symbol.size == 3 ? slot_of_three(symbol.bytes) : slot_of_more(symbol.bytes);
 }
 
-SymbolEncoder::SymbolEncoder(std::span<const Symbol> symbols)
-    : long_bytes_(kSlots), long_matches_(kSlots, kNoMatch), byte_matches_(256, kEscapeMatch) {
+SymbolEncoder::SymbolEncoder(std::span<const Symbol> symbols) {
+  auto tables = std::make_shared_for_overwrite<Tables>();
+  tables->codes_by_slot.fill(kEscapeCode);
+  Match* const short_matches = tables->short_matches.data();
+  std::fill_n(short_matches, 256, kEscapeMatch);
   for (size_t code = 0; code < symbols.size(); ++code) {
-    if (symbols[code].size == 1) byte_matches_[symbols[code].bytes] = make_match(code, 1);
+    if (symbols[code].size == 1) short_matches[symbols[code].bytes] = make_match(code, 1);
   }
-  pair_matches_.reserve(256 * 256);
-  for (size_t second = 0; second < 256; ++second) {
-    pair_matches_.insert(pair_matches_.end(), byte_matches_.begin(), byte_matches_.end());
-  }
+  for (size_t second = 1; second < 256; ++second) std::copy_n(short_matches, 256, short_matches + 256 * second);
+
   for (size_t code = 0; code < symbols.size(); ++code) {
     const Symbol& symbol = symbols[code];
-    if (symbol.size == 2) pair_matches_[symbol.bytes] = make_match(code, 2);
+    if (symbol.size == 2) short_matches[symbol.bytes] = make_match(code, 2);
     if (symbol.size <= 2) continue;
-    long_bytes_[slot_of(symbol)] = symbol.bytes;
-    long_matches_[slot_of(symbol)] = make_match(code, symbol.size);
+    tables->codes_by_slot[slot_of(symbol)] = code;
+    tables->bytes[code] = symbol.bytes;
+    tables->masks[code] = ~kFillers[symbol.size];
+    tables->matches[code] = make_match(code, symbol.size);
   }
+  tables_ = std::move(tables);
 }
 
 void SymbolEncoder::lay_out(std::span<const StringRef> strings, size_t bytes) {
@@ -144,9 +161,8 @@ void SymbolEncoder::encode(std::span<const StringRef> strings, std::string& code
     first_strings[lane + 1] = next;
   }
   const std::array<Lane, kLanes> starts = lanes;
-  encode_lanes({long_bytes_.data(), long_matches_.data(), pair_matches_.data(), byte_matches_.data(), text_.data(),
-                remaining_.data() + Symbol::kMostBytes, code_positions_.data(), codes_.data()},
-               lanes);
+  const uint8_t* remaining = remaining_.data() + Symbol::kMostBytes;
+  encode_lanes({*tables_, text_.data(), remaining, code_positions_.data(), codes_.data()}, lanes);
 
   codes.clear();
   code_counts.assign(strings.size(), 0);

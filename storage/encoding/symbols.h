@@ -4,6 +4,7 @@
 #pragma once
 
 #include <array>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
@@ -39,18 +40,17 @@ class SymbolEncoder {
 
   // The slot that a symbol of three or more bytes needs. Symbols that are used together must not share one.
   static size_t slot_of(Symbol symbol);
-  static constexpr size_t kSlots = 4096;
+  static constexpr size_t kSlots = 8192;
+
+  // Stands for what lies past the end of a string, so no symbol of two or more bytes may end in it.
+  static constexpr uint8_t kFiller = 0xff;
+
+  struct Tables;
 
  private:
   void lay_out(std::span<const StringRef> strings, size_t bytes);
 
-  // A code in the low byte, and the size of its symbol in the high one.
-  using Match = uint16_t;
-
-  std::vector<uint64_t> long_bytes_;  // By slot.
-  std::vector<Match> long_matches_;
-  std::vector<Match> pair_matches_;  // By the next two bytes.
-  std::vector<Match> byte_matches_;
+  std::shared_ptr<const Tables> tables_;
 
   // One entry for each byte of the strings being encoded.
   std::vector<char> text_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <numeric>
+#include <utility>
 
 #include "core/io/bytes.h"
 #include "core/simd.h"
@@ -183,8 +184,11 @@ std::vector<uint32_t> RowKeys::merged(std::span<const uint32_t> run_ends) const 
 std::vector<Tie> RowKeys::ties(Rows order) const {
   std::vector<Tie> found;
   const uint64_t* const words = words_;
+  uint64_t word = order.empty() ? 0 : words[order[0]];
+#pragma GCC unroll 4
   for (uint32_t i = 1; i < order.size(); ++i) {
-    if (words[order[i - 1]] != words[order[i]] || compare(order[i - 1], order[i]) != 0) continue;
+    const uint64_t previous = std::exchange(word, words[order[i]]);
+    if (word != previous || compare(order[i - 1], order[i]) != 0) continue;
     if (found.empty() || found.back().start + found.back().size != i) found.push_back({i - 1, 1});
     ++found.back().size;
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "core/types/dispatch.h"
 #include "core/vector/binary.h"
@@ -30,7 +31,6 @@ Extremes extremes_of(std::span<const StringRef> values) {
   const StringRef* least = &values[0];
   const StringRef* greatest = least;
   for (const StringRef& text : values) {
-    if (text.head() == least->head() && text.tail() == least->tail()) continue;
     if (text < *least) {
       least = &text;
     } else if (*greatest < text) {
@@ -48,6 +48,26 @@ std::string shortened_upward(std::string text, size_t longest) {
   text.resize(raised + 1);
   ++text.back();
   return text;
+}
+
+// A flat vector with the same set of values, which spares comparing the repeats of a dictionary's entries.
+Vector each_entry_once(const Vector& values) {
+  if (!values.is_dictionary()) return values.flatten();
+  std::vector<uint8_t> is_seen(values.base().size());
+  std::vector<uint32_t> entries(values.size());
+  size_t count = 0;
+  for (const uint32_t code : values.codes()) {
+    entries[count] = code;
+    count += !std::exchange(is_seen[code], 1);
+  }
+  return values.base().take({entries.data(), count});
+}
+
+size_t count_nulls(const Vector& values) {
+  const uint8_t* nulls = values.base().nulls();
+  size_t count = 0;
+  for (size_t row = 0; nulls && row < values.size(); ++row) count += nulls[values.base_row(row)];
+  return count;
 }
 
 Vector without_nulls(const Vector& values) {
@@ -72,7 +92,8 @@ void write_bounds(const Vector& values, size_t longest_string, std::string& out)
   ByteWriter writer(out);
   for (size_t start = 0; start < values.size(); start += kGranuleRows) {
     const size_t rows = std::min(kGranuleRows, values.size() - start);
-    const Vector present = without_nulls(values.slice(start, rows));
+    const Vector granule = values.slice(start, rows);
+    const Vector present = without_nulls(each_entry_once(granule));
     Extremes extremes = dispatch_scalar(type.physical(), [&]<typename T>() {
       if (present.size() == 0) return Extremes{type.default_value(), type.default_value()};
       return extremes_of(present.values<T>());
@@ -81,7 +102,7 @@ void write_bounds(const Vector& values, size_t longest_string, std::string& out)
       extremes.least = extremes.least.string().substr(0, longest_string);
       extremes.greatest = shortened_upward(extremes.greatest.string(), longest_string);
     }
-    writer.varint(rows - present.size());
+    writer.varint(count_nulls(granule));
     writer.fixed<uint8_t>(extremes.has_nan);
     write_binary(type, extremes.least, writer);
     write_binary(type, extremes.greatest, writer);

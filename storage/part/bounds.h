@@ -25,7 +25,7 @@ struct GranuleBounds {
 
 bool has_bounds(const Type& type);
 
-// Appends the bounds of each granule of `values`, the flat vector of one row group.
+// Appends the bounds of each granule of `values`, the rows of one row group.
 void write_bounds(const Vector& values, size_t longest_string, std::string& out);
 
 GranuleBounds read_bounds(std::string_view bytes, const Type& type, size_t granules);

@@ -5,6 +5,7 @@
 #include "core/log.h"
 #include "core/vector/binary.h"
 #include "expr/expression.h"
+#include "storage/encoding/deduplicate.h"
 #include "storage/encoding/segment.h"
 #include "storage/part/part_reader.h"
 
@@ -30,7 +31,8 @@ std::string key_at(const Chunk& keys, size_t row) {
 size_t plain_bytes_of(const Vector& values) {
   if (values.type().physical() != Physical::string) return values.byte_size();
   size_t bytes = values.size();
-  for (const StringRef& text : values.values<StringRef>()) bytes += text.size();
+  const auto entries = values.base().values<StringRef>();
+  for (const uint32_t code : values.codes()) bytes += entries[code].size();
   return bytes;
 }
 
@@ -112,7 +114,8 @@ void PartWriter::index_keys(const Chunk& keys, Rows group) {
 }
 
 PartWriter::Piece PartWriter::encode(const Stream& stream, const Vector& source, Rows group) const {
-  const Vector values = source.take(group);
+  Vector values = source.take(group);
+  if (values.type().physical() == Physical::string) values = deduplicate(values);
   Piece piece;
   if (stream.is_column) {
     piece.run = encode_segment(values, schema_.columns[stream.position].codec);
