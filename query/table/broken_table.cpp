@@ -8,8 +8,8 @@ namespace {
 
 class BrokenTable final : public Table {
  public:
-  BrokenTable(DefinitionPtr definition, Error reason)
-      : definition_(std::move(definition)), reason_(std::move(reason)) {}
+  BrokenTable(DefinitionPtr definition, const Error& reason)
+      : definition_(std::move(definition)), code_(reason.code()), message_(reason.message()) {}
 
   DefinitionPtr definition(const QueryContext& /*context*/) const override { return definition_; }
   void before_read(QueryContext& /*context*/) override { fail(); }
@@ -20,10 +20,11 @@ class BrokenTable final : public Table {
   void sync_replica(const QueryContext& /*context*/) override { fail(); }
 
  private:
-  [[noreturn]] void fail() const { throw Error(reason_); }
+  [[noreturn]] void fail() const { throw Error(code_, "{}", message_); }
 
   const DefinitionPtr definition_;
-  const Error reason_;
+  const ErrorCode code_;
+  const std::string message_;
 };
 
 DefinitionPtr best_definition(const TableState& state) {
@@ -39,7 +40,7 @@ DefinitionPtr best_definition(const TableState& state) {
 TablePtr make_broken_table(const TableState& state, Error reason) {
   reason.add_place(fmt::format("Table {} failed to load", QualifiedName{state.database, state.name}.text()));
   log::error("{}", reason.message());
-  return std::make_shared<BrokenTable>(best_definition(state), std::move(reason));
+  return std::make_shared<BrokenTable>(best_definition(state), reason);
 }
 
 }  // namespace varve

@@ -136,6 +136,37 @@ def test_concurrent_inserts_and_merges_survive_kills(server):
     eventually(lambda: len(part_files(server)) < 40, True)
 
 
+def test_inserts_race_with_optimize_alter_and_stopped_merges(server):
+    stop = threading.Event()
+
+    def repeat(*statements):
+        rounds = 0
+        while not stop.is_set():
+            for statement in statements:
+                try:
+                    server.query(statement)
+                except QueryError as error:
+                    assert statement.startswith("OPTIMIZE") and error.name == "ABORTED"
+            rounds += 1
+        return rounds
+
+    with ThreadPoolExecutor(8) as pool:
+        insert = "INSERT INTO events (id, kind) VALUES (1, 0), (2, 1)"
+        writers = [pool.submit(repeat, insert) for _ in range(3)]
+        others = [
+            pool.submit(repeat, "OPTIMIZE TABLE events FINAL"),
+            pool.submit(repeat, "ALTER TABLE events ADD COLUMN x DEFAULT id * 2", "ALTER TABLE events DROP COLUMN x"),
+            pool.submit(
+                repeat, "SYSTEM STOP MERGES events", "SYSTEM START MERGES events", "SELECT sum(id) FROM events"
+            ),
+        ]
+        threading.Timer(3, stop.set).start()
+    inserts = sum(writer.result() for writer in writers)
+    assert all(other.result() > 0 for other in others)
+    server.restart()
+    assert server.rows("SELECT count(), sum(id) FROM events") == [[str(2 * inserts), str(3 * inserts)]]
+
+
 def test_a_token_is_remembered_across_a_restart(server):
     server.query(INSERT, LAST_ROW, insert_deduplication_token="batch 1")
     server.restart()
