@@ -101,7 +101,7 @@ class SimpleRegex::Compiler {
     read_quantifier(step);
     const auto outsiders = std::ranges::count(step.set, false);
     step.is_any_byte = outsiders == 0;
-    if (outsiders == 1) step.text = {static_cast<char>(std::ranges::find(step.set, false) - step.set.begin())};
+    if (outsiders == 1) step.text.assign(1, static_cast<char>(std::ranges::find(step.set, false) - step.set.begin()));
     regex_.reads_code_points_ |= step.set.back();
     return step;
   }
