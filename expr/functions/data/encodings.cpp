@@ -15,10 +15,10 @@ void append_bytes_of(const Vector& values, size_t row, std::string& out) {
   const Type& type = values.type();
   if (type.physical() == Physical::string) return void(out += values.values<StringRef>()[row].view());
   const std::string_view stored = values.data().view().substr(row * type.width(), type.width());
-  if (type.is_float() || type.id() == TypeId::decimal || (type.is_integer() && type.width() == 16))
-    return void(out += stored);
+  if (type.is_float() || type.id() == TypeId::decimal) return void(out += stored);
   out.append(stored.rbegin(), stored.rend());
-  if (type.width() < 16) out.erase(0, std::min(out.find_first_not_of('\0'), out.size() - 1));
+  if (type.id() != TypeId::uuid && type.id() != TypeId::ipv6)
+    out.erase(0, std::min(out.find_first_not_of('\0'), out.size() - 1));
 }
 
 // kBits is how many bits a digit holds.

@@ -125,6 +125,7 @@ class Extractor {
     if (type.is_integer() && element.type() == Kind::DOUBLE) {
       append_float(std::trunc(double(element)), text);
     } else if (type.is_number() && element.is_bool()) {
+      if (type.physical() != Physical::u8) return false;
       text = bool(element) ? "1" : "0";
     } else {
       append_json(element, text);

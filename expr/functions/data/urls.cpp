@@ -116,7 +116,7 @@ class Parameters {
       const Text piece = before(rest_.substr(1), "&#");
       rest_.remove_prefix(piece.size() + 1);
       const Text pair = piece.substr(before(piece, "=").rfind('?') + 1);
-      if (!pair.empty()) return pair;
+      if (!pair.empty() && (!rest_.empty() || pair.find('=') != kNotFound)) return pair;
     }
     return std::nullopt;
   }

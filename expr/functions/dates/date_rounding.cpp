@@ -46,7 +46,8 @@ BoundFunction round_days(const TimeArgument& time, const Type& result, Round rou
 BoundFunction round_hours(const TimeArgument& time, const Type& result, int64_t count) {
   const auto round = [count, &zone = time.zone()](const Moment& moment) {
     if (count == 1) return moment.instant - moment.second_of_day() % 3600;
-    return zone.to_instant(moment.local_seconds - moment.second_of_day() % (3600 * count));
+    const int64_t start = moment.local_seconds - moment.second_of_day() % (3600 * count);
+    return start - zone.offset_at(zone.to_instant(start));  // After the gap, if the clocks skipped that hour.
   };
   const auto kernel = [=](const Batch& batch) {
     std::vector<int64_t> starts(batch.rows);

@@ -1,0 +1,122 @@
+"""Files as people save them load as the clean file does, or are refused with the cause."""
+
+import gzip
+
+import pytest
+
+ROWS = "1\tÅsa\t2020-08-19\t12.5\n2\tLi, Bo\t2020-12-31\t-3\n"
+BODY = '1,Åsa,2020-08-19,12.5\n2,"Li, Bo",2020-12-31,-3\n'
+HEADER = "id,full_name,day,price\n"
+OBJECTS = [
+    '{"id": 1, "full_name": "\\u00c5sa", "day": "2020-08-19", "price": 12.5}',
+    '{"Price": "-3", "day": "31 Dec 2020", "fullName": "Li, Bo", "id": 2, "extra": {"a": ["}"]}}',
+]
+
+
+@pytest.fixture
+def orders(db):
+    db.query("CREATE TABLE orders (id UInt32, full_name String, day Date, price Float32) ENGINE = MergeTree ORDER BY id")
+    return db
+
+
+SAME_ROWS = {
+    "no last line end": ("CSV", BODY.rstrip()),
+    "byte order mark and CRLF": ("CSV", "\ufeff" + (HEADER + BODY).replace("\n", "\r\n")),
+    "CR alone": ("CSVWithNames", (HEADER + BODY).replace("\n", "\r")),
+    "CRLF in TSV": ("TSV", ROWS.replace("\n", "\r\n")),
+    "header in TSV": ("TSV", "ID\tFull Name\tDay\tPrice\n" + ROWS),
+    "names and types": ("CSV", HEADER + "UInt32,String,Date,Float32\n" + BODY),
+    "another order": ("CSV", 'PRICE,Day,note,id,Full Name\n12.5,2020-08-19,x,1,Åsa\n-3,2020-12-31,,2,"Li, Bo"\n'),
+    "semicolons": ("CSV", "1;Åsa;2020-08-19;12.5\n2;Li, Bo;2020-12-31;-3\n"),
+    "tabs": ("CSVWithNames", HEADER.replace(",", "\t") + ROWS),
+    "title": ("CSVWithNames", "Orders,,,\nExported on Monday\n\n" + HEADER + BODY),
+    "blank rows": ("CSV", "\n" + BODY.replace("\n", "\n,,,\n \n") + "\n\n"),
+    "blank rows in TSV": ("TSV", ROWS + "\t\t\t\n\n"),
+    "trailing delimiters": ("CSV", BODY.replace("\n", ",\n")),
+    "spellings": ("CSV", ' 1.0 , Åsa ,2020/8/19,1.25e1\n"2", "Li, Bo" ,12/31/2020 00:00,-3.00\n'),
+    "objects": ("JSONEachRow", "\n".join(OBJECTS)),
+    "array of objects": ("JSONEachRow", "[\n" + ",\n".join(OBJECTS).replace(', "day"', ',\n "day"') + "\n]\n"),
+}
+
+
+@pytest.mark.parametrize(("format_name", "data"), SAME_ROWS.values(), ids=SAME_ROWS)
+def test_everyday_file_loads_as_the_clean_one(orders, format_name, data):
+    orders.query(f"INSERT INTO orders FORMAT {format_name}", data)
+    assert orders.query("SELECT * FROM orders ORDER BY id") == ROWS
+
+
+REFUSED = {
+    "too large": ("CSV", BODY + "4294967297,a,2020-01-01,1", ["row 3", "column id", "'4294967297'", "0 to 4294967295"]),
+    "negative": ("Values", "(-1, 'a', '2020-01-01', 1)", ["row 1", "column id", "'-1'", "UInt32"]),
+    "negative expression": ("Values", "(1 - 2, 'a', today(), 1)", ["row 1", "column id", "-1"]),
+    "no such day": ("TSV", ROWS + "3\ta\t2020-02-30\t1\n", ["row 3", "column day", "'2020-02-30'", "no such day"]),
+    "late date": ("JSONEachRow", '{"day": "2150-01-01"}', ["column day", "'2150-01-01'", "2149-06-06"]),
+    "huge float": ("CSV", HEADER + "1,a,2020-01-01,1e40", ["row 1 (line 2)", "column price", "'1e40'", "Float32"]),
+    "day or month": ("CSV", "1,a,01/02/2024,1", ["'01/02/2024'", "ambiguous", "input_format_date_order"]),
+    "decimal comma": ("CSV", "1;a;2020-01-01;12,5", ["'12,5'", "decimal point"]),
+    "cut in a row": ("TSV", ROWS + "3\ta", ["row 3", "ends inside this row"]),
+    "cut in quotes": ("CSV", BODY + '3,"a', ["row 3", "never closes"]),
+    "cut in an object": ("JSONEachRow", OBJECTS[0] + OBJECTS[1][:20], ["row 2", "never closes"]),
+    "cut in values": ("Values", "(1, 'a', '2020-01-01', 1), (2, 'b", ["row 2", "not complete"]),
+    "extra field": ("CSV", BODY + "3,Li, Bo,2020-01-01,1\n", ["row 3", "Expected 4 fields, but found 5"]),
+    "misspelt header": ("CSV", HEADER.replace("price", "prise") + BODY, ["'prise'", "column price"]),
+    "misspelt key": ("JSONEachRow", OBJECTS[0].replace("price", "prise"), ["row 1", "'prise'", "column price"]),
+    "missing header": ("CSVWithNames", BODY, ["names no column"]),
+    "wrong type": ("CSVWithNamesAndTypes", HEADER + "UInt32,String,Date,Int8\n" + BODY, ["Float32, not 'Int8'"]),
+    "bad JSON": ("JSONEachRow", '{"id" 1}', ["row 1", "not valid JSON"]),
+    "Latin-1": ("CSV", BODY.encode("latin-1"), ["row 1", "UTF-8"]),
+    "UTF-16": ("TSV", ROWS.encode("utf-16"), ["UTF-16"]),
+    "gzip": ("CSV", gzip.compress(BODY.encode()), ["compressed"]),
+}
+
+
+@pytest.mark.parametrize(("format_name", "data", "phrases"), REFUSED.values(), ids=REFUSED)
+def test_bad_file_is_refused_with_its_place_and_cause(orders, format_name, data, phrases):
+    message = orders.error(f"INSERT INTO orders FORMAT {format_name}", data).text
+    assert [phrase for phrase in phrases if phrase not in message] == [], message
+    assert orders.value("SELECT count() FROM orders") == "0"
+
+
+@pytest.mark.parametrize(
+    ("settings", "data", "row"),
+    [
+        ({"input_format_date_order": "dmy"}, "1,a,01/02/2024,1", "1\ta\t2024-02-01\t1"),
+        ({"date_time_input_format": "best_effort_us"}, "1,a,01/02/2024,1", "1\ta\t2024-01-02\t1"),
+        ({"format_csv_delimiter": ":"}, "1:a,b:2024-01-02:1", "1\ta,b\t2024-01-02\t1"),
+        ({"input_format_csv_skip_first_lines": 2}, "a,b\nc,d\n1,a,2024-01-02,1", "1\ta\t2024-01-02\t1"),
+        ({"input_format_csv_allow_invalid_utf8": 1}, b"1,\xc5,2024-01-02,1", "1\t\udcc5\t2024-01-02\t1"),
+        ({"format_csv_null_representation": "NA"}, "1,NA,2024-01-02,NA", "1\t\t2024-01-02\t0"),
+    ],
+)
+def test_setting_says_how_to_read(orders, settings, data, row):
+    orders.query("INSERT INTO orders FORMAT CSV", data, **settings)
+    assert orders.value("SELECT * FROM orders") == row
+
+
+def test_settings_make_reading_stricter(orders):
+    insert = "INSERT INTO orders FORMAT JSONEachRow"
+    assert "'extra'" in orders.error(insert, OBJECTS[1], input_format_skip_unknown_fields=0).text
+    assert "cannot hold NULL" in orders.error(insert, '{"id": null}', input_format_null_as_default=0).text
+
+
+def test_rows_of_empty_strings_are_data(db):
+    db.query("CREATE TABLE notes (a String, b String) ENGINE = MergeTree ORDER BY a")
+    db.query("INSERT INTO notes FORMAT TSV", "\t\nx\t\n")
+    db.query("INSERT INTO notes FORMAT CSV", '"",""\n')
+    assert db.query("SELECT * FROM notes ORDER BY a") == "\t\n\t\nx\t\n"
+
+
+def test_nested_json_values_and_defaults(db):
+    db.query(
+        "CREATE TABLE events (n UInt8 DEFAULT 9, raw String, tags Map(String, Array(Nullable(Int8))),"
+        " at Tuple(time DateTime('UTC'), ok Bool)) ENGINE = MergeTree ORDER BY n"
+    )
+    db.query(
+        "INSERT INTO events FORMAT JSONEachRow",
+        '{"raw": {"a": [1]}, "tags": {"k": [1, null] } , "at": {"ok": true, "time": 60}}\n'
+        '{"n": 1, "raw": [2] , "at": ["2020-08-07T12:00:00+02:00", false]}',
+    )
+    assert db.rows("SELECT * FROM events ORDER BY n") == [
+        ["1", "[2]", "{}", "('2020-08-07 10:00:00',false)"],
+        ["9", '{"a": [1]}', "{'k':[1,NULL]}", "('1970-01-01 00:01:00',true)"],
+    ]
