@@ -33,8 +33,8 @@ ExpressionPtr sample_condition(const ast::TableSource& source, const ExpressionP
   if (size == 0 || (size >= 1 && offset == 0)) return nullptr;
 
   const long double values = std::ldexp(1.0L, 8 * static_cast<int>(key->type().width()));
-  const long double begin = std::ceil(offset * values);
-  const long double end = std::ceil((offset + size) * values);
+  const long double begin = std::floor(offset * values);
+  const long double end = std::floor((offset + size) * values);
   if (begin >= values) return make_literal(0U);
   Expressions conditions = {make_call("greaterOrEquals", {key, make_literal(static_cast<uint64_t>(begin))})};
   if (end < values) conditions.push_back(make_call("less", {key, make_literal(static_cast<uint64_t>(end))}));

@@ -41,11 +41,10 @@ void Scope::declare_all(const ast::Select& select) {
 }
 
 // The first definition of a name stands; the binder checks any others against it.
-void Scope::declare_aliases(const ast::ExpressionPtr& node, bool is_inside_lambda) {
+void Scope::declare_aliases(const ast::ExpressionPtr& node) {
   if (!node) return;
-  if (!node->alias.empty()) aliases_.emplace(node->alias, Alias{node, is_inside_lambda});
-  is_inside_lambda |= node->as<ast::Lambda>() != nullptr;
-  ast::for_each_child(*node, [&](const ast::ExpressionPtr& child) { declare_aliases(child, is_inside_lambda); });
+  if (!node->alias.empty()) aliases_.emplace(node->alias, Alias{node});
+  ast::for_each_child(*node, [&](const ast::ExpressionPtr& child) { declare_aliases(child); });
 }
 
 void Scope::declare_aliases(const ast::Source& source) {
@@ -107,7 +106,7 @@ const Scope::Alias* Scope::find_own_alias(const std::string& name) const {
 const Scope::Alias* Scope::find_outer_alias(const std::string& name) const {
   for (const Scope* outer = surroundings_.outer; outer; outer = outer->surroundings_.outer) {
     const Alias* alias = outer->find_own_alias(name);
-    if (alias && !alias->is_open && !alias->is_inside_lambda) return alias;
+    if (alias && !alias->is_open) return alias;
   }
   return nullptr;
 }

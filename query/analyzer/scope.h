@@ -5,7 +5,8 @@
 //   2. a column of FROM,
 //   3. an alias of an enclosing SELECT, whose definition is read as if it stood here.
 //
-// An alias is bound once, and its uses share the result.
+// An alias is bound once, and its uses share the result. Only inside a lambda is it bound anew, because there its names
+// may mean the lambda's parameters.
 #pragma once
 
 #include <map>
@@ -23,8 +24,7 @@ class Scope {
  public:
   struct Alias {
     ast::ExpressionPtr node;
-    bool is_inside_lambda = false;  // It may read the lambda's parameters, so its uses cannot share a result.
-    mutable bool is_open = false;   // Its definition is being bound, here or in a subquery.
+    mutable bool is_open = false;  // Its definition is being bound, here or in a subquery.
   };
 
   struct CommonTable {
@@ -71,7 +71,7 @@ class Scope {
     bool is_in_cycle = false;  // Its meaning depends on where the cycle was entered.
   };
 
-  void declare_aliases(const ast::ExpressionPtr& node, bool is_inside_lambda = false);
+  void declare_aliases(const ast::ExpressionPtr& node);
   void declare_aliases(const ast::Source& source);
   const Alias* find_own_alias(const std::string& name) const;
   const Alias* find_outer_alias(const std::string& name) const;  // Not one that is open.

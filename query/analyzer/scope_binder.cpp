@@ -12,6 +12,20 @@
 #include "sql/printer.h"
 
 namespace varve::analyzer {
+namespace {
+
+bool has_lambda(const Expression& expression) {
+  const Expressions& arguments = expression.arguments();
+  return expression.is_lambda() ||
+         std::any_of(arguments.begin(), arguments.end(), [](const auto& each) { return has_lambda(*each); });
+}
+
+}  // namespace
+
+bool reads_lambda_parameter(const Expressions& values) {
+  const std::vector<ColumnId> used = columns_used(values);
+  return !used.empty() && used.back() >= kFirstLambdaParameter;
+}
 
 ScopeBinder::ScopeBinder(Scope& scope) : Binder(scope.context().functions), scope_(scope) {}
 
@@ -21,7 +35,7 @@ ExpressionPtr ScopeBinder::intercept(const ast::ExpressionPtr& node) {
 
   const Analysis::Level level(scope_.analysis(), 1);
   const Alias* alias = node->alias.empty() ? nullptr : scope_.find_own_alias(node->alias);
-  if (!alias || alias->is_open || is_inside_lambda()) return bind_ignoring_alias(node);
+  if (!alias || alias->is_open) return bind_ignoring_alias(node);
   return alias->node == node ? bind_alias(*alias) : bind_redefinition(*alias, node);
 }
 
@@ -33,6 +47,11 @@ ExpressionPtr ScopeBinder::bind_ignoring_alias(const ast::ExpressionPtr& node) {
 }
 
 ExpressionPtr ScopeBinder::bind_alias(const Alias& alias) {
+  if (is_inside_lambda()) {
+    // A lambda's parameters are numbered by its depth. Bound outside, a lambda in the alias equals its other uses.
+    ExpressionPtr bound = bind_definition(alias, alias.node);
+    return reads_lambda_parameter({bound}) || !has_lambda(*bound) ? bound : ScopeBinder(scope_).bind_alias(alias);
+  }
   const auto known = scope_.bound_aliases_.find(&alias);
   return known != scope_.bound_aliases_.end() ? known->second : bind_definition(alias, alias.node);
 }
@@ -43,14 +62,13 @@ ExpressionPtr ScopeBinder::bind_definition(const Alias& alias, const ast::Expres
   open.push_back({&alias});
   BOOST_SCOPE_EXIT_ALL(&open) { open.pop_back(); };
 
-  if (alias.is_inside_lambda) return bind_ignoring_alias(node);
-  ExpressionPtr bound = ScopeBinder(scope_).bind_ignoring_alias(node);
-  if (node == alias.node && !open.back().is_in_cycle) scope_.bound_aliases_.emplace(&alias, bound);
+  ExpressionPtr bound = bind_ignoring_alias(node);
+  const bool holds_everywhere = node == alias.node && !open.back().is_in_cycle && !is_inside_lambda();
+  if (holds_everywhere) scope_.bound_aliases_.emplace(&alias, bound);
   return bound;
 }
 
 ExpressionPtr ScopeBinder::bind_redefinition(const Alias& alias, const ast::ExpressionPtr& node) {
-  if (alias.is_inside_lambda) return bind_definition(alias, node);
   ExpressionPtr first = bind_alias(alias);
   if (to_sql(*node) == to_sql(*alias.node) || *bind_definition(alias, node) == *first) return first;
   throw Error(ErrorCode::MULTIPLE_EXPRESSIONS_FOR_ALIAS,

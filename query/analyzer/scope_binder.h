@@ -39,4 +39,6 @@ class ScopeBinder final : public Binder {
   Scope& scope_;
 };
 
+bool reads_lambda_parameter(const Expressions& values);
+
 }  // namespace varve::analyzer

@@ -38,7 +38,7 @@ class ResultPlanner {
     if (clauses_.limit_by) pipeline_.add(*clauses_.limit_by);
     if (fills()) fill();
     if (select_.with_ties && select_.order_by.empty())
-      throw Error(ErrorCode::SYNTAX_ERROR, "WITH TIES needs ORDER BY.");
+      throw Error(ErrorCode::WITH_TIES_WITHOUT_ORDER_BY, "WITH TIES needs ORDER BY.");
     if (!clauses_.limit) return;
     if (select_.with_ties) clauses_.limit->ties = sort_keys_;
     pipeline_.add(*clauses_.limit);

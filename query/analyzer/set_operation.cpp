@@ -83,7 +83,8 @@ Relation compare_rows(Relation left, Relation right, const ast::SetOperation& op
 
 Relation analyze_set_operation(const ast::SetOperation& operation, const Surroundings& surroundings) {
   if (operation.kind == Kind::union_ && operation.mode == Mode::unspecified) {
-    throw Error(ErrorCode::SYNTAX_ERROR, "Write UNION ALL to keep equal rows, or UNION DISTINCT to remove them.");
+    throw Error(ErrorCode::EXPECTED_ALL_OR_DISTINCT,
+                "Write UNION ALL to keep equal rows, or UNION DISTINCT to remove them.");
   }
   const Surroundings shared{surroundings.analysis,
                             with_settings(surroundings.context, last_select(*operation.inputs.back()).settings),

@@ -14,8 +14,7 @@ namespace {
 // These calls are computed for whole rows, where a lambda's parameter has no value.
 Expressions bind_arguments(const ast::Function& call, ScopeBinder& binder) {
   Expressions arguments = binder.bind_all(call.arguments);
-  const std::vector<ColumnId> used = columns_used(arguments);
-  if (!used.empty() && used.back() >= kFirstLambdaParameter) {
+  if (reads_lambda_parameter(arguments)) {
     throw Error(ErrorCode::BAD_ARGUMENTS, "{} cannot read the parameter of a lambda. Move it out of the lambda.",
                 call.name);
   }

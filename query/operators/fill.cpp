@@ -54,6 +54,7 @@ class Filler {
       defaults_.push_back(type.default_value());
     }
     added_row_ = defaults_;
+    remember_added_row();
   }
 
   Chunk run() {
@@ -109,15 +110,16 @@ class Filler {
 
   void add_row() {
     if (rows_++ % kVectorRows == 0) execution_.check();
-    if (previous_row_) {
-      for (const Interpolation& each : filling_.interpolations) {
-        added_row_[each.column] = each.compute(*previous_row_).value(0);
-      }
-    }
-    for (size_t i = 0; i < columns_.size(); ++i) {
-      columns_[i].append_value(added_row_[i]);
-      if (previous_row_) previous_row_->columns[i] = Vector::constant(filling_.types[i], added_row_[i], 1);
-    }
+    for (const auto& [column, compute] : filling_.interpolations) added_row_[column] = compute(previous_row_).value(0);
+    for (size_t i = 0; i < columns_.size(); ++i) columns_[i].append_value(added_row_[i]);
+    remember_added_row();
+  }
+
+  void remember_added_row() {
+    if (filling_.interpolations.empty()) return;
+    previous_row_ = {.rows = 1};
+    for (size_t i = 0; i < columns_.size(); ++i)
+      previous_row_.columns.push_back(make_vector(filling_.types[i], {added_row_[i]}));
   }
 
   void copy_rows(size_t begin, size_t end) {
@@ -131,7 +133,7 @@ class Filler {
   const Execution& execution_;
   std::vector<Value> defaults_;
   std::vector<Value> added_row_;
-  std::optional<Chunk> previous_row_;  // Kept only for interpolations, and from the first input row on.
+  Chunk previous_row_;  // Kept only for interpolations. Before the first row it holds defaults.
   std::vector<VectorBuilder> columns_;
   size_t rows_ = 0;
 };

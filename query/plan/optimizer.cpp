@@ -21,6 +21,7 @@ void optimize(NodePtr& root, ColumnMaker& columns) {
   for_each_node_upwards(root, [&](NodePtr& node) { factor_sums(node, columns); });
   for_each_node_upwards(root, [&](NodePtr& node) { group_by_unique_values(node, columns); });
   for_each_node_upwards(root, hash_smaller_side);
+  for_each_node_upwards(root, limit_before_computing);
   for_each_node_upwards(root, sort_only_top);
   read_string_lengths(*root, columns);
   prune_columns(*root);

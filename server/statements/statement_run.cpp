@@ -1,7 +1,6 @@
 #include "server/statements/statement_run.h"
 
 #include "config/config.h"
-#include "config/quantity.h"
 #include "core/error.h"
 #include "core/text/strings.h"
 #include "ddl/distributed/service.h"
@@ -64,16 +63,6 @@ const ast::Query* query_of(const ast::Statement& statement) {
 }
 
 // For getSetting().
-Value setting_value(const Settings& settings, std::string_view name) {
-  for (const SettingDescription& setting : settings.describe()) {
-    if (setting.name != name) continue;
-    const std::optional<uint64_t> number = setting.type == "String" ? std::nullopt : parse_quantity(setting.value);
-    return number ? Value(*number) : Value(setting.value);
-  }
-  throw Error(ErrorCode::UNKNOWN_SETTING, "Unknown setting {}; system.settings lists those that have a value",
-              quote_string(name));
-}
-
 }  // namespace
 
 StatementRun::StatementRun(const StatementServices& services, StatementRequest request)
@@ -118,8 +107,7 @@ FunctionContext StatementRun::function_context() const {
           .user = request_.user,
           .host_name = services_.config.node,
           .query_id = request_.query_id,
-          .macros = services_.config.macros,
-          .setting = [this](std::string_view name) { return setting_value(settings_, name); }};
+          .macros = services_.config.macros};
 }
 
 bool StatementRun::commits_work() const {

@@ -17,6 +17,7 @@ void factor_sums(NodePtr& node, ColumnMaker& columns);
 void group_by_unique_values(NodePtr& node, ColumnMaker& columns);
 void count_from_metadata(NodePtr& node, ColumnMaker& columns);
 void hash_smaller_side(NodePtr& node);
+void limit_before_computing(NodePtr& node);
 void sort_only_top(NodePtr& node);
 
 }  // namespace varve::plan
