@@ -47,7 +47,9 @@ def passes(file: Path, record: Path) -> bool:
 
 def main() -> int:
     entries = json.loads((ROOT / "build/compile_commands.json").read_text())
-    commands = {Path(entry["file"]).resolve(): entry["command"] for entry in entries if "cmake_pch" not in entry["file"]}
+    commands = {
+        Path(entry["file"]).resolve(): entry["command"] for entry in entries if "cmake_pch" not in entry["file"]
+    }
     files = [Path(name).resolve() for name in sys.argv[1:]] or sorted(commands)
     version = subprocess.check_output([TIDY[0], "--version"], text=True).splitlines()[0]
     records = {file: record_of(file, commands[file], version) for file in files}

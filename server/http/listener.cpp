@@ -120,9 +120,8 @@ class Listener::State {
 };
 
 Listener::Listener(ListenOptions options) : state_(std::make_unique<State>(std::move(options))) {}
-Listener::~Listener() { stop(); }
+Listener::~Listener() { state_->stop(); }  // NOLINT(bugprone-exception-escape): only for want of memory.
 
 void Listener::start(Handler handler) { state_->start(std::move(handler)); }
-void Listener::stop() { state_->stop(); }
 
 }  // namespace varve::http

@@ -22,12 +22,11 @@ class Listener {
  public:
   // Takes the port, or throws. Clients that connect before start() wait.
   explicit Listener(ListenOptions options);
+
+  // Gives up the port, closes idle connections, and returns when every running request is finished or cancelled.
   ~Listener();
 
   void start(Handler handler);
-
-  // Gives up the port, closes idle connections, and returns when every running request is finished or cancelled.
-  void stop();
 
  private:
   class State;

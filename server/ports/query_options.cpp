@@ -71,7 +71,12 @@ std::string new_query_id() {
 }  // namespace
 
 Settings QueryOptions::settings_over(Settings base) const {
-  for (const auto& [name, value] : settings) base.set(name, value);
+  // readonly comes last, or it would forbid the settings that happen to follow it in the URL.
+  for (const bool is_last_round : {false, true}) {
+    for (const auto& [name, value] : settings) {
+      if ((name == "readonly") == is_last_round) base.set(name, value);
+    }
+  }
   if (is_read_only && base.readonly == 0) base.readonly = 2;
   return base;
 }
@@ -93,9 +98,6 @@ QueryOptions read_query_options(const http::Request& request, const std::string&
       options.settings.emplace_back(name, value);
     }
   }
-  // Otherwise readonly=1 would forbid the settings that happen to follow it in the URL.
-  std::stable_partition(options.settings.begin(), options.settings.end(),
-                        [](const auto& setting) { return setting.first != "readonly"; });
   return options;
 }
 

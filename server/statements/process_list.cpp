@@ -12,7 +12,7 @@ double Process::elapsed_seconds() const {
 std::shared_ptr<const Process> ProcessList::add(Process process) {
   const std::string id = process.query_id;
   std::unique_lock lock(mutex_);
-  const auto [entry, is_new] = by_id_.try_emplace(id, std::move(process));
+  const auto [entry, is_new] = by_id_.emplace(id, std::move(process));
   lock.unlock();
   if (!is_new) {
     throw Error(ErrorCode::QUERY_WITH_SAME_ID_IS_ALREADY_RUNNING, "A statement with the id {} is already running",

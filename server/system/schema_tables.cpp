@@ -1,5 +1,6 @@
 // system.databases, system.tables and system.columns.
 #include "core/error.h"
+#include "query/table/column_rules.h"
 #include "server/system/definitions.h"
 #include "server/system/row_table.h"
 #include "server/system/system_tables.h"
@@ -95,20 +96,12 @@ TablePtr tables_table() {
       });
 }
 
-bool mentions(const ast::ExpressionPtr& expression, const std::string& column) {
-  if (!expression) return false;
-  if (const auto* identifier = expression->as<ast::Identifier>()) return identifier->full_name() == column;
-  bool found = false;
-  ast::for_each_child(*expression, [&](const ast::ExpressionPtr& child) { found = found || mentions(child, column); });
-  return found;
-}
-
 struct ColumnRow : TableRow {
   size_t index;
 
   const TableColumn& column() const { return definition->columns[index]; }
   const Type& type() const { return column().type; }
-  bool is_in(const ast::ExpressionPtr& key) const { return mentions(key, column().name); }
+  bool is_in(const ast::ExpressionPtr& key) const { return names_used(key).contains(column().name); }
   std::string codec() const { return column().codecs.empty() ? "" : "CODEC(" + to_sql(column().codecs) + ")"; }
 
   uint64_t size(uint64_t PartColumn::* bytes) const {

@@ -9,7 +9,7 @@ from threading import Event
 
 import pytest
 
-from harness import VARVE, eventually, free_port
+from harness import CLUSTER, VARVE, eventually, free_port
 
 
 def varve(*arguments, cwd=None):
@@ -116,6 +116,29 @@ def test_sigterm_finishes_a_running_insert(start_node):
         assert insert.result() == ""
     assert node.wait() == 0
     assert node.start().value("SELECT count(), sum(id) FROM t") == "1000000\t1500000"
+
+
+def test_sigterm_does_not_wait_for_a_dead_host_and_the_ddl_goes_on(start_cluster):
+    first, second = start_cluster()
+    second.kill()
+    with ThreadPoolExecutor() as pool:
+        waiting = pool.submit(first.error, f"CREATE DATABASE later ON CLUSTER {CLUSTER}")
+        eventually(lambda: first.value("EXISTS DATABASE later"), "1")
+        first.send_signal(signal.SIGTERM)
+        assert first.wait(timeout=10) == 0
+        assert waiting.result().name == "ABORTED"
+    second.start()
+    eventually(lambda: second.value("EXISTS DATABASE later"), "1")
+
+
+def test_system_tables_show_the_configured_clusters_and_macros(start_node):
+    clusters = {"main": {"shards": [{"replicas": ["other", "server1"]}, {"replicas": ["third"]}]}}
+    node = start_node(clusters=clusters, macros={"shard": "01"})
+    assert node.query("SELECT cluster, shard_num, replica_num, host_name, is_local FROM system.clusters") == (
+        "main\t1\t1\tother\t0\nmain\t1\t2\tserver1\t1\nmain\t2\t1\tthird\t0\n"
+    )
+    assert node.value("SHOW CLUSTERS") == "main"
+    assert node.value("SELECT * FROM system.macros") == "shard\t01"
 
 
 def test_a_node_starts_serves_and_stops_while_zookeeper_is_down(start_node):
