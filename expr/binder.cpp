@@ -37,12 +37,15 @@ void refuse_unless_scalar(const ast::Function& call) {
 }
 
 // One type for each parameter: the arrays' elements, or the fields of a single array's tuples.
+// The lambda of arrayFold first takes the accumulator, whose initial value follows the arrays.
 std::vector<Type> parameter_types(size_t count, const std::string& function, const Expressions& arrays) {
   std::vector<Type> types;
-  for (const ExpressionPtr& array : arrays) {
+  const bool folds = function == "arrayFold" && arrays.size() > 1;
+  if (folds) types.push_back(arrays.back()->type());
+  for (const ExpressionPtr& array : std::span(arrays).first(arrays.size() - folds)) {
     if (array->type().physical() != Physical::array) {
       throw Error(ErrorCode::ILLEGAL_TYPE_OF_ARGUMENT, "Argument {} of function {} must be an array, but it is {}.",
-                  types.size() + 2, function, array->type().name());
+                  types.size() + 2 - folds, function, array->type().name());
     }
     types.push_back(array->type().element());
   }

@@ -131,7 +131,7 @@ class Evaluator::Program {
 
   Vector compute(Node& node, std::vector<Vector> arguments) {
     if (node.lambda) {
-      arguments.insert(arguments.begin(), node.lambda->map(arguments, input_columns(node.lambda->captured_ids())));
+      arguments.insert(arguments.begin(), node.lambda->apply(arguments, input_columns(node.lambda->captured_ids())));
     }
     if (node.sole_input && arguments[*node.sole_input].is_dictionary() && input_->rows > 0) {
       if (!node.cache) node.cache = std::make_unique<DictionaryCache>();

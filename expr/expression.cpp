@@ -22,6 +22,12 @@ std::string bytes_of(const Vector& constant) {
   return bytes;
 }
 
+uint64_t hash_of(const Vector& constant) {
+  constexpr size_t kBytesWorthHashing = 4096;
+  const size_t size = constant.byte_size();
+  return size > kBytesWorthHashing && !constant.is_null(0) ? size : hash_bytes(bytes_of(constant));
+}
+
 bool same_members(const ValueSet* left, const ValueSet* right) {
   if (left == right) return true;
   if (!left || !right || left->size() != right->size() || left->type() != right->type()) return false;
@@ -58,7 +64,7 @@ void collect_columns(const Expression& expression, std::vector<ColumnId>& ids) {
 Expression::Expression(Parts parts) : parts_(std::move(parts)) {
   hash_ = mix_hash(static_cast<uint64_t>(kind()), static_cast<uint64_t>(type().id()));
   if (is_column()) hash_ = mix_hash(hash_, column_id());
-  if (is_constant()) hash_ = mix_hash(hash_, hash_bytes(bytes_of(constant())));
+  if (is_constant()) hash_ = mix_hash(hash_, hash_of(constant()));
   if (is_call()) {
     hash_ = mix_hash(hash_, hash_bytes(name()));
     can_throw_ = function().can_throw;

@@ -49,7 +49,8 @@ void ValueSet::add(const Vector& values) {
 void ValueSet::add(const Chunk& rows) {
   const size_t wanted = type_.id() == TypeId::tuple ? type_.fields().size() : 1;
   const size_t given = rows.columns.size();
-  if (given == 1 && (wanted == 1) == (rows.columns[0].type().id() != TypeId::tuple)) return add(rows.columns[0]);
+  if (given == 1 && (type_.id() == TypeId::tuple) == (rows.columns[0].type().id() == TypeId::tuple))
+    return add(rows.columns[0]);
   if (given != wanted) {
     throw Error(ErrorCode::NUMBER_OF_COLUMNS_DOESNT_MATCH, "The left side of IN has {} columns, but the right has {}.",
                 wanted, given);

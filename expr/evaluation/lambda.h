@@ -16,10 +16,14 @@ class LambdaEvaluator {
   // The outer columns that the body uses.
   const std::vector<ColumnId>& captured_ids() const { return captured_ids_; }
 
-  // For each row, the array of the body's values. `arrays` are the call's other arguments.
-  Vector map(std::span<const Vector> arrays, const std::vector<Vector>& captured);
+  // For each row, the array of the body's values; for arrayFold, the last of them. `arguments` are the call's others.
+  Vector apply(std::span<const Vector> arguments, const std::vector<Vector>& captured);
 
  private:
+  Vector map(const Vector& arrays, std::vector<Vector> elements, const std::vector<Vector>& captured);
+  Vector fold(const Vector& arrays, const std::vector<Vector>& elements, const Vector& initial,
+              const std::vector<Vector>& captured);
+
   const Expression& call_;
   std::vector<ColumnId> captured_ids_;
   Evaluator body_;

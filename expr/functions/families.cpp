@@ -39,6 +39,8 @@ void register_all_functions(FunctionRegistry& registry) {
   register_array_positions(registry);
   register_array_search(registry);
   register_array_reducing(registry);
+  register_array_aggregation(registry);
+  register_distances(registry);
 
   registry.begin_family("Lambdas over arrays");
   register_higher_order(registry);

@@ -27,6 +27,8 @@ void register_array_positions(FunctionRegistry& registry);
 void register_array_search(FunctionRegistry& registry);
 void register_higher_order(FunctionRegistry& registry);
 void register_array_reducing(FunctionRegistry& registry);
+void register_array_aggregation(FunctionRegistry& registry);
+void register_distances(FunctionRegistry& registry);
 void register_maps(FunctionRegistry& registry);
 void register_tuples(FunctionRegistry& registry);
 void register_server_functions(FunctionRegistry& registry);

@@ -3,20 +3,30 @@
 #include <algorithm>
 #include <numeric>
 
+#include "expr/cast/conversion.h"
+
 namespace varve {
 namespace {
 
-// A literal past 32 bits is a UInt64 only for want of a sign.
-bool is_signless_literal(const Expression& value) {
-  return value.is_constant() && value.type() == TypeId::uint64 && value.value().as<uint64_t>() <= INT64_MAX;
+// `type` with `replacement` for every UInt64 in it.
+Type without_uint64(const Type& type, TypeId replacement) {
+  if (type.id() == TypeId::uint64) return Type(replacement).nullable(type.is_nullable());
+  if (!type.is_nested()) return type;
+  if (type.id() == TypeId::array) return Type::array(without_uint64(type.element(), replacement));
+  std::vector<Type> fields = type.id() == TypeId::map ? type.element().fields() : type.fields();
+  for (Type& field : fields) field = without_uint64(field, replacement);
+  return type.id() == TypeId::map ? Type::map(fields[0], fields[1])
+                                  : Type::tuple(std::move(fields), type.field_names());
 }
 
 Type widened(const Expression& value, bool beside_float) {
   const Type& type = value.type();
-  if (!type.is_number()) return type;
-  if (beside_float) return Type(TypeId::float64).nullable(type.is_nullable());
-  if (is_signless_literal(value)) return TypeId::int64;
-  return type.id() == TypeId::uint64 ? Type(TypeId::int128).nullable(type.is_nullable()) : type;
+  if (beside_float && type.is_number()) return Type(TypeId::float64).nullable(type.is_nullable());
+
+  // A literal past 32 bits is a UInt64 only for want of a sign.
+  Type as_signed = without_uint64(type, TypeId::int64);
+  if (value.is_constant() && !try_cast(value.constant(), as_signed, Strictness::exact).failed) return as_signed;
+  return without_uint64(type, TypeId::int128);
 }
 
 }  // namespace

@@ -40,6 +40,19 @@ BoundFunction bind_map(CallSite& call) {
   return {.result_type = call.type(0), .kernel = [](const Batch& batch) { return batch[0]; }};
 }
 
+BoundFunction bind_fold(CallSite& call) {
+  call.require_count(3, CallSite::kAnyCount);
+  const ExpressionPtr lambda = call.expression(0);
+  call.require(0, lambda->is_lambda(), "a lambda");
+  const Type type = call.expression(call.size() - 1)->type();
+  if (lambda->type().low_cardinality(false) != type.low_cardinality(false)) {
+    throw Error(ErrorCode::TYPE_MISMATCH,
+                "The lambda of arrayFold gives {}, but the initial value is {}. Cast one of them.",
+                lambda->type().name(), type.name());
+  }
+  return {.result_type = type.low_cardinality(false), .kernel = [](const Batch& batch) { return batch[0]; }};
+}
+
 Vector filter(const Batch& batch) {
   const Tested tested(batch);
   ArrayPicker picker(tested.arrays.elements());
@@ -195,6 +208,11 @@ void register_higher_order(FunctionRegistry& registry) {
        .summary = "The elements for which the lambda is true.",
        .example = {"arrayFilter(x -> x % 2, [1, 2, 3])", "[1,3]"},
        .bind = rebuild(filter)});
+  add({.name = "arrayFold",
+       .summary = "Feeds each element to a lambda, after the lambda's last result or else the last argument.",
+       .example = {"arrayFold((sum, x) -> sum * 10 + x, [1, 2, 3], toUInt64(0))", "123"},
+       .bind = bind_fold,
+       .nulls = Nulls::visible});
   add({.name = "arraySort",
        .summary = "The elements in ascending order, of themselves or of a lambda's results. NULL comes last.",
        .example = {"arraySort([3, NULL, 1])", "[1,3,NULL]"},

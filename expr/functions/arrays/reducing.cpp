@@ -1,17 +1,13 @@
-// Sums, extremes and other aggregates over the elements of each array.
+// Sums and extremes of the elements of each array.
 #include <algorithm>
 #include <numeric>
 
 #include "core/types/dispatch.h"
 #include "core/vector/sort.h"
-#include "expr/aggregates/aggregate_function.h"
-#include "expr/binder.h"
 #include "expr/cast/conversion.h"
-#include "expr/evaluation/lambda.h"
 #include "expr/functions/arrays/access.h"
 #include "expr/functions/families.h"
 #include "expr/functions/typing.h"
-#include "sql/parser.h"
 
 namespace varve {
 namespace {
@@ -135,102 +131,6 @@ BoundFunction bind_extreme(CallSite& call) {
   return {.result_type = element_type(call, 0).low_cardinality(false), .kernel = kernel};
 }
 
-// A fresh state of an aggregate function for each row.
-class RowStates {
- public:
-  RowStates(const AggregateFunction& function, size_t rows) : function_(function) {
-    const size_t words = function.state_size() / sizeof(uint64_t) + 1;
-    uint64_t* memory = arena.allocate_for<uint64_t>(words * rows);
-    std::fill_n(memory, words * rows, 0);
-    for (size_t row = 0; row < rows; ++row) states.push_back(reinterpret_cast<char*>(memory + row * words));
-  }
-
-  Vector finish(const Type& type) const {
-    VectorBuilder results(type, states.size());
-    function_.finish({states}, results);
-    return results.finish();
-  }
-
-  Arena arena;
-  std::vector<char*> states;
-
- private:
-  const AggregateFunction& function_;
-};
-
-Vector reduce(const Batch& batch, const AggregateFunction& function) {
-  const Vector first = batch[1].flatten();
-  std::vector<Vector> elements;
-  for (const Vector& arrays : batch.arguments.subspan(1)) {
-    const Vector flat = arrays.flatten();
-    require_same_lengths(first, flat, "arrayReduce");
-    elements.push_back(flat.elements());
-  }
-  RowStates rows(function, batch.rows);
-  std::vector<char*> state_of_element;
-  for (size_t row = 0; row < batch.rows; ++row) state_of_element.resize(first.offsets()[row + 1], rows.states[row]);
-  function.add({state_of_element}, elements, rows.arena);
-  return rows.finish(batch.result_type);
-}
-
-BoundFunction bind_reduce(CallSite& call) {
-  call.require_count(2, CallSite::kAnyCount);
-  std::vector<Type> types;
-  for (size_t index = 1; index < call.size(); ++index) types.push_back(element_type(call, index));
-  std::string name = call.constant_string(0);
-  std::vector<Value> parameters;
-  if (name.find('(') != std::string::npos) {
-    const ast::ExpressionPtr written = parse_expression(name);
-    const auto* named = written->as<ast::Function>();
-    call.require(0, named != nullptr, "the name of an aggregate function");
-    name = named->name;
-    for (const ast::ExpressionPtr& parameter : named->arguments)
-      parameters.push_back(evaluate_constant(parameter)->value());
-  }
-  const AggregateFunctionPtr function = bind_aggregate(name, parameters, types);
-  return {.result_type = function->result_type(),
-          .kernel = [function](const Batch& batch) { return reduce(batch, *function); },
-          .can_throw = true};
-}
-
-BoundFunction bind_initialize(CallSite& call) {
-  Expressions arguments = {call.expression(0)};
-  for (size_t index = 1; index < call.size(); ++index)
-    arguments.push_back(call.call("array", {call.expression(index)}));
-  return replace_with(call.call("arrayReduce", std::move(arguments)));
-}
-
-BoundFunction bind_finalize(CallSite& call) {
-  call.require_count(1);
-  call.require(0, call.type(0).id() == TypeId::aggregate_function, "an aggregate function's state");
-  const AggregateFunctionPtr function = bind_aggregate(call.type(0));
-  const auto kernel = [function](const Batch& batch) {
-    RowStates rows(*function, batch.rows);
-    for (size_t row = 0; row < batch.rows; ++row) {
-      ByteReader stored(batch[0].values<StringRef>()[row].view());
-      if (!stored.at_end()) function->deserialize(rows.states[row], stored, rows.arena);
-    }
-    return rows.finish(batch.result_type);
-  };
-  return {.result_type = function->result_type(), .kernel = kernel, .can_throw = true};
-}
-
-void register_aggregation(FunctionRegistry& registry) {
-  registry.add({.name = "arrayReduce",
-                .summary = "Applies an aggregate function, named in a string, to the elements.",
-                .example = {"arrayReduce('uniqExact', [1, 2, 1])", "2"},
-                .bind = bind_reduce});
-  registry.add({.name = "initializeAggregation",
-                .summary = "Applies an aggregate function, named in a string, to one row; usually to make a state.",
-                .example = {"toTypeName(initializeAggregation('maxState', 1))", "AggregateFunction(max, UInt8)"},
-                .bind = bind_initialize,
-                .nulls = Nulls::visible});
-  registry.add({.name = "finalizeAggregation",
-                .summary = "The result of an aggregate function's state.",
-                .example = {"finalizeAggregation(arrayReduce('sumState', [1, 2]))", "3"},
-                .bind = bind_finalize});
-}
-
 }  // namespace
 
 void register_array_reducing(FunctionRegistry& registry) {
@@ -270,7 +170,6 @@ void register_array_reducing(FunctionRegistry& registry) {
                 .summary = "Each element minus the one before it, starting with 0.",
                 .example = {"arrayDifference([1, 4, 2])", "[0,3,-2]"},
                 .bind = bind_difference});
-  register_aggregation(registry);
 }
 
 }  // namespace varve

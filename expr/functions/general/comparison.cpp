@@ -156,9 +156,14 @@ bool adopt_type_of_column(CallSite& call) {
   const Type column = call.type(0);
   const Type own = call.type(1);
   if (!call.is_constant(1) || call.constant(1).is_null() || column.id() == TypeId::boolean) return false;
+  if (own.id() == TypeId::string && column.id() == TypeId::fixed_string) {
+    const std::string text = call.constant(1).string();
+    const std::string unpadded = text.substr(0, text.find_last_not_of('\0') + 1);
+    if (unpadded.size() <= column.fixed_length()) call.replace(1, make_cast(make_literal(unpadded), column));
+    return call.type(1) == column;
+  }
   const bool are_alike = (own.is_number() && column.is_number()) || (own.is_temporal() && column.is_temporal()) ||
-                         (own.is_integer() && column.id() == TypeId::datetime) ||
-                         (own.id() == TypeId::string && column.id() == TypeId::fixed_string);
+                         (own.is_integer() && column.id() == TypeId::datetime);
   if (!are_alike) return false;
   const Vector& constant = call.expression(1)->constant();
   const Conversion there = try_cast(constant, column, Strictness::exact);

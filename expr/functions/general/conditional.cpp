@@ -79,23 +79,35 @@ Buffer comes_first(const Vector& candidate, const Vector& best, SortOrder order)
   return mask;
 }
 
+bool is_64_bit(const Type& type) { return type == TypeId::int64 || type == TypeId::uint64; }
+
 template <bool kGreatest>
 BoundFunction bind_extreme(CallSite& call) {
   call.require_count(1, CallSite::kAnyCount);
+  // The smaller of an Int64 and a UInt64 always fits the first, and the larger the second.
+  const bool is_mixed_pair =
+      call.size() == 2 && call.type(0) != call.type(1) && is_64_bit(call.type(0)) && is_64_bit(call.type(1));
   const auto kernel = [](const Batch& batch) {
     Vector best = batch[0];
     for (const Vector& candidate : batch.arguments.subspan(1)) {
-      best = choose(batch.result_type, comes_first(candidate, best, {.descending = kGreatest}), candidate, best);
+      best = choose(best.type(), comes_first(candidate, best, {.descending = kGreatest}), candidate, best);
     }
-    return best;
+    return cast(best, batch.result_type);
   };
-  return {.result_type = unify_arguments(call), .kernel = kernel};
+  const Type common = unify_arguments(call);
+  return {.result_type = is_mixed_pair ? Type::integer(!kGreatest, 8) : common, .kernel = kernel};
 }
 
 BoundFunction bind_clamp(CallSite& call) {
   call.require_count(3);
-  const ExpressionPtr raised = call.call("greatest", {call.expression(0), call.expression(1)});
-  return replace_with(call.call("least", {raised, call.expression(2)}));
+  const auto kernel = [](const Batch& batch) {
+    if (first_set(comes_first(batch[2], batch[1], {}), batch.rows) < batch.rows) {
+      throw Error(ErrorCode::BAD_ARGUMENTS, "The lower bound of function clamp is above the upper one.");
+    }
+    const Vector raised = choose(batch.result_type, comes_first(batch[0], batch[1], {}), batch[1], batch[0]);
+    return choose(batch.result_type, comes_first(batch[2], raised, {}), batch[2], raised);
+  };
+  return {.result_type = unify_arguments(call), .kernel = kernel, .can_throw = true};
 }
 
 // The results of transform(), by the number that `keys` gives to what they replace.
@@ -106,7 +118,7 @@ struct Replacements {
 };
 
 std::shared_ptr<const Replacements> make_replacements(const Vector& from, const Vector& to, const Type& key_type) {
-  if (from.size() != to.size()) {
+  if (from.size() != to.size() && from.size() > 0) {
     throw Error(ErrorCode::BAD_ARGUMENTS, "The two arrays of function transform must have equal lengths.");
   }
   auto replacements = std::make_shared<Replacements>(key_type);

@@ -20,7 +20,8 @@ size_t nesting(const Type& type) {
 
 // (1, 2) lists two members for a number on the left, and is itself one member for a pair.
 bool is_list(const Type& right, const Type& left) {
-  return nesting(right) > nesting(left) || (right.id() == TypeId::tuple && right.fields().empty());
+  const bool is_empty_list = right.id() == TypeId::tuple && right.fields().empty() && right != left;
+  return is_empty_list || nesting(right) > nesting(left);
 }
 
 void add_members(ValueSet& set, const Vector& members) {

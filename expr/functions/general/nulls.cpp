@@ -55,9 +55,12 @@ BoundFunction bind_assume_not_null(CallSite& call) {
   call.require_count(1);
   const Type type = call.type(0);
   if (!type.is_nullable()) return replace_with(call.expression(0));
-  if (type.id() == TypeId::nothing) throw Error(ErrorCode::ILLEGAL_COLUMN, "assumeNotNull(NULL) has no value.");
-  return {.result_type = type.plain(),
-          .kernel = [](const Batch& batch) { return cast(batch[0], batch.result_type, CastMode::checked); }};
+  const auto kernel = [](const Batch& batch) {
+    if (batch.result_type.id() == TypeId::nothing)
+      throw Error(ErrorCode::ILLEGAL_COLUMN, "assumeNotNull(NULL) has no value.");
+    return cast(batch[0], batch.result_type, CastMode::checked);
+  };
+  return {.result_type = type.plain(), .kernel = kernel, .can_throw = type.id() == TypeId::nothing};
 }
 
 BoundFunction bind_to_nullable(CallSite& call) {

@@ -6,6 +6,7 @@
 #include "core/version.h"
 #include "expr/evaluation/masks.h"
 #include "expr/functions/families.h"
+#include "expr/functions/general/type_names.h"
 #include "expr/functions/typing.h"
 #include "expr/row_kernel.h"
 #include "sql/parser.h"
@@ -159,11 +160,18 @@ void register_facts(FunctionRegistry& registry) {
 }
 
 void register_inspection(FunctionRegistry& registry) {
-  registry.add({.name = "toTypeName",
-                .summary = "The name of the argument's type.",
-                .example = {"toTypeName(1 + 1)", "UInt16"},
-                .bind = about_argument([](const Expression& value) { return make_literal(value.type().name()); }),
-                .nulls = Nulls::visible});
+  registry.add({.name = "ignore",
+                .summary = "Computes its arguments and gives 0.",
+                .example = {"ignore('any', NULL)", "0"},
+                .bind = [](CallSite&) { return BoundFunction{.result_type = TypeId::uint8, .kernel = zeros}; },
+                .nulls = Nulls::visible,
+                .keeps_low_cardinality = false});
+  registry.add(
+      {.name = "toTypeName",
+       .summary = "The name of the argument's type.",
+       .example = {"toTypeName(1 + 1)", "UInt16"},
+       .bind = about_argument([](const Expression& value) { return make_literal(pretty_type_name(value.type())); }),
+       .nulls = Nulls::visible});
   registry.add({.name = "isConstant",
                 .summary = "1 if the argument is known before any row is read.",
                 .example = {"isConstant(1 + 1)", "1"},
@@ -195,11 +203,6 @@ void register_test_aids(FunctionRegistry& registry) {
        .summary = "The argument, as a column and never as a constant.",
        .example = {"isConstant(materialize(1))", "0"},
        .bind = bind_identity,
-       .nulls = Nulls::visible});
-  add({.name = "ignore",
-       .summary = "Computes its arguments and gives 0.",
-       .example = {"ignore('any', NULL)", "0"},
-       .bind = [](CallSite&) { return BoundFunction{.result_type = TypeId::uint8, .kernel = zeros}; },
        .nulls = Nulls::visible});
   add({.name = "sleep",
        .summary = "Waits for up to 3 seconds on each block of rows, and gives 0.",

@@ -5,7 +5,7 @@
 #include <array>
 #include <boost/crc.hpp>
 
-#include "core/vector/binary.h"
+#include "core/io/bytes.h"
 #include "expr/cast/conversion.h"
 #include "expr/functions/families.h"
 #include "expr/functions/hashes/algorithms.h"
@@ -89,12 +89,11 @@ class RowHasher {
       return fold(values,
                   [&](size_t row) { return algorithm_.of_bytes(values.data().view().substr(row * width, width)); });
     }
-    const Vector present = values.with_type(type);
+    // An address is hashed in network order, and a UUID as two words with the first half first.
     fold(values, [&](size_t row) {
-      std::string bytes;
-      ByteWriter writer(bytes);
-      write_binary(present, row, writer);
-      return algorithm_.of_bytes(bytes);
+      const UInt128 stored = values.values<UInt128>()[row];
+      const UInt128 bytes = type.id() == TypeId::ipv6 ? __builtin_bswap128(stored) : stored << 64 | stored >> 64;
+      return algorithm_.of_bytes({reinterpret_cast<const char*>(&bytes), sizeof(bytes)});
     });
   }
 

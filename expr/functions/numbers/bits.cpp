@@ -17,8 +17,10 @@ constexpr unsigned kBits = 8 * sizeof(T);
 // Converts both arguments to the wider of their types, which is signed if either is.
 Type accept_pair(CallSite& call) {
   call.require_count(2);
-  call.require_integer(0);
-  call.require_integer(1);
+  for (const size_t index : {0, 1}) {
+    const TypeId id = call.type(index).id();
+    if (id != TypeId::ipv4 && id != TypeId::ipv6) call.require_integer(index);
+  }
   Type type = Type::integer(call.type(0).is_signed() || call.type(1).is_signed(),
                             std::max(call.type(0).width(), call.type(1).width()));
   call.convert(0, type);

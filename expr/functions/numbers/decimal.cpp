@@ -52,7 +52,7 @@ Type result_type(const Type& left, const Type& right, Arithmetic operation) {
   }
   const size_t width = std::max(left.is_integer() ? 0 : left.width(), right.is_integer() ? 0 : right.width());
   switch (operation) {
-    case Arithmetic::int_div: return Type::integer(true, width);
+    case Arithmetic::int_div: return Type::integer(true, left.width());
     case Arithmetic::multiply: return decimal_of_width(width, left.scale() + right.scale());
     case Arithmetic::divide: return decimal_of_width(width, left.scale());
     default: return decimal_of_width(width, std::max(left.scale(), right.scale()));

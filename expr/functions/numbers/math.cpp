@@ -1,5 +1,6 @@
 // Functions of real numbers. They take any number and compute in Float64.
 #include <cmath>
+#include <cstdlib>
 #include <numbers>
 
 #include "expr/cast/conversion.h"
@@ -22,7 +23,13 @@ constexpr double kDegreesPerRadian = 180 / std::numbers::pi;
 double to_degrees(double radians) { return radians * kDegreesPerRadian; }
 double to_radians(double degrees) { return degrees * (std::numbers::pi / 180); }
 double sigmoid(double x) { return 1 / (1 + std::exp(-x)); }
-double ten_to_the(double x) { return std::pow(10.0, x); }
+
+// std::pow can miss the nearest double to a whole power of ten.
+double ten_to_the(double x) {
+  constexpr double kPastEveryDouble = 400;
+  if (x != std::trunc(x) || std::abs(x) > kPastEveryDouble) return std::pow(10.0, x);
+  return std::strtod(fmt::format("1e{}", static_cast<int>(x)).c_str(), nullptr);
+}
 
 // std::lgamma writes a global variable.
 double log_gamma(double x) {

@@ -1,6 +1,7 @@
 #include "expr/functions/numbers/operands.h"
 
 #include "expr/cast/conversion.h"
+#include "expr/functions/arrays/aggregation.h"
 #include "expr/functions/typing.h"
 
 namespace varve {
@@ -106,6 +107,8 @@ std::optional<BoundFunction> bind_special_operands(CallSite& call, Arithmetic op
   if (operation == Arithmetic::plus || operation == Arithmetic::minus) {
     if (auto bound = bind_times(call, operation == Arithmetic::plus)) return bound;
   }
+  if (either_is(TypeId::aggregate_function) && operation == Arithmetic::plus) return bind_state_sum(call);
+  if (either_is(TypeId::aggregate_function) && operation == Arithmetic::multiply) return bind_state_multiple(call);
   if (either_is(TypeId::array)) return replace_with(apply_to_elements(call));
   if (either_is(TypeId::tuple)) return replace_with(apply_to_fields(call));
 

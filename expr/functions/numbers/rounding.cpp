@@ -3,6 +3,7 @@
 #include <bit>
 #include <cmath>
 
+#include "core/types/dispatch.h"
 #include "expr/cast/conversion.h"
 #include "expr/functions/families.h"
 #include "expr/functions/typing.h"
@@ -85,39 +86,38 @@ Bind bind_rounding(Rounding rounding) {
   };
 }
 
-// The largest of the ascending `bounds` that is not above the value, or else the first.
-ExpressionPtr round_down_to(const CallSite& call, const Expressions& bounds) {
-  Expressions branches;
-  for (size_t index = 1; index < bounds.size(); ++index) {
-    branches.push_back(call.call("less", {call.expression(0), bounds[index]}));
-    branches.push_back(bounds[index - 1]);
-  }
-  branches.push_back(bounds.back());
-  const ExpressionPtr rounded = bounds.size() == 1 ? bounds[0] : call.call("multiIf", std::move(branches));
-  return call.type(0) == call.expression(0)->type()
-             ? rounded
-             : call.call("if", {call.call("isNull", {call.expression(0)}), make_literal({}), rounded});
+// The largest of the ascending `bounds` that is not above each value, or else the first.
+Vector round_down_to(const Vector& values, const Vector& bounds) {
+  std::vector<uint32_t> positions(values.size());
+  dispatch_number(bounds.type().physical(), [&]<typename T>() {
+    const std::span<const T> above_first = bounds.values<T>().subspan(1);
+    for (size_t row = 0; row < positions.size(); ++row) {
+      positions[row] =
+          std::upper_bound(above_first.begin(), above_first.end(), values.values<T>()[row]) - above_first.begin();
+    }
+  });
+  return bounds.take(positions);
 }
 
 BoundFunction bind_round_down(CallSite& call) {
   call.require_count(2);
   call.require_number(0);
-  const Value listed = call.constant(1);
-  call.require(1, call.type(1).id() == TypeId::array && !listed.list().empty(), "an array that is not empty");
-  const Type type = common_type(call.type(0), call.type(1).element());
-  const Vector sorted = cast(call.call("arraySort", {call.expression(1)})->constant().elements(), type);
-  Expressions bounds;
-  for (size_t row = 0; row < sorted.size(); ++row) bounds.push_back(make_constant(sorted, row));
-  return replace_with(round_down_to(call, bounds));
+  const bool is_list = call.is_constant(1) && call.type(1).id() == TypeId::array;
+  call.require(1, is_list && call.type(1).element().is_number() && !call.type(1).element().is_nullable(),
+               "a constant array of numbers");
+  const Type type = unify({make_column(0, call.type(0)), make_column(0, call.type(1).element().plain())});
+  const Vector bounds = cast(call.call("arraySort", {call.expression(1)})->constant().elements(), type);
+  call.require(1, bounds.size() > 0, "an array that is not empty");
+  call.convert(0, type);
+  return {.result_type = type,
+          .kernel = [bounds](const Batch& batch) { return round_down_to(batch[0].flatten(), bounds); }};
 }
 
 BoundFunction bind_round_duration(CallSite& call) {
   call.require_count(1);
-  Expressions bounds;
-  for (const int seconds : {0, 1, 10, 30, 60, 120, 180, 240, 300, 600, 1200, 1800, 3600, 7200, 18000, 36000}) {
-    bounds.push_back(make_constant(TypeId::uint16, seconds));
-  }
-  return replace_with(round_down_to(call, bounds));
+  const Value::List seconds = {0, 1, 10, 30, 60, 120, 180, 240, 300, 600, 1200, 1800, 3600, 7200, 18000, 36000};
+  const ExpressionPtr rounded = call.call("roundDown", {call.expression(0), make_literal(seconds)});
+  return replace_with(call.call("toUInt16", {rounded}));
 }
 
 BoundFunction bind_round_to_exp2(CallSite& call) {

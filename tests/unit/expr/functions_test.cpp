@@ -88,7 +88,7 @@ TEST_CASE("an example gives the same result when a literal is a constant, flat o
 }
 
 TEST_CASE("a misspelt function gets a suggestion") {
-  CHECK_THROWS_WITH(make_call("arrayMpa", {}), Catch::Contains("arrayMap"));
+  CHECK_THROWS_WITH(make_call("arrayFiltr", {}), Catch::Contains("arrayFilter"));
 }
 
 }  // namespace varve
