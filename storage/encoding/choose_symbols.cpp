@@ -11,7 +11,7 @@
 namespace varve {
 namespace {
 
-constexpr size_t kRounds = 6;
+constexpr size_t kRounds = 8;
 constexpr size_t kSampleBytes = 24 * 1024;
 constexpr size_t kLongestSampledPiece = 256;
 constexpr uint32_t kLeastPairCount = 3;
@@ -61,7 +61,7 @@ class TokenCounts {
     for (size_t token = 0; token < kTokens; ++token) {
       if (singles_[token] == 0) continue;
       // A byte without a symbol takes two codes and slows the decoder, so it weighs more than its size.
-      constexpr uint64_t kWeightOfByte = 6;
+      constexpr uint64_t kWeightOfByte = 3;
       const Symbol symbol = symbol_of(token);
       result.push_back({symbol, singles_[token] * (symbol.size == 1 ? kWeightOfByte : symbol.size)});
     }

@@ -16,7 +16,8 @@ VARVE_SIMD void fill(T* out, size_t count, T value) {
   for (size_t i = 0; i < count; ++i) out[i] = value;
 }
 
-VARVE_SIMD uint64_t total(const uint32_t* values, size_t count) {
+template <typename T>
+VARVE_SIMD uint64_t total(const T* values, size_t count) {
   uint64_t sum = 0;
   for (size_t i = 0; i < count; ++i) sum += values[i];
   return sum;
@@ -133,6 +134,26 @@ void decode_scaled(ByteReader& in, size_t count, int depth, T* out) {
   scale(out, count, base, step);
 }
 
+template <typename T>
+void decode_counting(ByteReader& in, size_t count, int depth, T* out) {
+  const size_t other_count = read_count(in, count);
+  const Buffer flag_buffer = decode_to_buffer<uint8_t>(in, count, depth);
+  const Buffer other_buffer = decode_to_buffer<T>(in, other_count, depth);
+  require_below<uint8_t>(flag_buffer, count, 2);
+  const auto* is_next = flag_buffer.as<uint8_t>();
+  require_intact(total(is_next, count) == count - other_count, "counted values do not add up");
+
+  const T* other = other_buffer.as<T>();
+  T highest = 0;
+  for (size_t i = 0; i < count; ++i) {
+    const T next_mask = -static_cast<T>(is_next[i]);  // A branch here could not be predicted.
+    const T given = *other & ~next_mask;
+    other += 1 - is_next[i];
+    out[i] = given | ((highest + 1) & next_mask);
+    highest = std::max(highest, out[i]);
+  }
+}
+
 // May write kStripeBytes past the last value.
 template <typename T>
 void decode(ByteReader& in, size_t count, int depth, T* out) {
@@ -146,6 +167,7 @@ void decode(ByteReader& in, size_t count, int depth, T* out) {
     case IntegerScheme::sparse: return decode_sparse(in, count, depth + 1, out);
     case IntegerScheme::dictionary: return decode_dictionary(in, count, depth + 1, out);
     case IntegerScheme::scaled: return decode_scaled(in, count, depth + 1, out);
+    case IntegerScheme::counting: return decode_counting(in, count, depth + 1, out);
   }
   fail_damaged("an encoding is unknown");
 }

@@ -18,6 +18,7 @@ constexpr double kPriceOfRun = 4;
 constexpr double kPriceOfException = 3;
 constexpr double kPriceOfDelta = 1.5;
 constexpr double kPriceOfLookup = 2.5;
+constexpr double kPriceOfCounting = 3;
 constexpr double kPriceOfScaling = 1;
 constexpr double kBitsOfNestedArray = 8 * kStripeBytes;
 
@@ -140,6 +141,7 @@ class ArrayEncoder {
       weigh_sparse();
       weigh_delta();
       weigh_scaled();
+      weigh_counting();
       weigh_dictionary();
     }
     out_.fixed(scheme_);
@@ -150,6 +152,7 @@ class ArrayEncoder {
       case IntegerScheme::sparse: return write_sparse();
       case IntegerScheme::dictionary: return write_dictionary();
       case IntegerScheme::scaled: return write_scaled();
+      case IntegerScheme::counting: return write_counting();
       default: return out_.bytes({reinterpret_cast<const char*>(values_.data()), values_.size_bytes()});
     }
   }
@@ -189,6 +192,19 @@ class ArrayEncoder {
     if (static_cast<Signed>(step_) <= 1) return;
     const double share_saved = (std::bit_width(step_) - 1) / width_;
     weigh(IntegerScheme::scaled, cost_ * std::max(0.0, 1 - share_saved) + count_ * kPriceOfScaling);
+  }
+
+  // A dictionary's codes look like this: each new entry takes the next number.
+  void weigh_counting() {
+    const auto sample = values_.first(std::min<size_t>(count_, 256));
+    size_t counted = 0;
+    T highest = 0;
+    for (const T value : sample) {
+      counted += value == static_cast<T>(highest + 1);
+      highest = std::max(highest, value);
+    }
+    weigh(IntegerScheme::counting,
+          count_ * (1 + kPriceOfCounting + width_ * (sample.size() - counted) / sample.size()));
   }
 
   void weigh_dictionary() {
@@ -262,6 +278,22 @@ class ArrayEncoder {
     out_.varint(distinct_->entries.size());
     write_nested(distinct_->entries.data(), distinct_->entries.size());
     write_nested(distinct_->codes.data(), count_);
+  }
+
+  void write_counting() {
+    std::vector<uint8_t> is_next(count_);
+    std::vector<T> others(count_);
+    size_t found = 0;
+    T highest = 0;
+    for (size_t i = 0; i < count_; ++i) {
+      const T value = others[found] = values_[i];
+      is_next[i] = value == static_cast<T>(highest + 1);
+      found += !is_next[i];
+      highest = std::max(highest, value);
+    }
+    out_.varint(found);
+    write_nested(is_next.data(), count_);
+    write_nested(others.data(), found);
   }
 
   void write_scaled() {

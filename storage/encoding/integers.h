@@ -22,6 +22,7 @@ enum class IntegerScheme : uint8_t {
   sparse,      // The usual value and the number of others; the others; the gaps between them.
   dictionary,  // The number of distinct values; those values; a 16-bit code for each row.
   scaled,      // A base and a step; how many steps each value is from the base.
+  counting,    // The number of others; for each row, whether it is one above all before it; the others.
 };
 
 inline constexpr size_t kFrameValues = 1024;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <limits>
 #include <numeric>
 #include <utility>
 
@@ -29,33 +30,59 @@ VARVE_SIMD void add_field(const T* __restrict values, size_t count, Field field,
   }
 }
 
-// Puts `values` in the highest of the words' `free_bits`. Returns whether they fit whole.
-template <typename T>
-bool pack_integers(std::span<const T> values, bool descending, unsigned& free_bits, uint64_t* words) {
-  const auto [least, greatest] = value_range(values.data(), values.size());
-  const unsigned bits = std::bit_width(static_cast<uint64_t>(greatest) - static_cast<uint64_t>(least));
-  const unsigned kept = std::min(bits, free_bits);
-  free_bits -= kept;
-  if (kept > 0) {
-    const auto origin = static_cast<uint64_t>(descending ? greatest : least);
-    add_field(values.data(), values.size(), {origin, descending ? UINT64_MAX : 0, bits - kept, free_bits}, words);
-  }
-  return kept == bits;
-}
+// Fills words from their highest bits down, one element of the key after another.
+class WordPacker {
+ public:
+  explicit WordPacker(uint64_t* zeroed_words) : words_(zeroed_words) {}
 
-// Short strings become their bytes and their length, and so fit whole. Longer ones give their first eight bytes.
-bool pack_strings(std::span<const StringRef> values, bool descending, unsigned& free_bits, uint64_t* words) {
-  size_t longest = 1;
-  for (const StringRef& text : values) longest = std::max(longest, text.size());
-  const bool are_short = longest < sizeof(uint64_t);
-  const Buffer buffer = Buffer::allocate_for<uint64_t>(values.size());
-  const std::span starts(buffer.as<uint64_t>(), values.size());
-  for (size_t i = 0; i < values.size(); ++i) {
-    const uint64_t start = __builtin_bswap64(load_unaligned<uint64_t>(values[i].data()));
-    starts[i] = are_short ? start >> (64 - 8 * longest) << 3 | values[i].size() : start;
+  // Returns whether the column fits whole.
+  bool add(const Vector& column, bool descending, bool is_last) {
+    if (column.type().is_nested() || column.nulls()) return false;
+    return dispatch_scalar(column.type().physical(), [&]<typename T>() {
+      if constexpr (std::is_same_v<T, StringRef>) {
+        return add_strings(column.values<T>(), descending, is_last);
+      } else if constexpr (std::is_integral_v<T> && sizeof(T) <= sizeof(uint64_t)) {
+        return add_integers(column.values<T>(), descending, is_last);
+      } else {
+        return false;
+      }
+    });
   }
-  return pack_integers<uint64_t>(starts, descending, free_bits, words) && are_short;
-}
+
+ private:
+  template <typename T>
+  bool add_integers(std::span<const T> values, bool descending, bool is_last) {
+    const bool needs_no_narrowing = is_last && 8 * sizeof(T) <= free_bits_;
+    const auto [least, greatest] = needs_no_narrowing
+                                       ? std::pair(std::numeric_limits<T>::min(), std::numeric_limits<T>::max())
+                                       : value_range(values.data(), values.size());
+    const unsigned bits = std::bit_width(static_cast<uint64_t>(greatest) - static_cast<uint64_t>(least));
+    const unsigned kept = std::min(bits, free_bits_);
+    free_bits_ -= kept;
+    if (kept > 0) {
+      const auto origin = static_cast<uint64_t>(descending ? greatest : least);
+      add_field(values.data(), values.size(), {origin, descending ? UINT64_MAX : 0, bits - kept, free_bits_}, words_);
+    }
+    return kept == bits;
+  }
+
+  // Short strings become their bytes and their length, and so fit whole. Longer ones give their first eight bytes.
+  bool add_strings(std::span<const StringRef> values, bool descending, bool is_last) {
+    size_t longest = 1;
+    for (const StringRef& text : values) longest = std::max(longest, text.size());
+    const bool are_short = longest < sizeof(uint64_t);
+    const Buffer buffer = Buffer::allocate_for<uint64_t>(values.size());
+    const std::span starts(buffer.as<uint64_t>(), values.size());
+    for (size_t i = 0; i < values.size(); ++i) {
+      const uint64_t start = __builtin_bswap64(load_unaligned<uint64_t>(values[i].data()));
+      starts[i] = are_short ? start >> (64 - 8 * longest) << 3 | values[i].size() : start;
+    }
+    return add_integers<uint64_t>(starts, descending, is_last) && are_short;
+  }
+
+  uint64_t* const words_;
+  unsigned free_bits_ = 64;
+};
 
 // The rows of one sorted run that are yet to be merged.
 struct Run {
@@ -74,23 +101,13 @@ RowKeys::RowKeys(Chunk keys, std::vector<SortKey> order)
 }
 
 void RowKeys::pack_words() {
-  unsigned free_bits = 64;
-  const auto pack = [&](const SortKey& key) {
-    const Vector& column = keys_.columns[key.column];
-    if (column.type().is_nested() || column.nulls()) return false;
-    return dispatch_scalar(column.type().physical(), [&]<typename T>() {
-      if constexpr (std::is_same_v<T, StringRef>) {
-        return pack_strings(column.values<T>(), key.order.descending, free_bits, words_);
-      } else if constexpr (std::is_integral_v<T> && sizeof(T) <= sizeof(uint64_t)) {
-        return pack_integers(column.values<T>(), key.order.descending, free_bits, words_);
-      } else {
-        return false;
-      }
-    });
-  };
-  size_t packed = 0;
-  while (packed < order_.size() && pack(order_[packed])) ++packed;
-  unpacked_.assign(order_.begin() + packed, order_.end());
+  WordPacker packer(words_);
+  auto key = order_.begin();
+  while (key != order_.end() &&
+         packer.add(keys_.columns[key->column], key->order.descending, key + 1 == order_.end())) {
+    ++key;
+  }
+  unpacked_.assign(key, order_.end());
 }
 
 bool RowKeys::is_sorted() const {
@@ -164,19 +181,28 @@ std::vector<uint32_t> RowKeys::merged(std::span<const uint32_t> run_ends) const 
   std::make_heap(heap.begin(), heap.end(), is_later);
 
   std::vector<uint32_t> result(keys_.rows);
-  auto out = result.begin();
+  uint32_t* out = result.data();
   while (!heap.empty()) {
-    std::pop_heap(heap.begin(), heap.end(), is_later);
-    Run& leader = heap.back();
-    const uint32_t end = heap.size() == 1 ? leader.end : end_of_lead(leader.next, leader.end, heap.front().next);
+    // The leader gives rows until it reaches the better of its children, and then sinks.
+    Run leader = heap[0];
+    const size_t rival = heap.size() > 2 && is_later(heap[1], heap[2]) ? 2 : 1;
+    const uint32_t end = rival < heap.size() ? end_of_lead(leader.next, leader.end, heap[rival].next) : leader.end;
     std::iota(out, out + (end - leader.next), leader.next);
     out += end - leader.next;
     leader.next = end;
     if (leader.next == leader.end) {
+      std::pop_heap(heap.begin(), heap.end(), is_later);
       heap.pop_back();
-    } else {
-      std::push_heap(heap.begin(), heap.end(), is_later);
+      continue;
     }
+    size_t place = 0;
+    for (size_t child = rival; child < heap.size() && (place == 0 || is_later(leader, heap[child]));) {
+      heap[place] = heap[child];
+      place = child;
+      child = 2 * place + 1;
+      child += child + 1 < heap.size() && is_later(heap[child], heap[child + 1]);
+    }
+    heap[place] = leader;
   }
   return result;
 }

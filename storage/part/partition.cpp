@@ -49,7 +49,9 @@ void write_for_hash(const Type& type, const Value& value, ByteWriter& out) {
     out.bytes(value.string());
   } else if (type.id() == TypeId::ipv6) {
     write_tagged<uint64_t>(Tag::string, sizeof(UInt128), out);
-    write_binary(type.plain(), value, out);
+    out.fixed(__builtin_bswap128(value.as<UInt128>()));
+  } else if (type.id() == TypeId::uuid) {
+    write_tagged(Tag::uint128, value.as<UInt128>() << 64 | value.as<UInt128>() >> 64, out);
   } else if (type.id() == TypeId::decimal || type.id() == TypeId::datetime64) {
     out.fixed(type.width() == 4 ? Tag::decimal32 : type.width() == 8 ? Tag::decimal64 : Tag::decimal128);
     write_binary(type.plain(), value, out);

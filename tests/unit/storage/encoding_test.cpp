@@ -138,6 +138,7 @@ TEST_CASE("each shape takes about the bits that it needs, without a codec") {
   CHECK(bits(TypeId::int64, Shape::sparse) < 3);
   CHECK(bits(TypeId::int64, Shape::few) < 4.2);
   CHECK(bits(TypeId::int64, Shape::stepped) < 9.2);
+  CHECK(bits(TypeId::int64, Shape::first_seen) < 5.5);
   CHECK(bits(TypeId::float64, Shape::narrow) < 6.2);
 }
 

@@ -12,9 +12,10 @@
 
 namespace varve::testing {
 
-enum class Shape { constant, random, narrow, ascending, runs, sparse, few, stepped, around_zero };
-inline constexpr Shape kShapes[] = {Shape::constant, Shape::random, Shape::narrow,  Shape::ascending,  Shape::runs,
-                                    Shape::sparse,   Shape::few,    Shape::stepped, Shape::around_zero};
+enum class Shape { constant, random, narrow, ascending, runs, sparse, few, stepped, first_seen, around_zero };
+inline constexpr Shape kShapes[] = {Shape::constant,   Shape::random,     Shape::narrow, Shape::ascending,
+                                    Shape::runs,       Shape::sparse,     Shape::few,    Shape::stepped,
+                                    Shape::first_seen, Shape::around_zero};
 
 class RandomColumns {
  public:
@@ -23,6 +24,7 @@ class RandomColumns {
   uint64_t below(uint64_t limit) { return random_() % limit; }
 
   Vector column(const Type& type, Shape shape, size_t rows) {
+    latest_ = 0;
     VectorBuilder builder(type, rows);
     for (size_t row = 0; row < rows; ++row) append(builder, shape);
     return builder.finish();
@@ -39,6 +41,7 @@ class RandomColumns {
       case Shape::sparse: return below(30) == 0 ? random_() : 0;
       case Shape::few: return below(9) * 0x9e3779b97f4a7c15;
       case Shape::stepped: return 7 + 60 * below(500);
+      case Shape::first_seen: return below(3) == 0 ? below(latest_ + 1) : ++latest_;
       default: return below(200) - 100;
     }
   }
