@@ -37,7 +37,9 @@ def record_of(file: Path, command: str, tidy_version: str) -> Path:
 
 
 def passes(file: Path, record: Path) -> bool:
-    tidy = subprocess.run([*TIDY, str(file)], cwd=ROOT, capture_output=True, text=True, errors="replace")
+    # g++ reports real deprecations; clang also reports one inside libstdc++ 12's stable_sort.
+    command = [*TIDY, "--extra-arg=-Wno-deprecated-declarations", str(file)]
+    tidy = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, errors="replace")
     if tidy.returncode == 0:
         record.touch()
     else:
