@@ -7,7 +7,7 @@ ROWS = 60_000
 # Each column's type, its value in row n, and constants to compare it with.
 COLUMNS = {
     "small": ("Int8", "intDiv(n, 8192) - 3", ["-3", "0", "2.5", "300", "-1e20", "NULL"]),
-    "large": ("UInt64", "18446744073709551615 - n", ["-1", "18446744073709543423", "1.8e19", "0"]),
+    "large": ("UInt64", "bitNot(toUInt64(n))", ["-1", "18446744073709543423", "1.8e19", "0"]),
     "real": ("Float32", "if(n = 20000, nan, (n - 8192) / 10)", ["0", "-0.0", "819.1", "nan", "inf"]),
     "price": ("Decimal(9, 2)", "n / 100", ["81.92", "82", "toDecimal64(81.915, 3)", "-1"]),
     "maybe": ("Nullable(Int32)", "if(n < 10000 OR n = 30000, NULL, intDiv(n, 8192))", ["1", "3", "4.5", "NULL"]),
@@ -73,7 +73,6 @@ def test_where_agrees_with_the_condition_on_every_row(db):
     differing = [
         condition
         for condition in conditions()
-        if db.value(f"SELECT count() FROM t WHERE {condition}")
-        != db.value(f"SELECT sum(if({condition}, 1, 0)) FROM t")
+        if db.value(f"SELECT count() FROM t WHERE {condition}") != db.value(f"SELECT sum(if({condition}, 1, 0)) FROM t")
     ]
     assert differing == []
