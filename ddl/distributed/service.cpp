@@ -74,7 +74,14 @@ SelectResult DistributedDdl::run(const ast::Statement& statement, const QueryCon
 
   const std::chrono::milliseconds timeout = context.settings.distributed_ddl_task_timeout;
   if (timeout == std::chrono::milliseconds::zero()) return make_result({}, config);
-  auto progress = scope.block_on(await_ddl(coordinator, paths, entry.hosts, timeout), &context.execution);
+  std::vector<HostProgress> progress;
+  try {
+    progress = scope.block_on(await_ddl(coordinator, paths, entry.hosts, timeout), &context.execution);
+  } catch (Error& error) {
+    if (error.code() == ErrorCode::ABORTED)
+      error.add_place(fmt::format("Task {} goes on in the background", paths.entry()));
+    throw;
+  }
   if (const auto failure = overall_failure(paths, progress, timeout)) throw Error(*failure);
   return make_result(std::move(progress), config);
 }

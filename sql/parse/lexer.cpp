@@ -137,7 +137,7 @@ std::string decode_byte_string(std::string_view digits, int base) {
   while (!digits.empty()) {
     const size_t count = (digits.size() - 1) % per_byte + 1;  // Only the first byte can be short.
     uint8_t byte = 0;
-    std::from_chars(digits.data(), digits.data() + count, byte, base);
+    std::from_chars(digits.begin(), digits.begin() + count, byte, base);
     bytes += static_cast<char>(byte);
     digits.remove_prefix(count);
   }

@@ -108,9 +108,12 @@ ast::Expressions read_separated(Cursor& in, std::initializer_list<std::string_vi
   ast::Expressions arguments;
   if (in.accept(")")) return arguments;
   const auto* keyword = keywords.begin();
-  do {
+  while (true) {
     arguments.push_back(read_column(in));
-  } while (in.accept(",") || (keyword != keywords.end() && in.accept(*keyword++)));
+    if (in.accept(",")) continue;
+    if (keyword == keywords.end() || !in.accept(*keyword)) break;
+    ++keyword;
+  }
   in.expect(")");
   return arguments;
 }

@@ -232,3 +232,24 @@ def test_old_entries_go_once_every_host_has_finished_them(start_cluster):
         server2.start()
         eventually(lambda: len(zookeeper.get_children(QUEUE)), 1000)
     assert server2.value("EXISTS DATABASE owed") == "1"
+
+
+def test_each_statement_takes_effect_once_on_a_host_that_keeps_dying(start_cluster):
+    server1, server2 = start_cluster()
+    server1.query(f"CREATE TABLE plain {ON_CLUSTER} (a Int8) ENGINE = MergeTree ORDER BY a")
+    server1.query(CREATE_ORDERS)
+    hurried = server1.with_params(distributed_ddl_task_timeout=0)
+    for number in range(60):
+        hurried.query(f"ALTER TABLE plain {ON_CLUSTER} ADD COLUMN c{number} Int8")
+        hurried.query(f"ALTER TABLE my_order_local {ON_CLUSTER} ADD COLUMN c{number} Int8")
+        hurried.query(f"CREATE TABLE t{number} {ON_CLUSTER} ENGINE = MergeTree ORDER BY a AS SELECT 1 AS a")
+        if number % 6 == 0:
+            server2.restart()
+
+    server1.query(f"CREATE DATABASE last {ON_CLUSTER}")
+    # A statement that ran twice would have failed the second time.
+    assert server1.rows("SELECT DISTINCT status, exception_code FROM system.distributed_ddl_queue") == [
+        ["Finished", "0"]
+    ]
+    tables = "SELECT create_table_query, total_rows FROM system.tables WHERE database = 'default' ORDER BY name"
+    assert server2.rows(tables) == server1.rows(tables)
