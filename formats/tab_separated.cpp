@@ -21,7 +21,7 @@ class TabSplitter final : public RowSplitter {
         null_text_(dialect.null_text),
         null_has_escape_(kHasEscapes && null_text_.find('\\') != std::string_view::npos) {}
 
-  void split(Fields& fields) override {
+  [[gnu::flatten]] void split(Fields& fields) override {
     fields.clear();
     for (const char* start = position_;;) {
       const char* stop = scanner_.next();
@@ -59,7 +59,7 @@ class TabSplitter final : public RowSplitter {
     if (is_escaped == null_has_escape_ && text == null_text_) field.kind = Field::Kind::null;
   }
 
-  std::string_view unescape(std::string_view text) {
+  [[gnu::noinline]] std::string_view unescape(std::string_view text) {
     unescaped_.clear();
     append_unescaped(text, unescaped_);
     return keep(unescaped_);

@@ -115,9 +115,10 @@ bool append_json_unescaped(std::string_view text, std::string& out) {
 
 size_t quoted_size(std::string_view text) {
   const char quote = text[0];
-  for (size_t i = 1; i < text.size(); ++i) {
-    if (text[i] == quote && (i + 1 == text.size() || text[i + 1] != quote)) return i + 1;
-    if (text[i] == quote || text[i] == '\\') ++i;
+  for (size_t at = 0; (at = text.find(quote, at + 1)) != std::string_view::npos;) {
+    const size_t backslashes = at - 1 - text.find_last_not_of('\\', at - 1);
+    if (backslashes % 2 == 1) continue;
+    if (++at == text.size() || text[at] != quote) return at;
   }
   return std::string_view::npos;
 }

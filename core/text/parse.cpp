@@ -101,7 +101,7 @@ struct TextParser::Scalars {
   }
 
   template <typename T, Reader<T> kRead>
-  static ParseStatus append(const TextParser& parser, std::string_view text, VectorBuilder& into) {
+  [[gnu::flatten]] static ParseStatus append(const TextParser& parser, std::string_view text, VectorBuilder& into) {
     T value{};
     const ParseStatus status = kRead(parser, text, value);
     if (status == ParseStatus::ok) into.append(value);

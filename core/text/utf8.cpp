@@ -18,7 +18,7 @@ bool starts_with_8_ascii_bytes(std::string_view text) {
   return (word & 0x8080808080808080) == 0;
 }
 
-size_t valid_prefix_size(std::string_view text) {
+[[gnu::flatten]] size_t valid_prefix_size(std::string_view text) {
   size_t size = 0;
   while (size < text.size()) {
     const std::string_view rest = text.substr(size);
@@ -40,8 +40,8 @@ size_t code_point_offset(std::string_view text, size_t index) {
 
 CodePoint decode_code_point(std::string_view text) {
   const auto lead = static_cast<uint8_t>(text[0]);
+  if (lead < 0x80) return {lead, 1};
   const size_t bytes = std::countl_one(lead);
-  if (bytes == 0) return {lead, 1};
   if (bytes == 1 || bytes > 4 || bytes > text.size()) return {};
   char32_t value = lead & (0x7F >> bytes);
   for (size_t i = 1; i < bytes; ++i) {

@@ -41,8 +41,11 @@ class DelimitedReader final : public TextReader {
                     "input_format_csv_allow_invalid_utf8 = 1 to store its bytes as they are",
                     quote_excerpt(trim(line)));
       }
-      if (fields.size() != layout_.column_of_field.size()) refuse_width(fields, line);
-      add_row(fields, line, rows);
+      if (fields.size() == layout_.column_of_field.size()) {
+        add_row(fields, line, rows);
+      } else if (!trim(line).empty()) {
+        refuse_width(fields, line);
+      }
     }
   }
 

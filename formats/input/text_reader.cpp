@@ -19,6 +19,16 @@ VARVE_SIMD uint32_t count_lines(std::string_view text) {
   return lines;
 }
 
+// Short rows for a wide table take far more memory as columns than as text, so they come in smaller blocks.
+size_t choose_block_bytes(std::string_view sample, const TargetColumns& columns) {
+  constexpr size_t kMostColumnBytes = 8 * TextReader::kBlockBytes;
+  size_t row_bytes = 0;
+  for (const TargetColumn& column : columns) row_bytes += std::max(column.type().width(), sizeof(uint32_t));
+  const size_t text_bytes_per_row = sample.size() / (count_lines(sample) + 1) + 1;
+  return std::clamp(kMostColumnBytes / std::max<size_t>(row_bytes, 1) * text_bytes_per_row, kFirstReadBytes,
+                    TextReader::kBlockBytes);
+}
+
 // Catches the files that are most often sent in place of text.
 void require_text(std::string_view start) {
   if (start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF")) {
@@ -70,14 +80,17 @@ void TextReader::start() {
   size_t skipped = text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0;
   skipped += read_preamble(text.substr(skipped), input_ended_);
   passed_.lines = count_lines(text.substr(0, skipped));
+  block_bytes_ = choose_block_bytes(text, columns_);
   unread_ = unread_.slice(skipped, text.size() - skipped);
 }
 
 Buffer TextReader::read_block() {
-  for (size_t bytes = kBlockBytes; bytes <= kMaxRowBytes; bytes *= 2) {
-    fill(bytes);
-    const size_t size = input_ended_ ? unread_.size() : whole_rows_size(unread_.view());
-    if (size == 0 && !input_ended_) continue;
+  for (size_t bytes = block_bytes_; bytes / 2 < kMaxRowBytes; bytes *= 2) {
+    const size_t wanted = std::min(bytes, kMaxRowBytes);
+    fill(wanted);
+    const bool is_last = input_ended_ && unread_.size() <= wanted;
+    const size_t size = is_last ? unread_.size() : whole_rows_size(unread_.view().substr(0, wanted));
+    if (size == 0 && !is_last) continue;
     Buffer block = unread_.slice(0, size);
     unread_ = unread_.slice(size, unread_.size() - size);
     return block;

@@ -63,6 +63,7 @@ class TextReader : public FormatReader {
 
   Buffer unread_;  // Taken from the stream, but not yet part of a block.
   bool input_ended_ = false;
+  size_t block_bytes_ = kBlockBytes;
   std::deque<ParsedBlock> parsed_;
   Position passed_;
   size_t rows_in_last_block_ = 0;

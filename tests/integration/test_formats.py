@@ -31,7 +31,7 @@ SAME_ROWS = {
     "tabs": ("CSVWithNames", HEADER.replace(",", "\t") + ROWS),
     "title": ("CSVWithNames", "Orders,,,\nExported on Monday\n\n" + HEADER + BODY),
     "blank rows": ("CSV", "\n" + BODY.replace("\n", "\n,,,\n \n") + "\n\n"),
-    "blank rows in TSV": ("TSV", ROWS + "\t\t\t\n\n"),
+    "blank rows in TSV": ("TSV", ROWS + "\t\t\t\n  \n\n"),
     "trailing delimiters": ("CSV", BODY.replace("\n", ",\n")),
     "spellings": ("CSV", ' 1.0 , Åsa ,2020/8/19,1.25e1\n"2", "Li, Bo" ,12/31/2020 00:00,-3.00\n'),
     "objects": ("JSONEachRow", "\n".join(OBJECTS)),

@@ -120,6 +120,19 @@ TEST_CASE("a row may be longer than a block") {
   }
 }
 
+TEST_CASE("short rows for a wide table come in chunks of bounded size") {
+  Columns columns;
+  for (int i = 0; i < 100; ++i) columns.push_back({fmt::format("c{}", i), TypeId::uint64});
+  std::string text;
+  for (int row = 0; row < 50'000; ++row) text += "{\"c0\":1}\n";
+  size_t rows = 0;
+  for (const InputChunk& piece : read_chunks("JSONEachRow", columns, text)) {
+    CHECK(piece.chunk.byte_size() < 10'000'000);
+    rows += piece.chunk.rows;
+  }
+  CHECK(rows == 50'000);
+}
+
 TEST_CASE("rows with no value are marked for a column that has a DEFAULT") {
   const Columns columns = {{"a", TypeId::uint8}, {"b", TypeId::uint8}};
   for (const auto& [format, text] : {std::pair{"CSV", "1,\n,2\n3,\\N"},
