@@ -73,7 +73,7 @@ void add_replica_row(const NamedReplica& table, std::vector<Row>& rows) {
   }
   const std::string reason = replica.why_read_only();
   const bool is_active = replica.is_active();
-  const uint64_t log_end = std::max(replica.known_log_end, replica.ledger.state().next_index);
+  const uint64_t log_end = std::max(replica.log_head.entries, replica.ledger.state().next_index);
   const int64_t delay = inserts.count == 0 ? 0 : replica.node.unix_time() - inserts.oldest_time;
   rows.push_back({table.name.database,
                   table.name.table,

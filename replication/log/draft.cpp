@@ -22,7 +22,7 @@ const InsertRecord* LogDraft::find_original(const PreparedInsert& insert, const 
               "each batch of rows a token of its own.");
 }
 
-InsertVerdict LogDraft::add_insert(const PreparedInsert& insert) {
+InsertVerdict LogDraft::add_insert(const PreparedInsert& insert, const std::vector<std::string>& chunks) {
   const bool has_token = !insert.token_hash.empty();
   const std::string& block_id = has_token ? insert.token_hash : insert.data_hash;
   if (const InsertRecord* original = find_original(insert, block_id)) return {original->index, true};
@@ -30,6 +30,7 @@ InsertVerdict LogDraft::add_insert(const PreparedInsert& insert) {
   last_insert_ = end_index();
   LogEntry& entry = add(EntryKind::insert);
   entry.block_id = block_id;
+  entry.chunks = chunks;
   if (has_token) entry.data_hash = insert.data_hash;
   for (const PreparedPart& part : insert.parts) {
     const uint64_t block = next_blocks_.try_emplace(part.partition, state_.next_block(part.partition)).first->second++;

@@ -43,7 +43,7 @@ class LogDraft {
   uint64_t end_index() const { return first_index_ + entries_.size(); }
 
   // Adds nothing for a repetition. Throws INCORRECT_DATA for a known token with other rows.
-  InsertVerdict add_insert(const PreparedInsert& insert);
+  InsertVerdict add_insert(const PreparedInsert& insert, const std::vector<std::string>& chunks = {});
 
   // Adds nothing if the sources are no longer neighbours. One may be the result of an earlier merge of this draft.
   void add_merge(const std::vector<PartName>& sources);

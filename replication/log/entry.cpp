@@ -32,22 +32,30 @@ PartName read_name(LineReader& in) {
 }
 
 void write_insert(const LogEntry& entry, std::string& out) {
-  for (const LogPart& part : entry.parts) out += part.name.text() + '\n';
-  for (const LogPart& part : entry.parts) out += fmt::format("file: {} {:016x}\n", part.bytes, part.checksum);
+  if (entry.chunks.empty()) {
+    for (const LogPart& part : entry.parts) out += part.name.text() + '\n';
+    for (const LogPart& part : entry.parts) out += fmt::format("file: {} {:016x}\n", part.bytes, part.checksum);
+  }
+  for (const std::string& chunk : entry.chunks) out += fmt::format("chunk: {}\n", chunk);
   if (!entry.data_hash.empty()) out += fmt::format("data hash: {}\n", entry.data_hash);
 }
 
-void read_insert(LineReader& in, LogEntry& entry) {
+void read_parts(LineReader& in, std::vector<LogPart>& parts) {
   do {
-    entry.parts.push_back({.name = read_name(in)});
+    parts.push_back({.name = read_name(in)});
   } while (!in.next_starts_with("file: "));
-  for (LogPart& part : entry.parts) {
+  for (LogPart& part : parts) {
     const std::string_view text = in.field("file");
     const std::vector<std::string_view> numbers = split(text, ' ');
     if (numbers.size() != 2) in.fail("a size and a checksum", text);
     part.bytes = in.number(numbers[0]);
     part.checksum = in.number(numbers[1], 16);
   }
+}
+
+void read_insert(LineReader& in, LogEntry& entry) {
+  while (in.next_starts_with("chunk: ")) entry.chunks.emplace_back(in.field("chunk"));
+  if (entry.chunks.empty()) read_parts(in, entry.parts);
   if (!in.rest().empty()) entry.data_hash = in.field("data hash");
 }
 

@@ -44,6 +44,7 @@ struct LogEntry {
   std::string block_id;
   std::string data_hash;
   std::vector<LogPart> parts;
+  std::vector<std::string> chunks;  // If there are any, the text names them in place of the parts. See chunks.h.
 
   std::vector<PartName> sources;  // Of a merge, in order.
 

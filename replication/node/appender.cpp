@@ -5,7 +5,6 @@
 
 #include "core/error.h"
 #include "replication/node/node.h"
-#include "replication/replica/membership.h"
 #include "replication/replica/replica.h"
 
 namespace varve {
@@ -23,12 +22,13 @@ constexpr auto kOutagePatience = 8s;
 constexpr size_t kCommitsBetweenYields = 8;
 constexpr auto kYield = 3ms;
 
-void add_log_ops(const TablePaths& paths, const LogDraft& draft, ZnodeOps& ops) {
+void add_log_ops(const TablePaths& paths, int32_t log_version, const LogDraft& draft, ZnodeOps& ops) {
   ops.push_back(ZnodeOp::check(paths.live_marker()));
-  ops.push_back(ZnodeOp::check(paths.log(), static_cast<int32_t>(draft.first_index())));
+  ops.push_back(draft.entries().empty()
+                    ? ZnodeOp::check(paths.log(), log_version)
+                    : ZnodeOp::set(paths.log(), log_head_text(paths, draft.end_index()), log_version));
   uint64_t index = draft.first_index();
   for (const LogEntry& entry : draft.entries()) {
-    ops.push_back(ZnodeOp::set(paths.log(), paths.id));
     ops.push_back(ZnodeOp::create(paths.entry(index), entry_to_text(entry)));
     if (!entry.block_id.empty()) {
       ops.push_back(ZnodeOp::create(paths.block(entry.block_id, index), entry.parts.front().name.text()));
@@ -60,6 +60,7 @@ struct Appender::Ticket {
 struct Appender::Batch {
   struct Table {
     std::shared_ptr<Replica> replica;
+    int32_t log_version;
     LogDraft draft;
     std::vector<std::shared_ptr<Ticket>> tickets;
     size_t ops_end = 0;
@@ -69,7 +70,7 @@ struct Appender::Batch {
   Table* admit(const Ticket& ticket, int64_t now) {
     Replica& replica = *ticket.replica;
     const size_t parts = ticket.proposal.inserted_parts;
-    if (replica.ledger.state().next_index < replica.known_log_end) return nullptr;
+    if (replica.is_log_head_stale || replica.ledger.state().next_index != replica.log_head.entries) return nullptr;
     const bool fits = parts > 0 && inserts < kMaxBatchInserts && inserted_parts + parts <= kMaxBatchParts;
     if (!tables.empty() && (is_closed || !fits)) {
       is_closed = true;  // So that nothing overtakes this ticket.
@@ -78,7 +79,8 @@ struct Appender::Batch {
     auto table = std::find_if(tables.begin(), tables.end(),
                               [&](const Table& other) { return other.replica->paths.root == replica.paths.root; });
     if (table == tables.end()) {
-      table = tables.insert(table, {ticket.replica, LogDraft(replica.ledger.state(), replica.name, now)});
+      table = tables.insert(
+          table, {ticket.replica, replica.log_head.version, LogDraft(replica.ledger.state(), replica.name, now)});
     }
     if (table->replica != ticket.replica) return nullptr;  // Two replicas of one table would conflict.
     is_closed = !fits;
@@ -159,7 +161,7 @@ Task<> Appender::commit(Batch batch) {
   ZnodeOps ops;
   ops.push_back(ZnodeOp::set(node_.path() + "/commit", id, *commit_version_));
   for (Batch::Table& table : batch.tables) {
-    add_log_ops(table.replica->paths, table.draft, ops);
+    add_log_ops(table.replica->paths, table.log_version, table.draft, ops);
     for (const auto& ticket : table.tickets) {
       const ZnodeOps& companions = ticket->proposal.companions;
       if (!ticket->failure) ops.insert(ops.end(), companions.begin(), companions.end());
@@ -192,6 +194,7 @@ Task<> Appender::commit(Batch batch) {
 
 void Appender::confirm(const Batch& batch) {
   for (const Batch::Table& table : batch.tables) {
+    if (!table.draft.entries().empty()) table.replica->see({table.draft.end_index(), table.log_version + 1});
     uint64_t index = table.draft.first_index();
     for (const LogEntry& entry : table.draft.entries()) table.replica->accept(index++, entry);
     for (const auto& ticket : table.tickets) ticket->done.set();
@@ -208,7 +211,7 @@ void Appender::reject(Batch& batch, const MultiResult& result, const ZnodeOp& fa
   Replica& replica = *table->replica;
   replica.log_changed.set();
   if (result.status == MultiStatus::bad_version && failed.path == replica.paths.log()) {
-    replica.known_log_end = std::max(replica.known_log_end, table->draft.first_index() + 1);
+    if (replica.log_head.version == table->log_version) replica.is_log_head_stale = true;
     return requeue(batch);
   }
   const Error error = failed.path == replica.paths.live_marker()

@@ -1,6 +1,6 @@
 // replication/node/appender.h: the one way by which a server writes to the logs of its tables.
 //
-// Every append is a compare-and-set on the length of the log. One transaction is in flight at a time, and the INSERTs
+// Every append is a compare-and-set on the head of the log. One transaction is in flight at a time, and the INSERTs
 // that wait for it share the next. Each transaction also writes its own id to the node's `commit` znode, under a
 // version check. So after a lost reply or a crash, raising that version rules out a late arrival, and the id tells the
 // outcome.

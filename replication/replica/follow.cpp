@@ -4,6 +4,7 @@
 #include "core/error.h"
 #include "core/log.h"
 #include "replication/log/binary.h"
+#include "replication/log/chunks.h"
 #include "replication/node/node.h"
 #include "replication/replica/background.h"
 #include "replication/replica/membership.h"
@@ -21,10 +22,28 @@ constexpr auto kStatePatience = 5s;
 
 enum class Reading { at_end, more, trimmed };
 
+// False if the entry's chunks were trimmed.
+Task<bool> accept_entry(Replica& replica, uint64_t index, LogEntry entry) {
+  if (!entry.chunks.empty()) {
+    std::vector<std::string> paths;
+    paths.reserve(entry.chunks.size());
+    for (const std::string& chunk : entry.chunks) paths.push_back(replica.paths.chunk(chunk));
+    std::vector<std::optional<Znode>> znodes = co_await get_all(replica.node.coordinator(), std::move(paths));
+    std::vector<std::string> chunks;
+    for (std::optional<Znode>& znode : znodes) {
+      if (!znode) co_return false;
+      chunks.push_back(std::move(znode->data));
+    }
+    entry.parts = parts_from_chunks(chunks, replica.ledger.state());
+  }
+  replica.accept(index, entry);
+  co_return true;
+}
+
 Task<Reading> read_entries(Replica& replica) {
   Coordinator& coordinator = replica.node.coordinator();
   const uint64_t first = replica.ledger.state().next_index;
-  const uint64_t known = std::max(replica.known_log_end, first) - first;
+  const uint64_t known = std::max(replica.log_head.entries, first) - first;
   const uint64_t count = std::min(known + kGuessedEntries, kMaxEntriesPerRead);
 
   // The log's znode comes last: if it still has this table's id, then so had the entries.
@@ -33,19 +52,20 @@ Task<Reading> read_entries(Replica& replica) {
   reads.push_back(coordinator.get(replica.paths.log(), replica.log_changed));
   const std::vector<std::optional<Znode>> znodes = co_await when_all(std::move(reads));
 
-  const std::optional<Znode>& log = znodes.back();
-  if (!log || log->data != replica.paths.id) fail_table_is_gone(replica.paths);
-  const uint64_t end = static_cast<uint32_t>(log->stat.version);
-  if (end < first) {
+  const LogHead head = log_head_from(replica.paths, znodes.back());
+  if (head.entries < first) {
     throw Error(ErrorCode::TABLE_IS_READ_ONLY,
-                "The log in ZooKeeper has {} entries, but this replica has read {}, so ZooKeeper has lost data.", end,
-                first);
+                "The log in ZooKeeper has {} entries, but this replica has read {}, so ZooKeeper has lost data.",
+                head.entries, first);
   }
-  replica.known_log_end = std::max(replica.known_log_end, end);
-  for (uint64_t i = 0; i < count && znodes[i]; ++i) replica.accept(first + i, entry_from_text(znodes[i]->data));
+  replica.see(head);
+  for (uint64_t i = 0; i < count && znodes[i]; ++i) {
+    const bool is_accepted = co_await accept_entry(replica, first + i, entry_from_text(znodes[i]->data));
+    if (!is_accepted) co_return Reading::trimmed;
+  }
 
   const uint64_t next = replica.ledger.state().next_index;
-  if (next >= end) co_return Reading::at_end;
+  if (next >= head.entries) co_return Reading::at_end;
   co_return known > 0 && next == first ? Reading::trimmed : Reading::more;
 }
 
@@ -69,7 +89,7 @@ Task<> adopt_state_of(Replica& replica, const ReplicaReport& source) {
 }
 
 Task<> adopt_a_state(Replica& replica) {
-  replica.ledger.fall_behind(replica.known_log_end);
+  replica.ledger.fall_behind(replica.log_head.entries);
   replica.announce();
   const std::vector<ReplicaReport> sources = co_await replica.roster.sources();
   std::string failures;

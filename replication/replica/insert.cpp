@@ -1,6 +1,7 @@
 #include "replication/replica/insert.h"
 
 #include "core/error.h"
+#include "replication/log/chunks.h"
 #include "replication/node/node.h"
 
 namespace varve {
@@ -31,15 +32,33 @@ void discard_copies(Replica& replica, const std::vector<PartFile>& files, std::v
   replica.scope.spawn(tell_holders(replica, std::move(holders), std::move(request)));
 }
 
+// Returns their names. Those of an INSERT that fails are trimmed with the log.
+Task<std::vector<std::string>> write_chunks(const Replica& replica, const std::vector<PreparedPart>& parts) {
+  std::vector<std::string> names;
+  for (std::string& text : parts_to_chunks(parts)) {
+    const std::string prefix = fmt::format("{:016x}-", replica.node.runtime.random());
+    names.push_back(sequence_name(prefix, replica.ledger.state().next_index));
+    ZnodeOps ops;
+    ops.push_back(ZnodeOp::check(replica.paths.live_marker()));
+    ops.push_back(ZnodeOp::create(replica.paths.chunk(names.back()), std::move(text)));
+    co_await apply_or_throw(replica.node.coordinator(), std::move(ops));
+  }
+  co_return names;
+}
+
 Task<InsertVerdict> copy_and_log(Replica& replica, const ReplicatedInsert& insert, std::vector<Peer>& holders) {
   std::vector<Task<>> preparations;
   preparations.push_back(make_copies(replica, insert.files, insert.quorum, holders));
   preparations.push_back(replica.shelf.hold(insert.files, Shelf::Writer::this_server));
   co_await when_all(std::move(preparations));
 
+  std::vector<std::string> chunks;
+  if (insert.files.size() > kMaxPartsInEntry) chunks = co_await write_chunks(replica, insert.prepared.parts);
+
   InsertVerdict verdict;
   Proposal proposal{.inserted_parts = insert.files.size()};
-  proposal.draft = [&](LogDraft& draft) { verdict = draft.add_insert(insert.prepared); };
+  for (const std::string& chunk : chunks) proposal.companions.push_back(ZnodeOp::check(replica.paths.chunk(chunk)));
+  proposal.draft = [&](LogDraft& draft) { verdict = draft.add_insert(insert.prepared, chunks); };
   co_await replica.node.appender.append(replica, std::move(proposal));
   co_return verdict;
 }

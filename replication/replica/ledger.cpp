@@ -35,7 +35,9 @@ Ledger::Ledger(TableId table, const Catalog& catalog) : table_(table) {
   read(in, state_);
   checkpoint_ = state_.next_index;
 
-  for (const auto& [key, entry] : catalog.entries(table, kEntryKeys)) state_.apply(entry_from_text(entry.value));
+  while (const auto entry = catalog.entry(table, sequence_name(kEntryKeys, state_.next_index))) {
+    state_.apply(entry_from_text(entry->value));
+  }
   for (const auto& [key, entry] : catalog.entries(table, kQueueKeys)) queue_.add(from_bytes<QueueEntry>(entry.value));
   for (const auto& [index, entry] : queue_.entries()) written_queue_.insert(index);
   log_pointer_ = state_.next_index;
@@ -50,8 +52,9 @@ bool Ledger::has_done(uint64_t index) const {
   return index < log_pointer_ && !queue_.entries().contains(index) && is_whole();
 }
 
-void Ledger::accept(const LogEntry& entry) {
+void Ledger::accept(LogEntry entry) {
   queue_.add(state_.apply(entry));
+  entry.chunks.clear();
   unwritten_.push_back(entry_to_text(entry));
 }
 

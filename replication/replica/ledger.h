@@ -34,7 +34,7 @@ class Ledger {
   bool has_done(uint64_t index) const;
   bool is_whole() const { return has_done_before(whole_at_); }
 
-  void accept(const LogEntry& entry);
+  void accept(LogEntry entry);
 
   // The entries that come next are gone from the log, which now ends at `end`.
   void fall_behind(uint64_t end);

@@ -4,13 +4,11 @@
 
 #include "core/error.h"
 #include "core/text/strings.h"
-#include "replication/log/line_reader.h"
 #include "replication/node/node.h"
 
 namespace varve {
 namespace {
 
-constexpr int kMetadataFormatVersion = 1;
 constexpr size_t kRemovalsPerMulti = 500;
 
 // Each round that fails does so because another node changed the table at that moment.
@@ -51,18 +49,10 @@ Task<bool> try_ops(Coordinator& coordinator, ZnodeOps ops) {
               paths.replica(name), quote_string(owner));
 }
 
-SharedSchema metadata_from_text(std::string_view text) {
-  LineReader in(text, "The table's metadata in ZooKeeper");
-  in.require_version("metadata format version", kMetadataFormatVersion);
-  return {in.number(in.field("schema version")), std::string(in.rest())};
-}
-
-std::string host_text(const Node& node) { return fmt::format("address: {}\n", node.options.address); }
-
 // Creates those of the replica's lasting znodes that are not among `present`.
 void add_replica_children(const Node& node, const TablePaths& paths, const std::string& name, const Names& present,
                           ZnodeOps& ops) {
-  if (!has(present, "host")) ops.push_back(ZnodeOp::create(paths.host(name), host_text(node)));
+  if (!has(present, "host")) ops.push_back(ZnodeOp::create(paths.host(name), host_text(node.options.address)));
   if (!has(present, "log_pointer")) ops.push_back(ZnodeOp::create(paths.log_pointer(name), "0"));
   if (!has(present, "queue")) ops.push_back(ZnodeOp::create(paths.queue(name)));
 }
@@ -91,7 +81,8 @@ Task<bool> try_create(Node& node, const TablePaths& paths, const std::string& na
   ZnodeOps ops = co_await ops_to_create_path(node.coordinator(), paths.root);
   ops.push_back(ZnodeOp::create(paths.metadata(), metadata_to_text(schema)));
   ops.push_back(ZnodeOp::create(paths.live_marker()));
-  ops.push_back(ZnodeOp::create(paths.log(), paths.id));
+  ops.push_back(ZnodeOp::create(paths.log(), log_head_text(paths, 0)));
+  ops.push_back(ZnodeOp::create(paths.chunks()));
   ops.push_back(ZnodeOp::create(paths.blocks()));
   ops.push_back(ZnodeOp::create(paths.replicas()));
   add_new_replica(node, paths, name, ops);
@@ -102,12 +93,13 @@ Task<bool> try_create(Node& node, const TablePaths& paths, const std::string& na
 Task<> clear_dropped(Coordinator& coordinator, const TablePaths& paths) {
   for (int round = 0; round < kMaxRounds; ++round) {
     co_await remove_numbered_children(coordinator, paths.log(), UINT64_MAX, paths.dropped_marker());
+    co_await remove_numbered_children(coordinator, paths.chunks(), UINT64_MAX, paths.dropped_marker());
     co_await remove_numbered_children(coordinator, paths.blocks(), UINT64_MAX, paths.dropped_marker());
     const Names names = co_await children_or_none(coordinator, paths.root);
     if (id_after(names, TablePaths::kDroppedMarker) != paths.id) co_return;
     ZnodeOps ops;
     ops.push_back(ZnodeOp::remove(paths.dropped_marker()));
-    for (const char* name : {"log", "blocks", "metadata"}) {
+    for (const char* name : {"log", "chunks", "blocks", "metadata"}) {
       if (has(names, name)) ops.push_back(ZnodeOp::remove(paths.child(name)));
     }
     if (ops.size() == names.size()) ops.push_back(ZnodeOp::remove(paths.root));
@@ -149,22 +141,12 @@ Task<std::optional<Enrolment>> try_join(Node& node, const TablePaths& paths, con
   add_new_replica(node, paths, name, ops);
   const bool has_joined = co_await try_ops(coordinator, std::move(ops));
   if (!has_joined) co_return std::nullopt;
-  const std::optional<ZnodeStat> log = co_await coordinator.exists(paths.log());
-  if (!log) fail_table_is_gone(paths);
-  enrolment.log_end = static_cast<uint32_t>(log->version);
+  const std::optional<Znode> log = co_await coordinator.get(paths.log());
+  enrolment.log_end = log_head_from(paths, log).entries;
   co_return enrolment;
 }
 
 }  // namespace
-
-std::string metadata_to_text(const SharedSchema& schema) {
-  return fmt::format("metadata format version: {}\nschema version: {}\n{}", kMetadataFormatVersion, schema.version,
-                     schema.definition);
-}
-
-std::string address_from_host(std::string_view host_znode) {
-  return std::string(LineReader(host_znode, "A replica's host in ZooKeeper").field("address"));
-}
 
 Task<Enrolment> enrol(Node& node, std::string root, std::string name, SharedSchema schema,
                       std::function<void(const SharedSchema&)> check) {
@@ -205,7 +187,8 @@ Task<> activate(Node& node, const TablePaths& paths, const std::string& name) {
   ZnodeOps ops;
   ops.push_back(ZnodeOp::check(paths.live_marker()));
   if (!replica) ops.push_back(ZnodeOp::create(paths.replica(name), node.options.name));
-  if (host && host->data != host_text(node)) ops.push_back(ZnodeOp::set(paths.host(name), host_text(node)));
+  if (host && host->data != host_text(node.options.address))
+    ops.push_back(ZnodeOp::set(paths.host(name), host_text(node.options.address)));
   const Names present = co_await children_or_none(coordinator, paths.replica(name));
   add_replica_children(node, paths, name, present, ops);
   if (ops.size() > 1) co_await apply_or_throw(coordinator, std::move(ops));
@@ -234,13 +217,6 @@ Task<bool> remove_numbered_children(Coordinator& coordinator, std::string parent
     if (!are_removed) co_return false;
   }
   co_return true;
-}
-
-void fail_table_is_gone(const TablePaths& paths) {
-  throw Error(ErrorCode::TABLE_IS_READ_ONLY,
-              "ZooKeeper no longer has this table at {}. Its rows can still be read. To write again, copy them into a "
-              "new table with INSERT SELECT.",
-              paths.root);
 }
 
 }  // namespace varve

@@ -6,22 +6,12 @@
 
 #include <functional>
 #include <string>
-#include <string_view>
 
-#include "replication/log/table_paths.h"
+#include "replication/log/table_znodes.h"
 
 namespace varve {
 
 class Node;
-
-// The content of the `metadata` znode.
-struct SharedSchema {
-  uint64_t version = 0;
-  std::string definition;
-};
-
-std::string metadata_to_text(const SharedSchema& schema);
-std::string address_from_host(std::string_view host_znode);
 
 struct Enrolment {
   TablePaths paths;
@@ -43,7 +33,5 @@ Task<> withdraw(Node& node, const TablePaths& paths, const std::string& name);
 // Removes the children of `parent` whose numbers are below `end`, as long as the znode `guard` exists. Returns false if
 // it is gone, or if someone else was removing them too.
 Task<bool> remove_numbered_children(Coordinator& coordinator, std::string parent, uint64_t end, std::string guard);
-
-[[noreturn]] void fail_table_is_gone(const TablePaths& paths);
 
 }  // namespace varve

@@ -42,12 +42,12 @@ MergeCandidate measure(const Candidate& part) {
   return candidate;
 }
 
-Merges choose_merges(const std::vector<Candidate>& parts, size_t limit) {
+Merges choose_merges(const std::vector<Candidate>& parts, size_t count, MergeLimits limits) {
   std::vector<MergeCandidate> candidates(parts.size());
   std::transform(parts.begin(), parts.end(), candidates.begin(), measure);
   Merges merges;
-  while (merges.size() < limit) {
-    const std::optional<MergeRange> range = select_merge(candidates);
+  while (merges.size() < count) {
+    const std::optional<MergeRange> range = select_merge(candidates, limits);
     if (!range) break;
     merges.emplace_back();
     for (size_t i = range->begin; i < range->end; ++i) {
@@ -58,7 +58,7 @@ Merges choose_merges(const std::vector<Candidate>& parts, size_t limit) {
   return merges;
 }
 
-Task<> plan_merges(Replica& replica) {
+Task<> plan_merges(Replica& replica, MergeLimits limits) {
   const size_t queued = runnable_merges(replica);
   if (!replica.storage.merges_allowed() || queued >= kMaxQueuedMerges || !replica.why_read_only().empty()) co_return;
   std::vector<Candidate> parts;
@@ -66,7 +66,7 @@ Task<> plan_merges(Replica& replica) {
     parts.push_back({name, replica.shelf.find_visible(name)});
   if (parts.size() < 2) co_return;
 
-  const Merges merges = co_await on_worker([&] { return choose_merges(parts, kMaxQueuedMerges - queued); });
+  const Merges merges = co_await on_worker([&] { return choose_merges(parts, kMaxQueuedMerges - queued, limits); });
   if (merges.empty()) co_return;
   Proposal proposal;
   proposal.draft = [&](LogDraft& draft) {
@@ -81,11 +81,21 @@ Task<> plan_merges(Replica& replica) {
 Task<> keep_planning_merges(Replica& replica) {
   if (replica.node.resources.merge_threads == 0) co_return;
   const std::string what = "Cannot log a merge in " + replica.paths.root;
+  const Clock& clock = replica.node.runtime.clock;
   Backoff pacing(kPlanningPause, kPlanningPause);
+  std::optional<uint64_t> last_insert;
+  std::chrono::steady_clock::time_point quiet_from;
   for (uint64_t seen = 0;;) {
-    co_await replica.await_change(seen);
     co_await pacing.pause();
-    co_await retry_until_done(what, [&] { return plan_merges(replica); });
+    const uint64_t newest_insert = replica.ledger.state().last_insert;
+    if (std::exchange(last_insert, newest_insert) != newest_insert) quiet_from = clock.monotonic() + kQuietAfter;
+    const auto until_quiet = std::chrono::ceil<std::chrono::milliseconds>(quiet_from - clock.monotonic());
+    const bool is_quiet = until_quiet <= 0ms;
+    const MergeLimits limits = is_quiet ? kQuietMergeLimits : MergeLimits();
+    co_await retry_until_done(what, [&] { return plan_merges(replica, limits); });
+
+    const auto timeout = is_quiet ? std::nullopt : std::optional(until_quiet);
+    co_await replica.await_change(seen, timeout);
   }
 }
 

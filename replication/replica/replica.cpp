@@ -44,6 +44,13 @@ void Replica::start() {
   }
 }
 
+void Replica::see(LogHead head) {
+  if (head.entries < log_head.entries) return;
+  log_head = head;
+  is_log_head_stale = false;
+  node.appender.wake();
+}
+
 void Replica::accept(uint64_t index, const LogEntry& entry) {
   if (index != ledger.state().next_index) return;
   ledger.accept(entry);
@@ -61,8 +68,9 @@ void Replica::announce() {
   changed_.pulse();
 }
 
-Task<> Replica::await_change(uint64_t& seen_revision) const {
-  while (seen_revision == revision_) co_await changed_.wait();
+Task<> Replica::await_change(uint64_t& seen_revision, std::optional<std::chrono::milliseconds> timeout) const {
+  if (seen_revision == revision_ && timeout) co_await changed_.wait_for(*timeout);
+  if (seen_revision == revision_ && !timeout) co_await changed_.wait();
   seen_revision = revision_;
 }
 

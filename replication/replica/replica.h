@@ -19,7 +19,7 @@
 #include <string>
 
 #include "replication/async/scope.h"
-#include "replication/log/table_paths.h"
+#include "replication/log/table_znodes.h"
 #include "replication/peers/protocol.h"
 #include "replication/replica/ledger.h"
 #include "replication/replica/roster.h"
@@ -59,12 +59,15 @@ struct Replica : std::enable_shared_from_this<Replica> {
   // Lists the replica in its node, and starts the background work.
   void start();
 
+  // Tells what the log's znode held at some moment.
+  void see(LogHead head);
+
   // Takes entry number `index`, unless it has that one already.
   void accept(uint64_t index, const LogEntry& entry);
 
   // Wakes all who wait for the replica to change.
   void announce();
-  Task<> await_change(uint64_t& seen_revision) const;
+  Task<> await_change(uint64_t& seen_revision, std::optional<std::chrono::milliseconds> timeout = {}) const;
   Task<bool> wait_until(std::function<bool()> condition, std::chrono::milliseconds timeout) const;
 
   bool is_active() const;  // In the coordinator's present session.
@@ -91,7 +94,8 @@ struct Replica : std::enable_shared_from_this<Replica> {
   std::map<PartName, Pursuit> pursuits;
   std::map<uint64_t, Arrival> arrivals;  // By checksum.
 
-  uint64_t known_log_end = 0;  // The log is at least this long.
+  LogHead log_head;               // The newest that was seen.
+  bool is_log_head_stale = true;  // Until it is read, at the start and after a lost race.
   Event log_changed;
   Event unpublished;          // Set when the journal may be behind.
   Semaphore journal_turn{1};  // Held from Ledger::write() to confirm().

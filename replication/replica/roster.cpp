@@ -4,7 +4,6 @@
 #include <cstdlib>
 
 #include "replication/node/node.h"
-#include "replication/replica/membership.h"
 
 namespace varve {
 

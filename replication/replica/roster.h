@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "replication/log/decisions.h"
-#include "replication/log/table_paths.h"
+#include "replication/log/table_znodes.h"
 
 namespace varve {
 

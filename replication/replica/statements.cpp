@@ -22,8 +22,7 @@ Task<uint64_t> read_log_end(const Replica& replica) {
   Coordinator& coordinator = replica.node.coordinator();
   co_await coordinator.sync();
   const std::optional<Znode> log = co_await coordinator.get(replica.paths.log());
-  if (!log || log->data != replica.paths.id) fail_table_is_gone(replica.paths);
-  co_return static_cast<uint32_t>(log->stat.version);
+  co_return log_head_from(replica.paths, log).entries;
 }
 
 std::string why_behind(const Replica& replica) {

@@ -16,6 +16,7 @@ constexpr uint64_t kEntriesPerTrim = 100;
 // The indexes below which this replica has trimmed.
 struct Trimmed {
   uint64_t log = 0;
+  uint64_t chunks = 0;
   uint64_t blocks = 0;
 };
 
@@ -50,7 +51,10 @@ Task<> tidy(Replica& replica, Trimmed& trimmed) {
   co_await release_uncommitted_files(replica);
 
   const uint64_t log_start = first_kept_entry(replica.reported ? replica.reported->log_pointer : 0);
-  if (log_start >= trimmed.log + kEntriesPerTrim) co_await trim(replica, replica.paths.log(), log_start, trimmed.log);
+  if (log_start >= trimmed.log + kEntriesPerTrim) {
+    co_await trim(replica, replica.paths.log(), log_start, trimmed.log);
+  }
+  if (trimmed.log > trimmed.chunks) co_await trim(replica, replica.paths.chunks(), trimmed.log, trimmed.chunks);
 
   const LogState& state = replica.ledger.state();
   const auto& inserts = state.recent_inserts.by_index();

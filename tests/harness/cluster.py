@@ -15,7 +15,7 @@ class Cluster:
     Keyword arguments replace keys in every node's configuration.
     """
 
-    def __init__(self, folder: Path, zookeeper: ZooKeeper, size: int, **config: object) -> None:
+    def __init__(self, folder: Path, zookeeper: ZooKeeper, size: int, /, **config: object) -> None:
         self.folder = folder
         self.zookeeper = zookeeper
         self.nodes: list[Node] = []

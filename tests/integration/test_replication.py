@@ -154,6 +154,21 @@ def test_a_part_of_many_pieces_is_copied_and_fetched(start_cluster):
     assert len(answers) == 1 and answers.pop().startswith("2000000\t")
 
 
+def test_an_insert_with_too_many_parts_for_one_entry(start_cluster):
+    a, b = start_cluster()
+    create(a, b, sql=CREATE.replace("PARTITION BY p", "PARTITION BY id"))
+    a.query("INSERT INTO t VALUES (5, 0)")
+    a.query("INSERT INTO t SELECT number, 1 FROM numbers(1001)")
+    assert len(znodes(a, f"{TABLE_PATH}/chunks")) == 1
+    sync(b)
+    b.restart()
+    assert "5_1_1_0" in b.query(PARTS) and a.query(PARTS) == b.query(PARTS)
+    assert b.value("SELECT count(), sum(id) FROM t") == "1002\t500505"
+    for node in (a, b):
+        node.query("DROP TABLE t")
+    assert znodes(a, "/clickhouse/tables/01") == []
+
+
 def test_a_retry_is_stored_once_on_any_replica(pair):
     a, b = pair
     insert = "INSERT INTO t VALUES (1, 1), (2, 2)"

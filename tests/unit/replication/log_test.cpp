@@ -5,6 +5,7 @@
 #include "config/settings.h"
 #include "core/error.h"
 #include "replication/log/binary.h"
+#include "replication/log/chunks.h"
 #include "replication/log/decisions.h"
 #include "replication/log/draft.h"
 #include "replication/peers/protocol.h"
@@ -72,6 +73,19 @@ TEST_CASE("an entry is readable text that names its source and its parts") {
         "format version: 1\ncreate_time: 2020-08-07 14:33:28\nsource replica: server1\nblock_id: 5f\nget\n"
         "202008_0_0_0\n202009_0_0_0\n202008_1_1_0\n"
         "file: 100 0000000000000abc\nfile: 100 0000000000000abc\nfile: 100 0000000000000abc\n");
+}
+
+TEST_CASE("the parts of a huge INSERT travel in chunks, and get the same names") {
+  Table table;
+  table.insert(rows({"a"}));
+  const PreparedInsert insert = rows(Names(60'000, "a"));
+  const Names chunks = parts_to_chunks(insert.parts);
+  REQUIRE(chunks.size() == 3);
+  LogDraft draft(table.state, "server1", kNow);
+  draft.add_insert(insert, {"x", "y", "z"});
+  const LogEntry logged = entry_from_text(entry_to_text(draft.entries().at(0)));
+  CHECK((logged.parts.empty() && logged.chunks == Names{"x", "y", "z"}));
+  CHECK((parts_from_chunks(chunks, table.state) == draft.entries().at(0).parts));
 }
 
 TEST_CASE("a damaged entry or one of another version is refused") {

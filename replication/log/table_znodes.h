@@ -1,6 +1,7 @@
-// replication/log/table_paths.h: where a replicated table lies in the coordinator. docs/replication.md has the map.
+// replication/log/table_znodes.h: a replicated table's znodes, and what they hold. docs/replication.md has the map.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -20,9 +21,12 @@ struct TablePaths {
 
   std::string metadata() const { return child("metadata"); }
 
-  // Holds the table's id. Each append sets it once, so its version is the number of entries that were ever logged.
   std::string log() const { return child("log"); }
   std::string entry(uint64_t index) const { return log() + sequence_name("/log-", index); }
+
+  // A chunk's name ends with a number that is at most that of its entry, and it is trimmed by that number.
+  std::string chunks() const { return child("chunks"); }
+  std::string chunk(const std::string& name) const { return chunks() + '/' + name; }
 
   std::string blocks() const { return child("blocks"); }
   std::string block(const std::string& block_id, uint64_t index) const {
@@ -39,5 +43,29 @@ struct TablePaths {
   std::string root;
   std::string id;  // Shared by the replicas, and new with each first CREATE.
 };
+
+// The `metadata` znode.
+struct SharedSchema {
+  uint64_t version = 0;
+  std::string definition;
+};
+
+std::string metadata_to_text(const SharedSchema& schema);
+SharedSchema metadata_from_text(std::string_view text);
+
+// The `log` znode. Every append sets it, under a check of its version.
+struct LogHead {
+  uint64_t entries = 0;  // All that were ever logged, so also the index of the next.
+  int32_t version = 0;
+};
+
+std::string log_head_text(const TablePaths& paths, uint64_t entries);
+LogHead log_head_from(const TablePaths& paths, const std::optional<Znode>& znode);  // Throws if it is another table's.
+
+// A replica's `host` znode.
+std::string host_text(std::string_view address);
+std::string address_from_host(std::string_view text);
+
+[[noreturn]] void fail_table_is_gone(const TablePaths& paths);
 
 }  // namespace varve
