@@ -40,6 +40,8 @@ Vector map_integers(const Vector& source, const Change& change) {
 
 // Any number's whole part, stopped where it is far past every date. NaN is the lowest.
 Vector whole_part(const Vector& source) {
+  if (source.type().is_integer() && is_lossless_cast(source.type(), TypeId::int64))
+    return wrap_numbers(source, TypeId::int64);
   constexpr double kFar = 1e15;
   const Vector doubles = values_or_throw(try_cast(source, TypeId::float64, Strictness::wrap));
   const std::span<const double> values = doubles.values<double>();

@@ -14,6 +14,7 @@ void register_all_functions(FunctionRegistry& registry) {
 
   registry.begin_family("Conversion");
   register_conversions(registry);
+  register_reinterpretations(registry);
 
   registry.begin_family("Arithmetic");
   register_arithmetic(registry);

@@ -15,6 +15,7 @@ void register_membership(FunctionRegistry& registry);
 void register_conditionals(FunctionRegistry& registry);
 void register_nulls(FunctionRegistry& registry);
 void register_conversions(FunctionRegistry& registry);
+void register_reinterpretations(FunctionRegistry& registry);
 void register_arithmetic(FunctionRegistry& registry);
 void register_division(FunctionRegistry& registry);
 void register_rounding(FunctionRegistry& registry);

@@ -3,6 +3,7 @@
 
 #include "expr/cast/conversion.h"
 #include "expr/functions/arrays/access.h"
+#include "expr/functions/arrays/members.h"
 #include "expr/functions/families.h"
 #include "expr/functions/typing.h"
 
@@ -62,11 +63,7 @@ Vector measure_rows(const Batch& batch, Measure measure) {
 // Makes an array of a tuple, and returns the type of the elements.
 Type accept_vector(CallSite& call, size_t index) {
   if (call.type(index).id() == TypeId::tuple) {
-    Expressions fields;
-    for (size_t position = 1; position <= call.type(index).fields().size(); ++position) {
-      fields.push_back(call.call("tupleElement", {call.expression(index), make_literal(position)}));
-    }
-    call.replace(index, call.call("array", std::move(fields)));
+    call.replace(index, call.call("array", fields_of(call.expression(index))));
   }
   Type element = element_type(call, index);
   call.require(index, is_plain_number(element) && !element.is_nullable(), "an array or a tuple of numbers");

@@ -10,14 +10,21 @@ namespace varve {
 namespace {
 
 Vector gather_arguments(const Batch& batch) {
-  ArrayPicker picker;
-  std::vector<uint32_t> starts;
-  for (const Vector& argument : batch.arguments) starts.push_back(picker.add_source(argument.base()));
-  for (size_t row = 0; row < batch.rows; ++row) {
-    for (size_t index = 0; index < batch.size(); ++index) picker.add(starts[index] + batch[index].base_row(row));
-    picker.end_row();
+  const size_t length = batch.size();
+  require_element_count(UInt128{length} * batch.rows);
+  const Buffer offsets = Buffer::allocate_for<uint32_t>(batch.rows + 1);
+  for (size_t row = 0; row <= batch.rows; ++row) offsets.as<uint32_t>()[row] = row * length;
+
+  const Buffer positions = Buffer::allocate_for<uint32_t>(length * batch.rows);
+  std::vector<Vector> sources;
+  for (size_t index = 0, start = 0; index < length; start += sources.back().size(), ++index) {
+    sources.push_back(batch[index].base());
+    const size_t step = batch[index].is_constant() ? 0 : 1;
+    for (size_t row = 0; row < batch.rows; ++row) positions.as<uint32_t>()[row * length + index] = start + row * step;
   }
-  return picker.finish(batch.result_type);
+  const Vector elements =
+      concatenate(batch.result_type.element(), sources).take({positions.as<uint32_t>(), length * batch.rows});
+  return Vector::array(batch.result_type, offsets, elements, batch.rows);
 }
 
 ExpressionPtr empty_array(const Type& element) { return make_constant(Type::array(element), Value::List()); }

@@ -11,4 +11,7 @@ namespace varve {
 // Null if `base` has no such part.
 ExpressionPtr make_member(const ExpressionPtr& base, std::string_view name);
 
+// One expression for each field of a tuple.
+Expressions fields_of(const ExpressionPtr& tuple);
+
 }  // namespace varve

@@ -75,9 +75,7 @@ BoundFunction bind_tuple_concat(CallSite& call) {
   Expressions fields;
   for (size_t index = 0; index < call.size(); ++index) {
     call.require(index, call.type(index).id() == TypeId::tuple, "a tuple");
-    for (size_t position = 1; position <= call.type(index).fields().size(); ++position) {
-      fields.push_back(call.call("tupleElement", {call.expression(index), make_literal(position)}));
-    }
+    for (ExpressionPtr& field : fields_of(call.expression(index))) fields.push_back(std::move(field));
   }
   return replace_with(call.call("tuple", std::move(fields)));
 }
@@ -115,6 +113,14 @@ ExpressionPtr make_member(const ExpressionPtr& base, std::string_view name) {
     return make_call("length", {base});
   }
   return type.is_nullable() && name == "null" ? make_call("isNull", {base}) : nullptr;
+}
+
+Expressions fields_of(const ExpressionPtr& tuple) {
+  Expressions fields;
+  for (size_t position = 1; position <= tuple->type().fields().size(); ++position) {
+    fields.push_back(make_call("tupleElement", {tuple, make_literal(position)}));
+  }
+  return fields;
 }
 
 void register_tuples(FunctionRegistry& registry) {

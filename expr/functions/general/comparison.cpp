@@ -10,6 +10,7 @@
 #include "core/vector/sort.h"
 #include "expr/cast/conversion.h"
 #include "expr/evaluation/masks.h"
+#include "expr/functions/arrays/members.h"
 #include "expr/functions/families.h"
 #include "expr/functions/numbers/elementwise.h"
 #include "expr/functions/typing.h"
@@ -124,10 +125,10 @@ ExpressionPtr compare_tuples(CallSite& call, const Comparison& comparison) {
   const size_t size = call.type(0).fields().size();
   call.require(1, call.type(1).fields().size() == size, fmt::format("a tuple of {} fields", size));
   if (size == 0) return make_literal(comparison.if_equal);
+  const Expressions left = fields_of(call.expression(0));
+  const Expressions right = fields_of(call.expression(1));
   const auto compare_field = [&](std::string_view function, size_t position) {
-    const ExpressionPtr index = make_literal(position + 1);
-    return call.call(function, {call.call("tupleElement", {call.expression(0), index}),
-                                call.call("tupleElement", {call.expression(1), index})});
+    return call.call(function, {left[position], right[position]});
   };
   if (!comparison.is_ordering() && size > 1) {
     Expressions tests;

@@ -2,7 +2,6 @@
 #include "expr/cast/conversion.h"
 
 #include "core/time/calendar.h"
-#include "core/vector/binary.h"
 #include "expr/functions/families.h"
 #include "expr/functions/typing.h"
 #include "sql/parser.h"
@@ -145,43 +144,6 @@ BoundFunction bind_to_low_cardinality(CallSite& call) {
   return replace_with(make_cast(call.expression(0), call.expression(0)->type().low_cardinality()));
 }
 
-// The bytes of a value as they lie in memory, cut or padded with zeros to fit the target.
-Vector reinterpret_bytes(const Batch& batch) {
-  const Vector source = batch[0].flatten();
-  const Type& target = batch.result_type;
-  const size_t width = source.type().width();
-  const bool is_text = source.type().is_string();
-  VectorBuilder result(target, batch.rows);
-  std::string bytes;
-  for (size_t row = 0; row < batch.rows; ++row) {
-    bytes = is_text ? source.values<StringRef>()[row].view() : source.data().view().substr(row * width, width);
-    if (target.id() == TypeId::string) {
-      bytes.resize(is_text ? bytes.size() : bytes.find_last_not_of('\0') + 1);
-      result.append_string(bytes);
-      continue;
-    }
-    bytes.resize(target.is_string() ? target.fixed_length() : target.width());
-    ByteReader reader(bytes);
-    read_binary(reader, result);
-  }
-  return result.finish();
-}
-
-BoundFunction bind_reinterpret_as(const CallSite& call, const Type& target) {
-  call.require(0, call.type(0).is_fixed_width() || call.type(0).is_string(), "a number, a date or a string");
-  if (target.is_nested() || target.is_enum() || target != target.plain() || target.id() == TypeId::aggregate_function) {
-    throw Error(ErrorCode::ILLEGAL_TYPE_OF_ARGUMENT, "Bytes cannot be reinterpreted as {}.", target.name());
-  }
-  return {.result_type = target, .kernel = reinterpret_bytes};
-}
-
-Bind reinterpret_as(const Type& target) {
-  return [target](CallSite& call) {
-    call.require_count(1);
-    return bind_reinterpret_as(call, target);
-  };
-}
-
 struct Target {
   std::string name;
   Type kind;
@@ -289,42 +251,12 @@ void register_casts(FunctionRegistry& registry) {
                 .nulls = Nulls::visible});
 }
 
-void register_reinterpretations(FunctionRegistry& registry) {
-  registry.add({.name = "reinterpret",
-                .summary = "Reads a value's little-endian bytes as another type.",
-                .example = {"reinterpret(toInt8(-1), 'UInt8')", "255"},
-                .bind = [](CallSite& call) {
-                  call.require_count(2);
-                  return bind_reinterpret_as(call, parse_type(call.constant_string(1)));
-                }});
-  registry.add({.name = "reinterpretAsString",
-                .summary = "A value's little-endian bytes, without the zeros at the end.",
-                .example = {"reinterpretAsString(toUInt32(0x6968))", "hi"},
-                .bind = reinterpret_as(TypeId::string)});
-  registry.add({.name = "reinterpretAsFixedString",
-                .summary = "All of a value's little-endian bytes.",
-                .example = {"reinterpretAsFixedString(0x6968)", "hi"},
-                .bind = [](CallSite& call) {
-                  call.require(0, call.type(0).is_fixed_width(), "a number or a date");
-                  return reinterpret_as(Type::fixed_string(call.type(0).width()))(call);
-                }});
-  for (const Target& target : parsable_targets()) {
-    if (!target.parameters.empty() && target.kind.id() != TypeId::datetime) continue;
-    const std::string name = "reinterpretAs" + target.name;
-    registry.add({.name = name,
-                  .summary = fmt::format("Reads a value's little-endian bytes as {}.", target.name),
-                  .example = {fmt::format("toTypeName({}('a'))", name), target.name},
-                  .bind = reinterpret_as(target.kind)});
-  }
-}
-
 }  // namespace
 
 void register_conversions(FunctionRegistry& registry) {
   register_casts(registry);
   for (const Target& target : parsable_targets()) register_target(registry, target);
   register_other_targets(registry);
-  register_reinterpretations(registry);
 }
 
 }  // namespace varve

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "expr/evaluation/masks.h"
+#include "expr/functions/arrays/members.h"
 #include "expr/functions/families.h"
 #include "expr/functions/general/comparison.h"
 #include "expr/functions/typing.h"
@@ -58,8 +59,8 @@ ExpressionPtr compare_with_each(const CallSite& call) {
   if (!is_list(right->type(), left->type())) return call.call("equals", {left, right});
   if (right->type().id() != TypeId::tuple) return call.call("has", {right, left});
   Expressions tests = {make_literal(0), make_literal(0)};
-  for (size_t position = 1; position <= right->type().fields().size(); ++position) {
-    const ExpressionPtr test = call.call("equals", {left, call.call("tupleElement", {right, make_literal(position)})});
+  for (const ExpressionPtr& member : fields_of(right)) {
+    const ExpressionPtr test = call.call("equals", {left, member});
     tests.push_back(left->type().is_nullable() ? test : call.call("ifNull", {test, make_literal(0)}));
   }
   return call.call("or", std::move(tests));

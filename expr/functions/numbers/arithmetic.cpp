@@ -96,9 +96,11 @@ int8_t sign(double value) noexcept { return static_cast<int8_t>(value == 0 ? 0 :
 template <bool kMultiple>
 BoundFunction bind_common_factor(CallSite& call) {
   call.require_count(2);
+  call.require_integer(0);
+  call.require_integer(1);
   const Type type = wider_type(call.type(0), call.type(1), false);
-  accept_argument(call, 0, TypeId::int128);
-  accept_argument(call, 1, TypeId::int128);
+  call.convert(0, TypeId::int128);
+  call.convert(1, TypeId::int128);
   const auto kernel = [](const Batch& batch) {
     const Type wide = TypeId::uint128;
     const Vector results = map_rows({batch.arguments, batch.rows, wide}, [](Int128 left, Int128 right) {

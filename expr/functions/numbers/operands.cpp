@@ -2,6 +2,7 @@
 
 #include "expr/cast/conversion.h"
 #include "expr/functions/arrays/aggregation.h"
+#include "expr/functions/arrays/members.h"
 #include "expr/functions/typing.h"
 
 namespace varve {
@@ -27,19 +28,14 @@ BoundFunction on_stored_numbers(CallSite& call, const Type& type) {
   return replace_with(make_bound_call("reinterpret", type.nullable(number->type().is_nullable()), {number}, narrow));
 }
 
-Expressions each_interval(const CallSite& call, const ExpressionPtr& intervals) {
-  if (is_interval(intervals->type())) return {intervals};
-  Expressions fields;
-  for (size_t position = 1; position <= intervals->type().fields().size(); ++position) {
-    fields.push_back(call.call("tupleElement", {intervals, make_literal(position)}));
-  }
-  return fields;
+Expressions each_interval(const ExpressionPtr& intervals) {
+  return is_interval(intervals->type()) ? Expressions{intervals} : fields_of(intervals);
 }
 
 ExpressionPtr shift_by_intervals(const CallSite& call, bool adds) {
   ExpressionPtr time = call.expression(0);
   if (time->type().is_string()) time = call.call("toDateTime64", {time});
-  for (const ExpressionPtr& interval : each_interval(call, call.expression(1))) {
+  for (const ExpressionPtr& interval : each_interval(call.expression(1))) {
     call.require(1, is_interval(interval->type()), "an interval");
     const std::string_view unit = interval_unit_name(interval->type().interval_unit());
     time = call.call(fmt::format("{}{}s", adds ? "add" : "subtract", unit),
@@ -51,8 +47,8 @@ ExpressionPtr shift_by_intervals(const CallSite& call, bool adds) {
 // Intervals of different units stay apart, in a tuple.
 BoundFunction combine_intervals(CallSite& call, bool adds) {
   if (is_interval(call.type(0)) && call.type(0) == call.type(1)) return on_stored_numbers(call, call.type(0));
-  Expressions intervals = each_interval(call, call.expression(0));
-  for (const ExpressionPtr& interval : each_interval(call, call.expression(1))) {
+  Expressions intervals = each_interval(call.expression(0));
+  for (const ExpressionPtr& interval : each_interval(call.expression(1))) {
     intervals.push_back(adds ? interval : call.call("negate", {interval}));
   }
   return replace_with(call.call("tuple", std::move(intervals)));

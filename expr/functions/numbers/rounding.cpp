@@ -3,6 +3,7 @@
 #include <bit>
 #include <cmath>
 
+#include "core/simd.h"
 #include "core/types/dispatch.h"
 #include "expr/cast/conversion.h"
 #include "expr/functions/families.h"
@@ -26,16 +27,30 @@ T round_whole(T value, Rounding rounding) {
 }
 
 template <typename T>
+[[gnu::flatten]] VARVE_SIMD void round_run(const T* values, size_t count, int64_t places, Rounding rounding,
+                                           T* __restrict out) {
+  const auto factor = static_cast<T>(std::pow(10.0, std::abs(static_cast<double>(places))));
+  for (size_t row = 0; row < count; ++row) {
+    const T value = values[row];
+    if (places < 0) {
+      out[row] = std::isinf(factor) ? 0 : round_whole(value / factor, rounding) * factor;
+    } else {
+      out[row] = std::isfinite(value * factor) ? round_whole(value * factor, rounding) / factor : value;
+    }
+  }
+}
+
+template <typename T>
 Kernel float_kernel(Rounding rounding) {
   return [rounding](const Batch& batch) {
-    int64_t known_places = 0;
-    T factor = 1;
-    return map_rows(batch, [&](T value, int64_t places) -> T {
-      if (places != known_places) factor = static_cast<T>(std::pow(10.0, std::abs(static_cast<double>(places))));
-      known_places = places;
-      if (places < 0) return std::isinf(factor) ? 0 : round_whole(value / factor, rounding) * factor;
-      return std::isfinite(value * factor) ? round_whole(value * factor, rounding) / factor : value;
-    });
+    const Vector values = batch[0].flatten();
+    const RowReader<int64_t> places(batch[1]);
+    Vector result = Vector::allocate(batch.result_type, batch.rows);
+    const size_t run = batch[1].is_constant() ? batch.rows : 1;
+    for (size_t row = 0; row < batch.rows; row += run) {
+      round_run(&values.values<T>()[row], run, places[row], rounding, &result.mutable_values<T>()[row]);
+    }
+    return result;
   };
 }
 
