@@ -251,7 +251,7 @@ std::optional<Type> resolve_as(std::string_view name, const DataType& type) {
   for (const auto& [spelling, id] : kPlainTypes) {
     if (spelling != name) continue;
     // MySQL's sizes, as in INT(11), FLOAT(7, 2) and VARCHAR(255), mean nothing here.
-    const Type plain(id);
+    Type plain(id);
     check_count(type, 0, plain.is_float() ? 2 : plain.is_integer() || plain.is_string() ? 1 : 0, name);
     return plain;
   }
@@ -259,7 +259,7 @@ std::optional<Type> resolve_as(std::string_view name, const DataType& type) {
     if (spelling == name) return make(type);
   }
   for (int i = 0; name.starts_with("Interval") && i <= static_cast<int>(IntervalUnit::year); ++i) {
-    const Type interval = Type::interval(static_cast<IntervalUnit>(i));
+    Type interval = Type::interval(static_cast<IntervalUnit>(i));
     if (interval.name() == name) return interval;
   }
   return std::nullopt;
