@@ -61,6 +61,7 @@ void register_all_functions(FunctionRegistry& registry) {
   register_date_arithmetic(registry);
   register_date_making(registry);
   register_date_formatting(registry);
+  register_date_parsing(registry);
 
   registry.begin_family("Strings");
   register_string_basics(registry);

@@ -50,5 +50,6 @@ void register_urls(FunctionRegistry& registry);
 void register_json_functions(FunctionRegistry& registry);
 void register_simple_json(FunctionRegistry& registry);
 void register_addresses(FunctionRegistry& registry);
+void register_date_parsing(FunctionRegistry& registry);
 
 }  // namespace varve

@@ -62,7 +62,7 @@ class Shift {
 Bind bind_shift(Unit unit, int64_t sign) {
   return [=](CallSite& call) -> BoundFunction {
     call.require_count(2, 3);
-    if (call.type(0).is_string()) call.convert(0, Type::datetime64(3, call.size() == 3 ? call.constant_string(2) : ""));
+    if (call.type(0).is_string()) call.convert(0, Type::datetime64(3, zone_argument(call, 2)));
     const TimeArgument time(call, 0, 2);
     if (unit < Unit::second) time.require_time(call);
     call.require_number(1);
@@ -143,7 +143,7 @@ Bind bind_unit_number(Unit unit) {
 
 BoundFunction bind_unix_timestamp(CallSite& call) {
   call.require_count(1, 2);
-  if (call.type(0).is_string()) call.convert(0, Type::datetime(call.size() == 2 ? call.constant_string(1) : ""));
+  if (call.type(0).is_string()) call.convert(0, Type::datetime(zone_argument(call, 1)));
   if (call.type(0).is_number()) return replace_with(call.call("toUInt32", {call.expression(0)}));
   return bind_unit_number(Unit::second)(call);
 }

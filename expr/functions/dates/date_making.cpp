@@ -1,27 +1,12 @@
-// Dates and times from the clock, from numbers and from text; and their zones.
+// Dates and times from the clock and from numbers, and their zones.
 #include <algorithm>
 
-#include "core/text/parse.h"
-#include "core/text/parse_time.h"
-#include "core/text/strings.h"
 #include "expr/functions/dates/time_argument.h"
 #include "expr/functions/families.h"
 #include "expr/row_kernel.h"
 
 namespace varve {
 namespace {
-
-constexpr unsigned kDefaultScale = 3;
-
-std::string zone_argument(const CallSite& call, size_t index) {
-  return index < call.size() ? call.constant_string(index) : "";
-}
-
-// From the optional arguments ([scale[, zone]]) that start at `index`.
-Type datetime64_arguments(const CallSite& call, size_t index) {
-  const int64_t scale = index < call.size() ? call.constant_integer(index) : kDefaultScale;
-  return Type::datetime64(static_cast<unsigned>(std::min<uint64_t>(scale, UINT32_MAX)), zone_argument(call, index + 1));
-}
 
 int64_t statement_ticks(const CallSite& call, unsigned scale) {
   const std::chrono::nanoseconds time = call.context().statement_time.time_since_epoch();
@@ -131,54 +116,6 @@ BoundFunction bind_make_datetime(CallSite& call) {
   return {type, row_kernel(make)};
 }
 
-enum class OnFailure : uint8_t { error, zero, null };
-
-Vector parse_times(const Batch& batch, DateOrder order, OnFailure on_failure) {
-  const Type& type = batch.result_type;
-  const TextRules rules{.guess_dates = true, .date_order = order};
-  const RowReader<std::string_view> texts(batch[0]);
-  VectorBuilder result(type, batch.rows);
-  for (size_t row = 0; row < batch.rows; ++row) {
-    WrittenTime time;
-    const bool is_read = parse_time(trim(texts[row]), rules, time) == ParseStatus::ok;
-    const std::optional<int64_t> ticks = is_read ? time.ticks(type.time_zone(), type.scale()) : std::nullopt;
-    if (!ticks && on_failure == OnFailure::error) throw TextParser(type).error(texts[row], ParseStatus::malformed);
-    if (!ticks) {
-      result.append_default();
-    } else if (type.id() == TypeId::datetime) {
-      result.append(static_cast<uint32_t>(std::clamp<int64_t>(*ticks, 0, UINT32_MAX)));
-    } else {
-      result.append(*ticks);
-    }
-  }
-  return result.finish();
-}
-
-void register_best_effort(FunctionRegistry& registry, std::string_view width, DateOrder order) {
-  const bool has_scale = width == "64";
-  const bool is_us = order == DateOrder::month_first;
-  for (const auto& [on_failure, suffix, outcome] : {std::tuple{OnFailure::error, "", "an error"},
-                                                    {OnFailure::zero, "OrZero", "the start of 1970"},
-                                                    {OnFailure::null, "OrNull", "NULL"}}) {
-    const auto bind = [has_scale, order, on_failure = on_failure](CallSite& call) -> BoundFunction {
-      call.require_count(1, has_scale ? 3 : 2);
-      call.require_string(0);
-      const Type type = has_scale ? datetime64_arguments(call, 1) : Type::datetime(zone_argument(call, 1));
-      return {.result_type = type.nullable(on_failure == OnFailure::null),
-              .kernel = [=](const Batch& batch) { return parse_times(batch, order, on_failure); },
-              .can_throw = on_failure == OnFailure::error,
-              .is_costly = true};
-    };
-    const std::string name = fmt::format("parseDateTime{}BestEffort{}{}", width, is_us ? "US" : "", suffix);
-    registry.add({.name = name,
-                  .summary = fmt::format("Reads a time in a usual spelling, {} first. Other text gives {}.",
-                                         is_us ? "month" : "day", outcome),
-                  .example = {name + "('03/04/2021 5:06 PM')",
-                              fmt::format("2021-{} 17:06:00{}", is_us ? "03-04" : "04-03", has_scale ? ".000" : "")},
-                  .bind = bind});
-  }
-}
-
 void register_clock(FunctionRegistry& registry) {
   const auto add = [&](ScalarFunction function) {
     function.ignores_case = true;
@@ -253,8 +190,6 @@ void register_date_making(FunctionRegistry& registry) {
                 .summary = "A DateTime from its six fields.",
                 .example = {"makeDateTime(2021, 8, 19, 13, 47, 29)", "2021-08-19 13:47:29"},
                 .bind = bind_make_datetime});
-  for (const std::string_view width : {"", "32", "64"}) register_best_effort(registry, width, DateOrder::day_first);
-  for (const std::string_view width : {"", "64"}) register_best_effort(registry, width, DateOrder::month_first);
 }
 
 }  // namespace varve

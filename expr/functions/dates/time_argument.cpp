@@ -31,7 +31,7 @@ TimeArgument::TimeArgument(const CallSite& call, size_t index, size_t zone_index
     : index_(index), type_(call.type(index)) {
   call.require(index, type_.is_temporal(), "a date or a time");
   ticks_per_second_ = kTicksPerSecond[type_.scale()];
-  if (zone_index < call.size()) zone_name_ = call.constant_string(zone_index);
+  zone_name_ = zone_argument(call, zone_index);
   if (zone_name_.empty() && has_time()) zone_name_ = type_.zone_name();
   zone_ = zone_name_.empty() ? &TimeZone::server() : &TimeZone::get(zone_name_);
 }
@@ -105,6 +105,16 @@ Vector store_saturating(const Type& type, std::vector<int64_t> values) {
   if (type.physical() == Physical::u32) clamp_all(0, UINT32_MAX);
   if (type.id() == TypeId::date32) clamp_all(kFirstDay, kLastDay);
   return store_wrapping(type, values);
+}
+
+std::string zone_argument(const CallSite& call, size_t index) {
+  return index < call.size() ? call.constant_string(index) : "";
+}
+
+Type datetime64_arguments(const CallSite& call, size_t index) {
+  constexpr unsigned kDefaultScale = 3;
+  const int64_t scale = index < call.size() ? call.constant_integer(index) : kDefaultScale;
+  return Type::datetime64(static_cast<unsigned>(std::min<uint64_t>(scale, UINT32_MAX)), zone_argument(call, index + 1));
 }
 
 IntervalUnit unit_argument(const CallSite& call, size_t index) {

@@ -59,6 +59,10 @@ class TimeArgument {
 Vector store_wrapping(const Type& type, const std::vector<int64_t>& values);
 Vector store_saturating(const Type& type, std::vector<int64_t> values);
 
+// From optional constant arguments at `index`: a zone's name, or else ''; and a scale, followed by such a name.
+std::string zone_argument(const CallSite& call, size_t index);
+Type datetime64_arguments(const CallSite& call, size_t index);
+
 // A unit that is named by a constant argument: 'day', 'days' or 'dd'.
 IntervalUnit unit_argument(const CallSite& call, size_t index);
 

@@ -56,8 +56,7 @@ void append_duration(double seconds, const std::vector<Span>& spans, std::string
   for (const Span& span : spans) {
     const Int128 count = rest / span.nanoseconds;
     rest %= span.nanoseconds;
-    const bool is_last_whole_unit =
-        span.unit == std::max(IntervalUnit::second, spans.back().unit) || &span == &spans.back();
+    const bool is_last_whole_unit = span.unit <= IntervalUnit::second || &span == &spans.back();
     if (count == 0 && !(parts.empty() && is_last_whole_unit)) continue;
     append_integer(count, parts.emplace_back());
     parts.back() += " " + to_lower(interval_unit_name(span.unit)) + (count == 1 ? "" : "s");
@@ -73,7 +72,9 @@ BoundFunction bind_time_delta(CallSite& call) {
     return index < call.size() && !call.constant_string(index).empty() ? unit_argument(call, index) : otherwise;
   };
   const IntervalUnit largest = unit(1, IntervalUnit::year);
-  const std::vector<Span> spans = spans_between(largest, unit(2, std::min(largest, IntervalUnit::second)));
+  const IntervalUnit smallest =
+      unit(2, largest < IntervalUnit::second ? IntervalUnit::nanosecond : IntervalUnit::second);
+  const std::vector<Span> spans = spans_between(largest, smallest);
   if (spans.empty()) {
     throw Error(ErrorCode::BAD_ARGUMENTS,
                 "formatReadableTimeDelta takes the largest unit and then the smallest, such as 'days' and 'minutes'");
