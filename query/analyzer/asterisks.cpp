@@ -91,9 +91,9 @@ void transform(Matches& matches, const ast::ColumnTransformer& transformer, cons
   if (transformer.kind == Kind::apply) {
     for (Matched& each : matches) {
       const ast::ExpressionPtr applied = apply_to_column(*argument, each.node);
-      std::string name = scope.result_name(applied);
-      scope.analysis().count_work(name.size() / 16);
-      each.node = scope.pin(std::move(name), scope.bind(applied));
+      each.name = scope.result_name(applied);
+      scope.analysis().count_work(each.name.size() / 16);
+      each.node = scope.pin(each.name, scope.bind(applied));
     }
   } else if (transformer.kind == Kind::replace) {
     const std::string& name = argument->alias;
@@ -161,7 +161,9 @@ ast::ExpressionPtr expand_arguments(const ast::ExpressionPtr& call, Scope& scope
   const auto& function = *call->as<ast::Function>();
   if (std::none_of(function.arguments.begin(), function.arguments.end(), is_list)) return call;
   ast::Function expanded = function;
-  expanded.arguments = expand_lists(function.arguments, scope);
+  const auto* asterisk = function.arguments[0]->as<ast::Asterisk>();
+  const bool counts_rows = function.name == "countState" && asterisk && asterisk->qualifier.empty();
+  expanded.arguments = counts_rows ? ast::Expressions{} : expand_lists(function.arguments, scope);
   return ast::make_expression({std::move(expanded), call->alias});
 }
 

@@ -94,8 +94,7 @@ void prepare_side(Input& side, bool is_padded, Scope& scope) {
   const bool pads_with_nulls = is_padded && scope.context().settings.join_use_nulls;
   for (SourceColumn& column : side.columns) {
     const Type& type = column.value->type();
-    const bool becomes_nullable = pads_with_nulls && type.can_be_nullable() && type.id() != TypeId::tuple;
-    if (becomes_nullable) column.value = make_cast(column.value, type.nullable());
+    if (pads_with_nulls && type.can_be_nullable()) column.value = make_cast(column.value, type.nullable());
   }
   materialize_columns(side, scope);
 }

@@ -63,9 +63,12 @@ Expressions Pipeline::compute(const Expressions& values, std::string_view clause
 
 Expressions Pipeline::materialize(const Expressions& values) {
   plan::Compute step;
+  std::unordered_map<ExpressionPtr, ExpressionPtr> made;  // By identity: the uses of one alias share a column.
   Expressions results;
   for (const ExpressionPtr& value : values) {
-    results.push_back(value->is_column() ? value : step.definitions.emplace_back(columns().define(value)).column);
+    ExpressionPtr& column = made[value];
+    if (!column) column = value->is_column() ? value : step.definitions.emplace_back(columns().define(value)).column;
+    results.push_back(column);
   }
   if (!step.definitions.empty()) add(std::move(step));
   return results;

@@ -9,6 +9,11 @@
 
 namespace varve::analyzer {
 
+void Scope::Alias::throw_redefined(const ast::Expression& other) const {
+  throw Error(ErrorCode::MULTIPLE_EXPRESSIONS_FOR_ALIAS,
+              "One alias has two definitions: {} and {}. Rename one of them.", to_sql(*node), to_sql(other));
+}
+
 Scope::Scope(Surroundings surroundings) : surroundings_(std::move(surroundings)), deferred_(analysis().columns) {}
 
 void Scope::declare_with(const ast::Select& select) {
@@ -40,10 +45,13 @@ void Scope::declare_all(const ast::Select& select) {
   }
 }
 
-// The first definition of a name stands; the binder checks any others against it.
+// The first definition of a name stands; the binder checks any others against it, except for lambdas.
 void Scope::declare_aliases(const ast::ExpressionPtr& node) {
   if (!node) return;
-  if (!node->alias.empty()) aliases_.emplace(node->alias, Alias{node});
+  if (!node->alias.empty()) {
+    const Alias& first = aliases_.emplace(node->alias, Alias{node}).first->second;
+    if (node->as<ast::Lambda>() && to_sql(*node) != to_sql(*first.node)) first.throw_redefined(*node);
+  }
   ast::for_each_child(*node, [&](const ast::ExpressionPtr& child) { declare_aliases(child); });
 }
 

@@ -25,6 +25,8 @@ class Scope {
   struct Alias {
     ast::ExpressionPtr node;
     mutable bool is_open = false;  // Its definition is being bound, here or in a subquery.
+
+    [[noreturn]] void throw_redefined(const ast::Expression& other) const;
   };
 
   struct CommonTable {

@@ -71,8 +71,7 @@ ExpressionPtr ScopeBinder::bind_definition(const Alias& alias, const ast::Expres
 ExpressionPtr ScopeBinder::bind_redefinition(const Alias& alias, const ast::ExpressionPtr& node) {
   ExpressionPtr first = bind_alias(alias);
   if (to_sql(*node) == to_sql(*alias.node) || *bind_definition(alias, node) == *first) return first;
-  throw Error(ErrorCode::MULTIPLE_EXPRESSIONS_FOR_ALIAS,
-              "One alias has two definitions: {} and {}. Rename one of them.", to_sql(*alias.node), to_sql(*node));
+  alias.throw_redefined(*node);
 }
 
 ExpressionPtr ScopeBinder::bind_identifier(const ast::Identifier& identifier) {
@@ -119,7 +118,12 @@ const Scope::Alias* ScopeBinder::find_visible_alias(const std::string& name) con
 
 const ast::Lambda* ScopeBinder::find_lambda(const std::string& name) {
   const Alias* alias = find_visible_alias(name);
-  return alias ? alias->node->as<ast::Lambda>() : nullptr;
+  if (!alias) return nullptr;
+  const auto* other_name = alias->node->as<ast::Identifier>();
+  if (!other_name) return alias->node->as<ast::Lambda>();
+  const Analysis::Level level(scope_.analysis(), 1);
+  const RaisedFlag is_open(alias->is_open);
+  return find_lambda(other_name->full_name());
 }
 
 ExpressionPtr ScopeBinder::bind_subquery(const ast::Subquery& subquery) {

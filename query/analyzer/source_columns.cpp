@@ -54,13 +54,14 @@ const std::vector<size_t>& SourceColumns::positions_of(const std::string& name) 
   return found == positions_.end() ? kNone : found->second;
 }
 
-// As in ClickHouse, the left of two tables wins, and among more the name must be unique.
+// As in ClickHouse, the left of two tables wins, and among more the name must be unique. Within a subquery
+// the last column wins, so SELECT *, 1 AS x redefines x.
 const SourceColumn* SourceColumns::find_bare(const std::string& name) const {
   const SourceColumn* found = nullptr;
   for (const size_t position : positions_of(name)) {
     const SourceColumn& column = columns_[position];
     if (column.needs_qualifier) continue;
-    if (!found) found = &column;
+    if (!found || (column.table == found->table && column.table != SourceColumn::kNoTable)) found = &column;
     if (tables_.size() > 2 && column.table != found->table && found->table != SourceColumn::kNoTable &&
         !column.yields) {
       throw Error(ErrorCode::AMBIGUOUS_IDENTIFIER,
@@ -73,10 +74,12 @@ const SourceColumn* SourceColumns::find_bare(const std::string& name) const {
 
 const SourceColumn* SourceColumns::find_qualified(std::span<const std::string> qualifier,
                                                   const std::string& name) const {
+  const SourceColumn* found = nullptr;
   for (const size_t position : positions_of(name)) {
-    if (is_named(columns_[position].table, qualifier)) return &columns_[position];
+    const SourceColumn& column = columns_[position];
+    if ((!found || column.table == found->table) && is_named(column.table, qualifier)) found = &column;
   }
-  return nullptr;
+  return found;
 }
 
 }  // namespace varve::analyzer

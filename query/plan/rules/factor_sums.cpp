@@ -25,6 +25,13 @@ bool can_factor(const AggregateDefinition& call) {
          operands[0]->is_constant() != operands[1]->is_constant();
 }
 
+// Arithmetic widens its operands, which sum() does not need.
+ExpressionPtr without_widening(const ExpressionPtr& value) {
+  if (!value->is_call("CAST")) return value;
+  const ExpressionPtr& source = value->arguments()[0];
+  return is_plain_integer(source) && is_lossless_cast(source->type(), value->type()) ? source : value;
+}
+
 class Factoring {
  public:
   Factoring(std::vector<AggregateDefinition>& calls, ColumnMaker& columns) : calls_(calls), columns_(columns) {}
@@ -34,7 +41,8 @@ class Factoring {
     const Type& type = sum.column->type();
     Expressions operands;
     for (const ExpressionPtr& operand : term.arguments()) {
-      ExpressionPtr total = make_cast(operand->is_constant() ? operand : shared_call("sum", {operand}), type);
+      ExpressionPtr total =
+          make_cast(operand->is_constant() ? operand : shared_call("sum", {without_widening(operand)}), type);
       if (operand->is_constant() && !term.is_call("multiply")) {
         total = make_call("multiply", {std::move(total), shared_call("count", {})});
       }

@@ -16,11 +16,12 @@ using Test = std::function<bool(const ExpressionPtr&)>;
 
 void push_down(NodePtr& node, Expressions conditions);
 
-// Takes the conditions that pass `can_move` out of `conditions`.
+// Takes the conditions that pass `can_move` out of `conditions`, and drops those that are always true.
 Expressions take_movable(Expressions& conditions, const Test& can_move) {
   Expressions moving;
   Expressions staying;
   for (ExpressionPtr& condition : conditions) {
+    if (condition->is_constant() && condition->value().is_number() && condition->value() != Value(0)) continue;
     const bool guarded = condition->can_throw() && !staying.empty();
     const bool moves = !guarded && condition->is_deterministic() && can_move(condition);
     (moves ? moving : staying).push_back(std::move(condition));
@@ -38,6 +39,18 @@ Test not_using(ColumnSet columns) {
     const std::vector<ColumnId> used = columns_used(condition);
     return std::none_of(used.begin(), used.end(), [&](ColumnId id) { return columns.contains(id); });
   };
+}
+
+// With a constant in place of its column, a condition is computed at once, where no guard can protect it.
+Expressions take_inlinable(Expressions& conditions, const Definitions& definitions, const Test& can_move) {
+  ColumnSet constants;
+  for (const auto& [column, value] : definitions) {
+    if (value->is_constant()) constants.insert(column->column_id());
+  }
+  const Test avoids_constants = not_using(std::move(constants));
+  return take_movable(conditions, [&](const ExpressionPtr& condition) {
+    return can_move(condition) && (!condition->can_throw() || avoids_constants(condition));
+  });
 }
 
 void append(Expressions& target, const Expressions& more) { target.insert(target.end(), more.begin(), more.end()); }
@@ -67,7 +80,8 @@ class Descent {
       if (!value->is_deterministic()) return descend({});
       if (value->is_costly()) computed_once.insert(column->column_id());
     }
-    descend(inlined(take_movable(conditions_, not_using(std::move(computed_once))), compute.definitions));
+    descend(inlined(take_inlinable(conditions_, compute.definitions, not_using(std::move(computed_once))),
+                    compute.definitions));
   }
 
   void operator()(Aggregate& aggregate) {
@@ -76,7 +90,7 @@ class Descent {
     for (const auto& [column, value] : aggregate.keys) {
       if (value->is_deterministic() && !value->is_costly()) keys.insert(column->column_id());
     }
-    descend(inlined(take_movable(conditions_, using_only(std::move(keys))), aggregate.keys));
+    descend(inlined(take_inlinable(conditions_, aggregate.keys, using_only(std::move(keys))), aggregate.keys));
   }
 
   void operator()(Distinct& distinct) { descend(take_movable(conditions_, using_only(set_of(distinct.keys)))); }
@@ -91,7 +105,11 @@ class Descent {
   }
 
   void operator()(Union& branches) {
-    const Expressions moving = take_movable(conditions_, not_using({}));
+    Definitions all_values;
+    for (const Expressions& values : branches.values) {
+      for (Definition& each : pair_up(branches.columns, values)) all_values.push_back(std::move(each));
+    }
+    const Expressions moving = take_inlinable(conditions_, all_values, not_using({}));
     for (size_t i = 0; i < node_.inputs.size(); ++i) {
       push_down(node_.inputs[i], inlined(moving, pair_up(branches.columns, branches.values[i])));
     }
