@@ -41,9 +41,11 @@ void read(ByteReader& in, LogPart& part) {
 
 void write(ByteWriter& out, const Recipes& recipes) {
   out.varint(recipes.size());
-  for (const auto& [result, sources] : recipes) {
+  for (const auto& [result, recipe] : recipes) {
     write(out, result);
-    write_list(out, sources);
+    write_list(out, recipe.sources);
+    out.varint(recipe.schema_version);
+    out.string(recipe.definition);
   }
 }
 
@@ -51,7 +53,10 @@ void read(ByteReader& in, Recipes& recipes) {
   for (size_t left = in.count(); left > 0; --left) {
     PartName result;
     read(in, result);
-    read_list(in, recipes[result]);
+    Recipe& recipe = recipes[result];
+    read_list(in, recipe.sources);
+    recipe.schema_version = in.varint();
+    recipe.definition = in.string();
   }
 }
 

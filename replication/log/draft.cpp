@@ -45,7 +45,9 @@ void LogDraft::add_merge(const std::vector<PartName>& sources) {
   if (!are_neighbours(*parts_, sources)) return;
   for (const PartName& name : sources) parts_->erase(name);
   parts_->try_emplace(PartName::merged(sources));
-  add(EntryKind::merge).sources = sources;
+  LogEntry& entry = add(EntryKind::merge);
+  entry.sources = sources;
+  entry.schema_version = state_.schema_version;
 }
 
 void LogDraft::add_truncate() { add(EntryKind::truncate); }

@@ -61,7 +61,7 @@ void read_insert(LineReader& in, LogEntry& entry) {
 
 void write_merge(const LogEntry& entry, std::string& out) {
   for (const PartName& source : entry.sources) out += source.text() + '\n';
-  out += fmt::format("into\n{}\n", PartName::merged(entry.sources).text());
+  out += fmt::format("into\n{}\nschema version: {}\n", PartName::merged(entry.sources).text(), entry.schema_version);
 }
 
 void read_merge(LineReader& in, LogEntry& entry) {
@@ -73,6 +73,7 @@ void read_merge(LineReader& in, LogEntry& entry) {
   in.line();
   const PartName result = read_name(in);
   if (result != PartName::merged(entry.sources)) in.fail("the part that covers the sources", result.text());
+  entry.schema_version = in.number(in.field("schema version"));
 }
 
 EntryKind read_kind(LineReader& in) {

@@ -48,9 +48,8 @@ struct LogEntry {
 
   std::vector<PartName> sources;  // Of a merge, in order.
 
-  // Of an alter.
-  uint64_t schema_version = 0;
-  std::string definition;
+  uint64_t schema_version = 0;  // That a merge works under, or that an alter makes.
+  std::string definition;       // Of an alter.
 
   bool operator==(const LogEntry&) const = default;
 };

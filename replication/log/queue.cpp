@@ -7,9 +7,9 @@ namespace varve {
 void ReplicaQueue::add(QueueEntry entry) {
   for (const LogPart& part : entry.adds) adders_[part.name] = entry.index;
   for (const PartName& name : entry.removes) removers_[name] = entry.index;
-  for (const auto& [result, sources] : entry.recipes) {
-    recipes_[result] = sources;
-    for (const LogPart& source : sources) sources_.insert(source.name);
+  for (const auto& [result, recipe] : entry.recipes) {
+    recipes_[result] = recipe;
+    for (const LogPart& source : recipe.sources) sources_.insert(source.name);
   }
   const uint64_t index = entry.index;
   entries_.emplace(index, std::move(entry));
@@ -19,9 +19,9 @@ void ReplicaQueue::finish(uint64_t index) {
   const QueueEntry& entry = entries_.at(index);
   for (const LogPart& part : entry.adds) adders_.erase(part.name);
   for (const PartName& name : entry.removes) removers_.erase(name);
-  for (const auto& [result, sources] : entry.recipes) {
+  for (const auto& [result, recipe] : entry.recipes) {
     recipes_.erase(result);
-    for (const LogPart& source : sources) sources_.erase(source.name);
+    for (const LogPart& source : recipe.sources) sources_.erase(source.name);
   }
   entries_.erase(index);
 }

@@ -13,8 +13,16 @@
 
 namespace varve {
 
-// For each merged part, what it is merged from.
-using Recipes = std::map<PartName, std::vector<LogPart>>;
+// How to make a merged part. Its rows can depend on the schema, as sums of an added column do, so every replica merges
+// under the one that the table had when the merge was logged.
+struct Recipe {
+  std::vector<LogPart> sources;
+  uint64_t schema_version = 0;
+  std::string definition;
+
+  bool operator==(const Recipe&) const = default;
+};
+using Recipes = std::map<PartName, Recipe>;
 
 // What one entry does to the table's parts.
 struct QueueEntry {

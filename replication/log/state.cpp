@@ -27,11 +27,13 @@ void apply_insert(LogState& state, const LogEntry& entry, QueueEntry& change) {
 void apply_merge(const LogState& state, const LogEntry& entry, QueueEntry& change) {
   LogPart result{.name = PartName::merged(entry.sources)};
   if (!are_neighbours(state.parts, entry.sources)) fail_entry(state, result.name);
-  std::vector<LogPart>& sources = change.recipes[result.name];
+  Recipe recipe{.schema_version = state.schema_version, .definition = state.definition};
   for (const PartName& name : entry.sources) {
-    sources.push_back(state.parts.at(name));
-    result.bytes += sources.back().bytes;
+    recipe.sources.push_back(state.parts.at(name));
+    result.bytes += recipe.sources.back().bytes;
   }
+  // A replica that joined after a later ALTER lacks the merge's schema, and can only fetch the result.
+  if (entry.schema_version == state.schema_version) change.recipes[result.name] = std::move(recipe);
   change.adds.push_back(std::move(result));
   change.removes = entry.sources;
 }

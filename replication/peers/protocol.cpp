@@ -70,7 +70,6 @@ std::string encode(const PeerAnswer& answer) {
   out.fixed(answer.run_id);
   out.fixed<uint8_t>(answer.is_settled);
   out.fixed(answer.holding);
-  out.varint(answer.schema_version);
   out.string(answer.log_state);
   out.string(answer.recipes);
   write_piece(out, answer.piece);
@@ -85,7 +84,6 @@ PeerAnswer decode_answer(std::string_view bytes) {
   answer.run_id = in.fixed<uint64_t>();
   answer.is_settled = in.fixed<uint8_t>() != 0;
   answer.holding = read_enum(in, PeerAnswer::Holding::file);
-  answer.schema_version = in.varint();
   answer.log_state = in.string();
   answer.recipes = in.string();
   answer.piece = read_piece(in);

@@ -48,9 +48,8 @@ struct PeerAnswer {
 
   bool is_settled = false;  // To settle.
 
-  // To fetch. A merged part may lack the columns that were dropped up to `schema_version`.
+  // To fetch.
   Holding holding = Holding::nothing;
-  uint64_t schema_version = 0;
   FilePiece piece;
 
   // To state, in the forms of log/binary.h.

@@ -11,13 +11,10 @@ using namespace std::chrono_literals;
 
 constexpr auto kFetchPatience = 3s;
 
-void check_answer(const Replica& replica, const LogPart& part, const PeerAnswer& answer) {
+void check_answer(const LogPart& part, const PeerAnswer& answer) {
   if (answer.holding == PeerAnswer::Holding::nothing) throw Error(ErrorCode::NO_SUCH_DATA_PART, "It lacks the part.");
   if (part.is_inserted() && answer.piece.checksum != part.checksum) {
     throw Error(ErrorCode::CHECKSUM_DOESNT_MATCH, "Its file does not have the checksum that the log names.");
-  }
-  if (!part.is_inserted() && answer.schema_version > replica.ledger.schema_version()) {
-    throw Error(ErrorCode::METADATA_MISMATCH, "It has applied an ALTER that this replica has not read yet.");
   }
 }
 
@@ -36,7 +33,7 @@ Task<DataFilePtr> fetch_from(Replica& replica, const ReplicaReport& source, cons
   while (replica.ledger.queue().wants(part.name)) {
     request.position = pursuit.download ? pursuit.download->received() : 0;
     const PeerAnswer answer = co_await replica.ask(source.name, source.address, request, kFetchPatience);
-    check_answer(replica, part, answer);
+    check_answer(part, answer);
     if (answer.holding == PeerAnswer::Holding::no_rows) co_return nullptr;
     DataFilePtr file = co_await on_worker([&] { return store_piece(replica.catalog, pursuit.download, answer.piece); });
     if (file) co_return file;

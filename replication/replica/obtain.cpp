@@ -15,6 +15,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr uint64_t kSmallMergeBytes = uint64_t{8} << 20;
+constexpr auto kPauseBetweenWarnings = 1min;
 
 using Sources = std::vector<LogPart>;
 
@@ -49,22 +50,26 @@ Task<> gather(Replica& replica, const Sources& sources) {
 }
 
 // Blocks.
-DataFilePtr write_merged(const Replica& replica, const std::vector<ActivePart>& inputs, Execution& execution) {
+DataFilePtr write_merged(const Replica& replica, const Recipe& recipe, const std::vector<ActivePart>& inputs,
+                         Execution& execution) {
   if (inputs.empty()) return nullptr;
   const BudgetScope budget(replica.node.resources.memory);
-  const MergeTreeBase& storage = replica.storage;
-  return storage.merge(storage.definition_of(*storage.current_state()), inputs, execution);
+  DefinitionPtr definition = replica.storage.definition_of(*replica.storage.current_state());
+  if (definition->version != recipe.schema_version) {
+    definition = std::make_shared<TableDefinition>(definition_from_text(recipe.definition));
+  }
+  return replica.storage.merge(definition, inputs, execution);
 }
 
 // Does nothing if merges were stopped meanwhile, or the part is no longer needed.
-Task<> merge(Replica& replica, const LogPart& part, const Sources& sources, Pursuit& pursuit) {
+Task<> merge(Replica& replica, const LogPart& part, const Recipe& recipe, Pursuit& pursuit) {
   Node& node = replica.node;
   Semaphore& slots = part.bytes < kSmallMergeBytes ? node.small_merge_slots : node.large_merge_slots;
   const Semaphore::Permit slot = co_await slots.acquire();
   if (!replica.storage.merges_allowed() || !is_lacking(replica, part)) co_return;
 
   std::vector<ActivePart> inputs;
-  for (const LogPart& source : sources) {
+  for (const LogPart& source : recipe.sources) {
     const std::optional<DataFilePtr> file = replica.shelf.find(source);
     if (!file) co_return;
     if (*file) inputs.push_back({source.name, *file});
@@ -75,7 +80,7 @@ Task<> merge(Replica& replica, const LogPart& part, const Sources& sources, Purs
   pursuit.merge = &execution;
   std::exception_ptr failure;
   try {
-    DataFilePtr file = co_await on_worker([&] { return write_merged(replica, inputs, execution); });
+    DataFilePtr file = co_await on_worker([&] { return write_merged(replica, recipe, inputs, execution); });
     shelve(replica, part, std::move(file));
   } catch (...) {
     if (!execution.is_cancelled()) failure = std::current_exception();
@@ -85,13 +90,13 @@ Task<> merge(Replica& replica, const LogPart& part, const Sources& sources, Purs
   if (failure) std::rethrow_exception(failure);
 }
 
-Task<> take_step(Replica& replica, MergeStep step, const LogPart& part, const Sources& sources, Pursuit& pursuit) {
+Task<> take_step(Replica& replica, MergeStep step, const LogPart& part, const Recipe& recipe, Pursuit& pursuit) {
   if (step == MergeStep::fetch) {
     DataFilePtr file = co_await fetch_part(replica, part, pursuit);
     co_return shelve(replica, part, std::move(file));
   }
-  co_await gather(replica, sources);
-  if (step == MergeStep::merge) co_await merge(replica, part, sources, pursuit);
+  co_await gather(replica, recipe.sources);
+  if (step == MergeStep::merge) co_await merge(replica, part, recipe, pursuit);
 }
 
 // One try at each way to the part. It may return without the part, if that is a merge that has to wait.
@@ -99,12 +104,12 @@ Task<> obtain(Replica& replica, LogPart part) {
   while (replica.pursuits[part.name].is_running) co_await replica.pursuits[part.name].stopped.wait();
   if (!is_lacking(replica, part)) co_return;
 
-  Sources sources;
+  Recipe recipe;
   std::vector<MergeStep> steps{MergeStep::fetch};
   const Recipes& recipes = replica.ledger.queue().recipes();
-  if (const auto recipe = recipes.find(part.name); recipe != recipes.end()) {
-    sources = recipe->second;
-    steps = merge_steps(merge_facts(replica, sources));
+  if (const auto found = recipes.find(part.name); found != recipes.end()) {
+    recipe = found->second;
+    steps = merge_steps(merge_facts(replica, recipe.sources));
   }
 
   Pursuit& pursuit = replica.pursuits[part.name];
@@ -114,7 +119,7 @@ Task<> obtain(Replica& replica, LogPart part) {
   std::optional<Error> failure;
   for (const MergeStep step : steps) {
     try {
-      co_await take_step(replica, step, part, sources, pursuit);
+      co_await take_step(replica, step, part, recipe, pursuit);
       failure.reset();
       break;
     } catch (...) {
@@ -124,6 +129,14 @@ Task<> obtain(Replica& replica, LogPart part) {
   pursuit.is_running = false;
   pursuit.stopped.pulse();
   if (failure) throw *failure;
+}
+
+// One absent peer can fail a thousand parts, again and again. system.replication_queue has each one's error.
+void warn_now_and_then(Replica& replica, const std::string& failure) {
+  const auto now = replica.node.runtime.clock.monotonic();
+  if (now < replica.next_warning) return;
+  replica.next_warning = now + kPauseBetweenWarnings;
+  log::warning("{}: {} Trying again.", replica.title(), failure);
 }
 
 Task<> pursue(Replica& replica, LogPart part) {
@@ -138,8 +151,8 @@ Task<> pursue(Replica& replica, LogPart part) {
     }
     replica.scope.throw_if_cancelled();
     if (!is_lacking(replica, part)) break;
-    const bool is_news = std::exchange(pursuit.last_failure, failure) != failure;
-    if (is_news && !failure.empty()) log::warning("{}: {} Trying again.", replica.title(), failure);
+    pursuit.last_failure = failure;
+    if (!failure.empty()) warn_now_and_then(replica, failure);
 
     if (failure.empty() && !replica.storage.merges_allowed()) {
       const auto may_go_on = [&] { return replica.storage.merges_allowed() || !is_lacking(replica, part); };
@@ -160,12 +173,10 @@ void drop_unwanted_pursuits(Replica& replica) {
   });
 }
 
-// An entry waits until the journal has it, and so every ALTER before it: a merge must know all its sources' columns.
 void start_jobs(Replica& replica) {
   const ReplicaQueue& queue = replica.ledger.queue();
   std::vector<LogPart> parts;
   for (const auto& [index, entry] : queue.entries()) {
-    if (index >= replica.ledger.log_pointer()) break;
     for (const LogPart& part : entry.adds) {
       if (queue.is_replaced(part.name) || !is_lacking(replica, part)) continue;
       if (!std::exchange(replica.pursuits[part.name].has_job, true)) parts.push_back(part);
@@ -180,7 +191,7 @@ Task<> keep_obtaining(Replica& replica) {
   for (uint64_t seen = 0;;) {
     co_await replica.await_change(seen);
     drop_unwanted_pursuits(replica);
-    start_jobs(replica);
+    if (replica.roster_session != 0) start_jobs(replica);
   }
 }
 

@@ -27,7 +27,7 @@ size_t runnable_merges(const Replica& replica) {
   const Recipes& recipes = replica.ledger.queue().recipes();
   return std::count_if(recipes.begin(), recipes.end(), [&](const auto& recipe) {
     const auto is_on_hand = [&](const LogPart& source) { return replica.shelf.find(source).has_value(); };
-    return std::all_of(recipe.second.begin(), recipe.second.end(), is_on_hand);
+    return std::all_of(recipe.second.sources.begin(), recipe.second.sources.end(), is_on_hand);
   });
 }
 

@@ -105,6 +105,7 @@ struct Replica : std::enable_shared_from_this<Replica> {
   bool is_leaving = false;
   std::string follow_failure;
   std::string publish_failure;
+  std::chrono::steady_clock::time_point next_warning;
 
   // What the coordinator has of log_pointer and queue/. Nothing if that is not known.
   struct Report {

@@ -44,7 +44,6 @@ Task<> lend(Replica& replica, const PeerRequest& request, PeerAnswer& answer) {
   const std::optional<DataFilePtr> file = replica.shelf.find(request.part);
   if (!file) co_return;
   replica.shelf.keep_longer(request.part.name);
-  answer.schema_version = replica.ledger.state().schema_version;
   answer.holding = *file ? PeerAnswer::Holding::file : PeerAnswer::Holding::no_rows;
   if (!*file) co_return;
   answer.piece = co_await on_worker(

@@ -254,6 +254,20 @@ def test_a_replica_whose_merges_are_stopped_queues_them_and_shows_the_rows(pair)
     assert "fetched part" not in b.log
 
 
+def test_a_late_merge_gives_the_same_rows_after_an_alter(start_cluster):
+    a, b = start_cluster()
+    create(a, b, sql="CREATE TABLE t (k UInt8, n UInt8) ENGINE = ReplicatedSummingMergeTree ORDER BY k")
+    b.query("SYSTEM STOP MERGES t")
+    a.query("INSERT INTO t VALUES (1, 1)")
+    a.query("INSERT INTO t VALUES (1, 2)")
+    a.query("OPTIMIZE TABLE t")
+    a.query("ALTER TABLE t ADD COLUMN added UInt8 DEFAULT 5", alter_sync=2)
+    b.query("SYSTEM START MERGES t")
+    sync(b)
+    assert a.query("SELECT * FROM t") == b.query("SELECT * FROM t") == "1\t3\t5\n"
+    assert "fetched part" not in b.log
+
+
 def test_alter_and_truncate_reach_every_replica(start_cluster):
     cluster = start_cluster()
     a, b = cluster

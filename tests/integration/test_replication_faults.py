@@ -212,3 +212,69 @@ def test_concurrent_writers_lose_and_double_nothing(start_cluster, zookeeper):
     sync(*nodes)
     expected = "".join(f"{n}\n" * 3 for n in sorted(acknowledged))
     assert nodes[0].query(IDS) == nodes[1].query(IDS) == expected
+
+
+def test_replicas_agree_after_changes_race_with_inserts_and_a_crash(start_cluster):
+    nodes = start_cluster(3).nodes
+    create(*nodes)
+    numbers = itertools.count()
+    done = threading.Event()
+
+    def write(node):
+        while not done.is_set():
+            n = next(numbers)
+            node.query(f"INSERT INTO t (id, p) VALUES ({n}, 0), ({n}, 1)")
+
+    with ThreadPoolExecutor(4) as pool:
+        writers = [pool.submit(write, node) for node in nodes[:2] * 2]
+        try:
+            for turn in range(9):
+                node = nodes[turn % 3]
+                node.query(f"ALTER TABLE t ADD COLUMN c{turn} UInt64 DEFAULT id + {turn}")
+                node.query("OPTIMIZE TABLE t FINAL")
+                node.query(f"ALTER TABLE t DROP COLUMN c{turn}" if turn % 2 else "TRUNCATE TABLE t")
+                if turn % 4 == 1:
+                    nodes[2].restart()
+                for reader in nodes:
+                    assert reader.query("SELECT id FROM t GROUP BY id HAVING count() != 2") == ""
+            eventually(lambda: int(nodes[2].value("SELECT count() FROM t")) > 50)
+        finally:
+            done.set()
+        for writer in writers:
+            writer.result()
+
+    sync(*nodes)
+    assert len({node.query("SELECT * FROM t ORDER BY id, p") for node in nodes}) == 1
+    assert nodes[2].value("SELECT countIf(c0 != id OR c8 != id + 8) FROM t") == "0"
+
+
+def test_drop_ends_the_inserts_that_race_with_it(start_cluster):
+    a, b = start_cluster()
+    create(a, b)
+    numbers = itertools.count()
+
+    def write_until_refused():
+        while True:
+            try:
+                a.query(f"INSERT INTO t VALUES ({next(numbers)}, 0)")
+            except QueryError as refusal:
+                return refusal.name
+
+    with ThreadPoolExecutor(4) as pool:
+        writers = [pool.submit(write_until_refused) for _ in range(4)]
+        eventually(lambda: int(b.value("SELECT count() FROM t")) > 30)
+        a.query("DROP TABLE t")
+        assert {writer.result() for writer in writers} <= {"UNKNOWN_TABLE", "TABLE_IS_DROPPED"}
+    sync(b)
+    assert znodes(b, f"{TABLE_PATH}/replicas") == ["server2"]
+    eventually(lambda: files(a), [])
+
+
+def test_a_server_stops_while_zookeeper_is_silent(start_cluster, zookeeper):
+    (a,) = start_cluster(1)
+    create(a)
+    zookeeper.send_signal(signal.SIGSTOP)
+    try:
+        assert a.stop() == 0
+    finally:
+        zookeeper.send_signal(signal.SIGCONT)
