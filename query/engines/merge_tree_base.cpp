@@ -8,6 +8,7 @@
 #include "expr/binder.h"
 #include "query/engines/merge_selection.h"
 #include "query/engines/merge_tree_schema.h"
+#include "query/rewrite/hold.h"
 #include "query/table/committer.h"
 #include "storage/merge/merge.h"
 #include "storage/merge/write_parts.h"
@@ -155,6 +156,8 @@ void MergeTreeBase::stage(std::vector<Chunk> chunks, StagedRows& staged, const Q
     staged.parts.push_back({part->footer().partition.id, files.claim(*part)});
   }
 }
+
+std::unique_ptr<TableHold> MergeTreeBase::hold(const QueryContext& context) { refuse("changing its parts", context); }
 
 DataFilePtr MergeTreeBase::merge(const DefinitionPtr& definition, std::span<const ActivePart> inputs,
                                  Execution& execution) const {

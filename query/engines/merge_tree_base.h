@@ -12,6 +12,7 @@
 
 namespace varve {
 
+class TableHold;
 struct ScanRequest;
 
 class MergeTreeBase : public StoredTable {
@@ -27,6 +28,9 @@ class MergeTreeBase : public StoredTable {
 
   void before_write(const QueryContext& context) override;  // Waits while there are too many parts.
   void stage(std::vector<Chunk> chunks, StagedRows& staged, const QueryContext& context) override;
+
+  // Waits for its turn. See query/rewrite/hold.h. The table and the context must outlive the hold.
+  virtual std::unique_ptr<TableHold> hold(const QueryContext& context);
 
   void allow_merges(bool allowed) override { merges_allowed_ = allowed; }
   bool merges_allowed() const { return merges_allowed_; }

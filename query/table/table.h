@@ -70,6 +70,10 @@ class Table : public std::enable_shared_from_this<Table> {
   // the stored columns of staged.definition, and keeps them where no query looks.
   virtual void before_write(const QueryContext& context);
   virtual void stage(std::vector<Chunk> chunks, StagedRows& staged, const QueryContext& context);
+  // An ALTER may have changed a type since the rows were staged. No other does while what admit() gives is kept, unless
+  // on another replica: then the committer throws METADATA_MISMATCH, and these two are called again.
+  virtual std::shared_ptr<void> admit(const QueryContext& /*context*/) { return nullptr; }
+  virtual void convert_staged(StagedRows& /*staged*/, const QueryContext& /*context*/) {}
   virtual Committer* committer() { return nullptr; }  // Null if the journal alone decides.
   virtual InsertTokens* tokens() { return nullptr; }  // Of a table that honours them and has no committer.
   virtual void add_to_commit(const StagedRows& /*staged*/, Transaction& /*transaction*/) {}

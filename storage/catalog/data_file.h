@@ -3,6 +3,8 @@
 // A new file is ID.tmp, and becomes ID.part just before the first record that names it is written. When the last
 // pointer goes, the file is removed unless the journal names it. So holding a pointer is all that a reader needs.
 //
+// A part with overlays is a stack of files. One DataFile stands for the stack, and keeps all of them.
+//
 // Thread-safe.
 #pragma once
 
@@ -10,6 +12,7 @@
 #include <memory>
 #include <mutex>
 #include <string>
+#include <vector>
 
 #include "storage/catalog/random_id.h"
 
@@ -18,14 +21,21 @@ namespace varve {
 class FileSystem;
 class Part;
 
-class DataFile {
+class DataFile : public std::enable_shared_from_this<DataFile> {
  public:
   static constexpr std::string_view kTemporarySuffix = ".tmp";
   static constexpr std::string_view kPublishedSuffix = ".part";
 
   // Catalog::new_file() makes these. `files` must outlive it.
   DataFile(FileSystem& files, const std::string& directory, RandomId id, bool is_published);
+  explicit DataFile(std::vector<std::shared_ptr<DataFile>> layers);  // A stack, whose id and path are its last file's.
   ~DataFile();
+
+  // This part with one more overlay, and without those that it hides entirely. Throws unless the overlay fits.
+  std::shared_ptr<DataFile> with_overlay(const std::shared_ptr<DataFile>& overlay);
+
+  // The single files: the part's own, and then its overlays from old to new.
+  std::vector<std::shared_ptr<DataFile>> layers();
 
   const RandomId& id() const { return id_; }
 
@@ -45,6 +55,7 @@ class DataFile {
   FileSystem& files_;
   const RandomId id_;
   const std::string stem_;
+  const std::vector<std::shared_ptr<DataFile>> layers_;  // Empty unless it is a stack.
   mutable std::mutex mutex_;
   bool is_published_;
   mutable std::shared_ptr<const Part> part_;

@@ -37,6 +37,8 @@ struct PartFooter {
   std::string first_key;  // The elements of the sorting key, each written by write_binary().
   std::string last_key;
   bool keys_are_unique = false;  // Never set for a table that keeps all its rows.
+  bool is_overlay = false;
+  uint64_t deleted_rows = 0;  // Those of `rows` that an overlay has deleted.
 
   uint64_t file_bytes = 0;
   uint64_t checksum = 0;  // Stands for the whole file: equal files have equal checksums, and verify() checks it.
@@ -49,12 +51,17 @@ class Part {
   // `files` must outlive the part.
   static std::shared_ptr<const Part> open(FileSystem& files, std::string path);
 
+  // One part, from its own file and then its overlays, old to new. Its footer has their newest columns, the sum of
+  // their sizes, and the checksum of the last.
+  static std::shared_ptr<const Part> stack(std::vector<std::shared_ptr<const Part>> layers);
+
   explicit Part(std::unique_ptr<const PartReader> reader);
   ~Part();
 
   const std::string& path() const;
   const PartFooter& footer() const;
   uint64_t rows() const { return footer().rows; }
+  uint64_t live_rows() const { return rows() - footer().deleted_rows; }
 
   // Reads the whole file and checks it against footer().checksum.
   void verify() const;
