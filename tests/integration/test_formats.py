@@ -15,7 +15,9 @@ OBJECTS = [
 
 @pytest.fixture
 def orders(db):
-    db.query("CREATE TABLE orders (id UInt32, full_name String, day Date, price Float32) ENGINE = MergeTree ORDER BY id")
+    db.query(
+        "CREATE TABLE orders (id UInt32, full_name String, day Date, price Float32) ENGINE = MergeTree ORDER BY id"
+    )
     return db
 
 
