@@ -76,7 +76,8 @@ void decode_packed(ByteReader& in, size_t count, T* out) {
     const T base = in.fixed<T>();
     const unsigned bits = in.fixed<uint8_t>();
     require_intact(bits <= 8 * sizeof(T), "a packed width is too large");
-    unpack_bits(in.bytes(packed_bytes<T>(values, bits)).data(), values, base, bits, out + start);
+    const char* packed = in.bytes(packed_bytes<T>(values, bits)).data();
+    unpack_bits(packed, values, base, bits, out + start);
   }
 }
 
@@ -159,7 +160,9 @@ template <typename T>
 void decode(ByteReader& in, size_t count, int depth, T* out) {
   require_intact(depth <= kDeepestIntegerNesting, "encodings nest too deeply");
   switch (in.fixed<IntegerScheme>()) {
-    case IntegerScheme::plain: std::memcpy(out, in.bytes(count * sizeof(T)).data(), count * sizeof(T)); return;
+    case IntegerScheme::plain:
+      in.bytes(count * sizeof(T)).copy(reinterpret_cast<char*>(out), count * sizeof(T));
+      return;
     case IntegerScheme::constant: return fill(out, count, in.fixed<T>());
     case IntegerScheme::packed: return decode_packed(in, count, out);
     case IntegerScheme::delta: return decode_delta(in, count, depth + 1, out);

@@ -49,7 +49,7 @@ void write_for_hash(const Type& type, const Value& value, ByteWriter& out) {
     out.bytes(value.string());
   } else if (type.id() == TypeId::ipv6) {
     write_tagged<uint64_t>(Tag::string, sizeof(UInt128), out);
-    out.fixed(__builtin_bswap128(value.as<UInt128>()));
+    for (int shift = 120; shift >= 0; shift -= 8) out.fixed<uint8_t>(value.as<UInt128>() >> shift);
   } else if (type.id() == TypeId::uuid) {
     write_tagged(Tag::uint128, value.as<UInt128>() << 64 | value.as<UInt128>() >> 64, out);
   } else if (type.id() == TypeId::decimal || type.id() == TypeId::datetime64) {

@@ -46,8 +46,8 @@ std::vector<Type> every_layout() {
 
 Vector decode_all(const Type& type, size_t rows, BlockSource& blocks) {
   SegmentDecoder decoder(type, rows, blocks);
-  std::vector<Vector> granules;
-  for (size_t i = 0; i < granules_for(rows); ++i) granules.push_back(decoder.values(i, {}));
+  std::vector<Vector> granules(granules_for(rows));
+  for (size_t i = 0; i < granules.size(); ++i) granules[i] = decoder.values(i, {});
   return concatenate(type, granules);
 }
 
