@@ -137,7 +137,8 @@ std::optional<ScanEstimate> MergeTreeBase::estimate(const TableScan& request, co
 }
 
 std::optional<uint64_t> MergeTreeBase::row_count(const QueryContext& context) const {
-  return sum_over_footers(*state(context), &PartFooter::rows);
+  const TableStatePtr seen = state(context);
+  return sum_over_footers(*seen, &PartFooter::rows) - sum_over_footers(*seen, &PartFooter::deleted_rows);
 }
 
 std::optional<uint64_t> MergeTreeBase::stored_bytes(const QueryContext& context) const {

@@ -46,7 +46,8 @@ struct TableDefinition {
   ast::QueryPtr query;  // Of a view, which the planner reads in its place. Else null.
   std::string comment;
 
-  uint64_t version = 0;  // Each ALTER adds one.
+  uint64_t version = 0;         // Each ALTER adds one.
+  uint64_t layout_version = 0;  // Rows that were stored under an earlier version than this have to be converted.
   uint32_t next_column_id = 0;
   std::string time_zone;  // In which the keys read a DateTime that names no zone.
 

@@ -2,6 +2,7 @@
 //
 //   format version: 1
 //   schema version: 2
+//   layout version: 0
 //   time zone: UTC
 //   next column id: 4
 //   column: 0
@@ -80,8 +81,9 @@ void read_column_line(std::string_view line, TableColumn& column) {
 
 std::string definition_to_text(const TableDefinition& definition) {
   std::string text =
-      fmt::format("format version: {}\nschema version: {}\ntime zone: {}\nnext column id: {}\n",
-                  kDefinitionFormatVersion, definition.version, definition.time_zone, definition.next_column_id);
+      fmt::format("format version: {}\nschema version: {}\nlayout version: {}\ntime zone: {}\nnext column id: {}\n",
+                  kDefinitionFormatVersion, definition.version, definition.layout_version, definition.time_zone,
+                  definition.next_column_id);
   for (const TableColumn& column : definition.columns) text += fmt::format("column: {}\n", column_line(column));
   return text + to_sql(to_create(definition, {.table = "_"}));
 }
@@ -93,6 +95,7 @@ TableDefinition definition_from_text(std::string_view text) {
   }
   TableDefinition definition;
   definition.version = lines.number("schema version: ");
+  definition.layout_version = lines.number("layout version: ");
   definition.time_zone = lines.text("time zone: ");
   definition.next_column_id = lines.number("next column id: ");
   std::vector<std::string_view> column_lines;

@@ -73,7 +73,7 @@ TablePtr parts_table() {
           {"name", "String", [](Row row) -> Value { return row.active.name.text(); }},
           {"active", "UInt8", [](Row) -> Value { return 1; }},
           {"marks", "UInt64", [](Row row) -> Value { return row.footer().granules; }},
-          {"rows", "UInt64", [](Row row) -> Value { return row.footer().rows; }},
+          {"rows", "UInt64", [](Row row) -> Value { return row.footer().rows - row.footer().deleted_rows; }},
           {"bytes_on_disk", "UInt64", [](Row row) -> Value { return row.footer().file_bytes; }},
           {"data_compressed_bytes", "UInt64", [](Row row) -> Value { return row.total(&PartColumn::stored_bytes); }},
           {"data_uncompressed_bytes", "UInt64", [](Row row) -> Value { return row.total(&PartColumn::plain_bytes); }},

@@ -194,7 +194,7 @@ void Catalog::publish_files(const Transaction& transaction) {
   for (const Transaction::Change& change : transaction.changes()) {
     if (!change.file) continue;
     has_unsynced_names_ |= change.file->publish();
-    state_->watch(change.file);
+    for (const DataFilePtr& layer : change.file->layers()) state_->watch(layer);
   }
 }
 

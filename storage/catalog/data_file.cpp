@@ -1,5 +1,7 @@
 #include "storage/catalog/data_file.h"
 
+#include <algorithm>
+
 #include "core/error.h"
 #include "core/log.h"
 #include "storage/part/part.h"
@@ -13,6 +15,13 @@ DataFile::DataFile(FileSystem& files, const std::string& directory, RandomId id,
       is_published_(is_published),
       must_stay_(is_published) {}
 
+DataFile::DataFile(std::vector<DataFilePtr> layers)
+    : files_(layers.back()->files_),
+      id_(layers.back()->id_),
+      layers_(std::move(layers)),
+      is_published_(false),
+      must_stay_(true) {}
+
 DataFile::~DataFile() {
   if (must_stay_) return;
   part_.reset();
@@ -23,19 +32,44 @@ DataFile::~DataFile() {
   }
 }
 
+DataFilePtr DataFile::with_overlay(const DataFilePtr& overlay) {
+  std::vector<DataFilePtr> stack = layers();
+  stack.push_back(overlay);
+  for (auto older = stack.end() - 2; older != stack.begin(); --older) {
+    const auto is_hidden = [&](const PartColumn& column) {
+      return std::any_of(older + 1, stack.end(),
+                         [&](const DataFilePtr& newer) { return newer->part()->footer().has_column(column.id); });
+    };
+    if (std::ranges::all_of((*older)->part()->footer().columns, is_hidden)) older = stack.erase(older);
+  }
+  auto result = std::make_shared<DataFile>(std::move(stack));
+  result->part();
+  return result;
+}
+
+std::vector<DataFilePtr> DataFile::layers() { return layers_.empty() ? std::vector{shared_from_this()} : layers_; }
+
 std::string DataFile::path() const {
+  if (!layers_.empty()) return layers_.back()->path();
   const std::lock_guard lock(mutex_);
   return path_locked();
 }
 
 PartPtr DataFile::part() const {
   const std::lock_guard lock(mutex_);
-  if (!part_) part_ = Part::open(files_, path_locked());
+  if (part_) return part_;
+  std::vector<PartPtr> parts(layers_.size());
+  std::ranges::transform(layers_, parts.begin(), &DataFile::part);
+  part_ = layers_.empty() ? Part::open(files_, path_locked()) : Part::stack(std::move(parts));
   return part_;
 }
 
 bool DataFile::publish() {
   const std::lock_guard lock(mutex_);
+  if (!layers_.empty()) {
+    part_.reset();
+    return std::ranges::count_if(layers_, &DataFile::publish) > 0;
+  }
   const bool is_new = !is_published_;
   if (is_new) {
     files_.rename(path_locked(), stem_ + std::string(kPublishedSuffix));

@@ -11,7 +11,7 @@ const CatalogState::Entries& CatalogState::entries(TableId scope) const {
 }
 
 void CatalogState::install(const Transaction& transaction, const AppliedTransaction& applied) {
-  for (const DataFilePtr& file : applied.added_files) ++file->mentions_;
+  for (const DataFilePtr& file : applied.added_files) add_mention(file);
   for (const DataFilePtr& file : applied.removed_files) forget_mention(file);
   for (const Transaction::Change& change : transaction.changes()) change_entries(change);
   snapshot_ = applied.snapshot;
@@ -20,7 +20,7 @@ void CatalogState::install(const Transaction& transaction, const AppliedTransact
 void CatalogState::change_entries(const Transaction::Change& change) {
   if (change.kind == Kind::put) {
     CatalogEntry& entry = entries_[change.table][change.name];
-    if (change.file) ++change.file->mentions_;
+    add_mention(change.file);
     forget_mention(entry.file);
     entry = {change.text, change.file};
   } else if (change.kind == Kind::erase) {
@@ -31,8 +31,16 @@ void CatalogState::change_entries(const Transaction::Change& change) {
   }
 }
 
+void CatalogState::add_mention(const DataFilePtr& file) {
+  if (!file) return;
+  for (const DataFilePtr& layer : file->layers()) ++layer->mentions_;
+}
+
 void CatalogState::forget_mention(const DataFilePtr& file) {
-  if (file && --file->mentions_ == 0) watch(file);
+  if (!file) return;
+  for (const DataFilePtr& layer : file->layers()) {
+    if (--layer->mentions_ == 0) watch(layer);
+  }
 }
 
 void CatalogState::release_unused_files() {

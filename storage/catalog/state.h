@@ -35,6 +35,7 @@ class CatalogState {
 
  private:
   void change_entries(const Transaction::Change& change);
+  static void add_mention(const DataFilePtr& file);
   void forget_mention(const DataFilePtr& file);
 
   CatalogSnapshotPtr snapshot_ = std::make_shared<CatalogSnapshot>();

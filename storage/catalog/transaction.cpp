@@ -71,8 +71,9 @@ void Transaction::write(ByteWriter& out) const {
     out.varint(change.part.min_block);
     out.varint(change.part.max_block);
     out.varint(change.part.level);
-    out.fixed<uint8_t>(change.file != nullptr);
-    if (change.file) out.fixed(change.file->id());
+    const std::vector<DataFilePtr> layers = change.file ? change.file->layers() : std::vector<DataFilePtr>();
+    out.varint(layers.size());
+    for (const DataFilePtr& layer : layers) out.fixed(layer->id());
   }
 }
 
@@ -89,7 +90,9 @@ Transaction Transaction::read(ByteReader& in, const std::function<DataFilePtr(Ra
     change.part.min_block = in.varint();
     change.part.max_block = in.varint();
     change.part.level = in.varint();
-    if (in.fixed<uint8_t>() != 0) change.file = find_file(in.fixed<RandomId>());
+    std::vector<DataFilePtr> layers(in.count());
+    for (DataFilePtr& layer : layers) layer = find_file(in.fixed<RandomId>());
+    if (!layers.empty()) change.file = layers.size() == 1 ? layers[0] : std::make_shared<DataFile>(std::move(layers));
     transaction.add(std::move(change));
   }
   return transaction;

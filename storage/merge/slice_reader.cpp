@@ -1,5 +1,6 @@
 #include "storage/merge/slice_reader.h"
 
+#include <algorithm>
 #include <array>
 #include <numeric>
 
@@ -75,6 +76,23 @@ const Chunk& SliceReader::keys_of(GranuleRef granule) {
     input.keyed_granule = granule.granule;
   }
   return input.keys;
+}
+
+std::vector<uint32_t> SliceReader::merged_order() {
+  std::vector<uint32_t> order = keys_->merged(part_ends_);
+  std::vector<uint8_t> is_deleted;
+  size_t start = 0;
+  for (const Range& range : ranges_) {
+    const GranuleRef granule = slices_->granules()[range.index];
+    DeletedRows* deleted = cursor(granule.part).deleted();
+    if (const std::optional<Vector> marks = deleted ? deleted->marks(granule.granule) : std::nullopt) {
+      is_deleted.resize(rows());
+      std::copy_n(marks->values<uint8_t>().data() + range.start, range.rows, is_deleted.data() + start);
+    }
+    start += range.rows;
+  }
+  if (!is_deleted.empty()) std::erase_if(order, [&](uint32_t row) { return is_deleted[row] != 0; });
+  return order;
 }
 
 Vector SliceReader::read(const ScanColumn& column) {

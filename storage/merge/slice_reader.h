@@ -33,7 +33,7 @@ class SliceReader {
   size_t rows() const { return keys_->keys().rows; }
   const std::vector<Range>& ranges() const { return ranges_; }
   const RowKeys& keys() const { return *keys_; }
-  std::vector<uint32_t> merged_order() const { return keys_->merged(part_ends_); }
+  std::vector<uint32_t> merged_order();   // Without the deleted rows.
   Vector read(const ScanColumn& column);  // Flat.
 
   // Of a part that the open slice has rows of.

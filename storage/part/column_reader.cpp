@@ -9,9 +9,9 @@ constexpr uint64_t kWindowBytes = 16 * 1024;
 }  // namespace
 
 ColumnReader::ColumnReader(const PartReader& part, const TableSchema& schema, size_t column)
-    : part_(part), column_(schema.columns[column]) {
-  if (const std::optional<size_t> place = part.find_column(column_)) {
-    segments_ = &part.segments(*place);
+    : part_(part.holder_of(schema.columns[column])), column_(schema.columns[column]) {
+  if (const std::optional<size_t> place = part_.find_column(column_)) {
+    segments_ = &part_.segments(*place);
   } else if (column_.absent_expression) {
     const std::vector<ColumnId> inputs = columns_used(column_.absent_expression);
     absent_evaluator_.emplace(Expressions{column_.absent_expression}, inputs);

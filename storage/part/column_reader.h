@@ -31,7 +31,7 @@ class ColumnReader final : private BlockSource {
   Vector decode(Decode what, size_t granule, const Demand& demand);
   Vector absent_values(size_t granule, const Demand& demand);
 
-  const PartReader& part_;
+  const PartReader& part_;  // The file that holds the column.
   const StoredColumn& column_;
   const SegmentBlocks* segments_ = nullptr;  // Null if the part lacks the column.
 

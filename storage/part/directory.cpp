@@ -57,6 +57,8 @@ void write_fields(const PartDirectory& directory, ByteWriter& out) {
     out.string(*text);
   }
   out.fixed<uint8_t>(footer.keys_are_unique);
+  out.fixed<uint8_t>(footer.is_overlay);
+  out.varint(footer.deleted_rows);
 
   out.varint(directory.group_rows.size());
   for (const uint32_t rows : directory.group_rows) out.varint(rows);
@@ -93,6 +95,8 @@ PartDirectory read_fields(ByteReader& in, uint64_t body_bytes) {
     *text = in.string();
   }
   footer.keys_are_unique = in.fixed<uint8_t>() != 0;
+  footer.is_overlay = in.fixed<uint8_t>() != 0;
+  footer.deleted_rows = in.varint();
 
   directory.group_rows.resize(in.count());
   for (uint32_t& rows : directory.group_rows) rows = in.varint();
@@ -113,7 +117,7 @@ PartDirectory read_fields(ByteReader& in, uint64_t body_bytes) {
   for (BlockRef& block : directory.key_bounds) block = read_block_ref(in, body_bytes);
   directory.key_index = read_block_ref(in, body_bytes);
   count_rows(directory);
-  require_intact(footer.rows > 0, "it has no rows");
+  require_intact(footer.rows > footer.deleted_rows, "it has no rows");
   return directory;
 }
 

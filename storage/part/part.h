@@ -42,6 +42,8 @@ struct PartFooter {
 
   uint64_t file_bytes = 0;
   uint64_t checksum = 0;  // Stands for the whole file: equal files have equal checksums, and verify() checks it.
+
+  bool has_column(uint32_t id) const;
 };
 
 class PartReader;

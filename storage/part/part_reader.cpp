@@ -8,11 +8,25 @@
 #include "storage/encoding/segment.h"
 
 namespace varve {
+namespace {
+
+void lay_over(PartFooter& footer, const PartFooter& overlay) {
+  for (const PartColumn& column : overlay.columns) {
+    std::erase_if(footer.columns, [&](const PartColumn& older) { return older.id == column.id; });
+    footer.columns.push_back(column);
+  }
+  footer.keys_are_unique &= overlay.keys_are_unique;
+  footer.deleted_rows = std::max(footer.deleted_rows, overlay.deleted_rows);
+  footer.file_bytes += overlay.file_bytes;
+  footer.checksum = overlay.checksum;
+}
+
+}  // namespace
 
 PartReader::PartReader(FileSystem& files, std::string path, std::optional<PartDirectory> written)
-    : file_(files, std::move(path)) {
+    : file_(std::in_place, files, std::move(path)) {
   try {
-    directory_ = written ? std::move(*written) : read_directory(*file_.get());
+    directory_ = written ? std::move(*written) : read_directory(*file_->get());
   } catch (const Error&) {
     rethrow_with_path();
   }
@@ -28,7 +42,27 @@ PartReader::PartReader(FileSystem& files, std::string path, std::optional<PartDi
   bounds_.resize(directory_.columns.size() + directory_.key_bounds.size());
 }
 
+PartReader::PartReader(std::vector<PartPtr> layers) : layers_(std::move(layers)) {
+  const PartReader& base = layers_.front()->reader();
+  directory_ = {.footer = base.directory_.footer, .group_rows = base.directory_.group_rows};
+  granules_ = base.granules_;
+  for (const PartPtr& overlay : std::span(layers_).subspan(1)) {
+    if (!overlay->footer().is_overlay || overlay->reader().directory_.group_rows != directory_.group_rows) {
+      throw Error(ErrorCode::CORRUPTED_DATA, "The overlay {} does not fit the part {}", overlay->path(), base.path());
+    }
+    lay_over(directory_.footer, overlay->footer());
+  }
+}
+
+const PartReader& PartReader::holder_of(const StoredColumn& column) const {
+  for (size_t i = layers_.size(); i-- > 0;) {
+    if (i == 0 || layers_[i]->footer().has_column(column.id)) return layers_[i]->reader();
+  }
+  return *this;
+}
+
 std::optional<size_t> PartReader::find_column(const StoredColumn& column) const {
+  VARVE_ASSERT(!has_overlays());
   const std::vector<PartColumn>& own = directory_.footer.columns;
   const auto found = std::find_if(own.begin(), own.end(), [&](const PartColumn& one) { return one.id == column.id; });
   if (found == own.end()) return std::nullopt;
@@ -66,17 +100,20 @@ const GranuleBounds* PartReader::bounds(size_t slot, const BlockRef& block, cons
 }
 
 const GranuleBounds* PartReader::column_bounds(const StoredColumn& column) const {
-  const std::optional<size_t> place = find_column(column);
-  return place ? bounds(*place, directory_.columns[*place].bounds, column.type) : nullptr;
+  const PartReader& file = holder_of(column);
+  const std::optional<size_t> place = file.find_column(column);
+  return place ? file.bounds(*place, file.directory_.columns[*place].bounds, column.type) : nullptr;
 }
 
 const GranuleBounds* PartReader::key_bounds(const TableSchema& schema, size_t element) const {
+  if (has_overlays()) return layers_.front()->reader().key_bounds(schema, element);
   if (element >= directory_.key_bounds.size()) return nullptr;
   return bounds(directory_.columns.size() + element, directory_.key_bounds[element],
                 schema.sorting_key[element].expression->type());
 }
 
 const Chunk& PartReader::key_index(const TableSchema& schema) const {
+  if (has_overlays()) return layers_.front()->reader().key_index(schema);
   return cached(key_index_, directory_.key_index, [&](std::string_view bytes) {
     Chunk index{.rows = 2 * granules_.size()};
     std::vector<VectorBuilder> builders;
@@ -94,14 +131,16 @@ const Chunk& PartReader::key_index(const TableSchema& schema) const {
 
 Buffer PartReader::read_bytes(uint64_t offset, size_t bytes) const {
   Buffer buffer = Buffer::allocate(bytes);
-  file_.get()->read_at(offset, buffer.data(), bytes);
+  file_->get()->read_at(offset, buffer.data(), bytes);
   return buffer;
 }
 
 void PartReader::verify() const {
   constexpr uint64_t kPieceBytes = 256 * 1024;
+  for (const PartPtr& layer : layers_) layer->verify();
+  if (has_overlays()) return;
   try {
-    const uint64_t checksum = read_directory(*file_.get()).footer.checksum;
+    const uint64_t checksum = read_directory(*file_->get()).footer.checksum;
     require_intact(checksum == directory_.footer.checksum, "it has changed since it was opened");
     RunningChecksum body;
     for (uint64_t offset = 0; offset < directory_.body_bytes; offset += kPieceBytes) {

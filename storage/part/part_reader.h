@@ -1,5 +1,7 @@
 // storage/part/part_reader.h: the inside of a Part: its granules, and the indexes that it reads on first use.
 //
+// A part with overlays has a reader of its own over those of its files. Ask it which file holds a column.
+//
 // Granules are numbered through the whole part. Thread-safe, and what it returns lives as long as it does.
 #pragma once
 
@@ -24,12 +26,18 @@ class PartReader {
 
   // Reads the directory, unless the caller has just written it.
   PartReader(FileSystem& files, std::string path, std::optional<PartDirectory> written = {});
+  explicit PartReader(std::vector<PartPtr> layers);
 
-  const std::string& path() const { return file_.path(); }
+  const std::string& path() const { return layers_.empty() ? file_->path() : layers_.back()->path(); }
   const PartDirectory& directory() const { return directory_; }
   const std::vector<Granule>& granules() const { return granules_; }
 
-  // The column's place in the directory, or nothing if the part lacks it.
+  bool has_overlays() const { return !layers_.empty(); }
+
+  // The reader of the newest file that has the column, or else of the part's own file.
+  const PartReader& holder_of(const StoredColumn& column) const;
+
+  // Of one file: the column's place in the directory, or nothing if the file lacks it.
   std::optional<size_t> find_column(const StoredColumn& column) const;
 
   const SegmentBlocks& segments(size_t place) const;
@@ -52,7 +60,8 @@ class PartReader {
   const T& cached(std::unique_ptr<const T>& slot, const BlockRef& block, const Parse& parse) const;
   const GranuleBounds* bounds(size_t slot, const BlockRef& block, const Type& type) const;
 
-  CachedFile file_;
+  std::optional<CachedFile> file_;     // Unless there are layers.
+  const std::vector<PartPtr> layers_;  // The part's own file, and then its overlays from old to new.
   PartDirectory directory_;
   std::vector<Granule> granules_;
 

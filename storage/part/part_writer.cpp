@@ -65,13 +65,15 @@ PartWriter::~PartWriter() {
 }
 
 void PartWriter::append(const Chunk& values, const Chunk& keys, Rows order) {
-  if (order.empty()) return;
-  const std::vector<Rows> groups = cut_into_groups(values, order);
-  const size_t workers = order.size() < kLeastRowsToShare ? 1 : execution_.workers();
+  if (!order.empty()) append_groups(values, keys, cut_into_groups(values, order));
+}
+
+void PartWriter::append_groups(const Chunk& values, const Chunk& keys, std::span<const Rows> groups) {
+  const size_t workers = groups.size() == 1 && groups[0].size() < kLeastRowsToShare ? 1 : execution_.workers();
   const size_t groups_at_once = std::max<size_t>(4, workers);
 
   for (size_t first = 0; first < groups.size(); first += groups_at_once) {
-    const auto wave = std::span(groups).subspan(first, std::min(groups_at_once, groups.size() - first));
+    const auto wave = groups.subspan(first, std::min(groups_at_once, groups.size() - first));
     std::vector<Piece> pieces(wave.size() * streams_.size());
     // The first task writes the wave before this one. The others go column by column, to find the source in cache.
     execution_.pool().for_each(1 + pieces.size(), workers, [&](size_t, size_t task) {
@@ -165,6 +167,11 @@ void PartWriter::write(std::string_view bytes) {
   } else {
     unwritten_ += bytes;
   }
+}
+
+void PartWriter::mark_as_overlay(uint64_t deleted_rows) {
+  directory_.footer.is_overlay = true;
+  directory_.footer.deleted_rows = deleted_rows;
 }
 
 PartPtr PartWriter::finish(bool keys_are_unique) {

@@ -23,6 +23,11 @@ class PartWriter {
   // of the schema, and `keys` one for each element of the sorting key.
   void append(const Chunk& values, const Chunk& keys, Rows order);
 
+  // The same, for rows that the caller has cut into row groups.
+  void append_groups(const Chunk& values, const Chunk& keys, std::span<const Rows> groups);
+
+  void mark_as_overlay(uint64_t deleted_rows);
+
   // Syncs the file. Null if there were no rows.
   PartPtr finish(bool keys_are_unique);
 

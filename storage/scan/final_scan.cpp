@@ -84,7 +84,7 @@ class FinalCursor final : public ScanCursor {
     return values;
   }
 
-  std::vector<uint32_t> survivors(Chunk& values) const {
+  std::vector<uint32_t> survivors(Chunk& values) {
     std::vector<uint32_t> order = reader_.merged_order();
     combiner_.combine(reader_.keys(), values, order);
     return order;

@@ -3,7 +3,9 @@
 namespace varve {
 
 PartCursor::PartCursor(const TableSchema& schema, const VisiblePart& part)
-    : schema_(schema), part_(part), readers_(schema.columns.size()) {}
+    : schema_(schema), part_(part), readers_(schema.columns.size()) {
+  if (part.part->footer().deleted_rows > 0) deleted_ = std::make_unique<DeletedRows>(part.part->reader());
+}
 
 Vector PartCursor::read(const ScanColumn& column, size_t granule, const Demand& demand) {
   if (column.kind == ScanColumn::Kind::values) return reader(column.column).values(granule, demand);

@@ -6,7 +6,7 @@
 #include <memory>
 #include <vector>
 
-#include "storage/part/column_reader.h"
+#include "storage/part/deleted_rows.h"
 #include "storage/scan/scan.h"
 
 namespace varve {
@@ -21,12 +21,16 @@ class PartCursor {
 
   Vector read(const ScanColumn& column, size_t granule, const Demand& demand);
 
+  // Null if there are none. read() gives them like any other row.
+  DeletedRows* deleted() { return deleted_.get(); }
+
  private:
   ColumnReader& reader(size_t column);
 
   const TableSchema& schema_;
   const VisiblePart& part_;
   std::vector<std::unique_ptr<ColumnReader>> readers_;  // By position in the schema; made on first use.
+  std::unique_ptr<DeletedRows> deleted_;
 };
 
 }  // namespace varve

@@ -60,7 +60,9 @@ void ScanCursor::read_granule(const Task& task) {
   const size_t rows = task.part->rows_in(granule);
   const size_t ahead = granules_ahead(task);
   if (!task.candidates) count_rows_read(rows);
-  filter_and_read(rows, task.candidates, task.granule->proven, [&](const ScanColumn& column, Selection selection) {
+  DeletedRows* deleted = task.part->deleted();
+  const Selection candidates = deleted ? deleted->remove_from(granule, task.candidates) : task.candidates;
+  filter_and_read(rows, candidates, task.granule->proven, [&](const ScanColumn& column, Selection selection) {
     return task.part->read(column, granule, {selection, ahead});
   });
 }
