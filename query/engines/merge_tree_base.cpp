@@ -160,12 +160,22 @@ void MergeTreeBase::stage(std::vector<Chunk> chunks, StagedRows& staged, const Q
 
 std::unique_ptr<TableHold> MergeTreeBase::hold(const QueryContext& context) { refuse("changing its parts", context); }
 
+int64_t MergeTreeBase::ttl_time(std::chrono::system_clock::time_point now) const {
+  return ttl_merges_allowed_ ? std::chrono::system_clock::to_time_t(now) : 0;
+}
+
 DataFilePtr MergeTreeBase::merge(const DefinitionPtr& definition, std::span<const ActivePart> inputs,
-                                 Execution& execution) const {
+                                 Execution& execution, int64_t ttl_time) const {
+  return merge(schema_of(definition), inputs, execution, {.ttl_time = ttl_time});
+}
+
+DataFilePtr MergeTreeBase::merge(const TableSchemaPtr& schema, std::span<const ActivePart> inputs, Execution& execution,
+                                 const MergeOptions& options) const {
+  const RunningMerges::Listing listing(running_merges_, inputs, execution.progress());
   std::string origin = "merge";
   for (const ActivePart& input : inputs) origin += " " + input.name.text();
   NewFiles files(catalog(), std::move(origin));
-  const PartPtr part = merge_parts(schema_of(definition), make_visible(inputs), files.target(), execution);
+  const PartPtr part = merge_parts(schema, make_visible(inputs), files.target(), execution, options);
   return part ? files.claim(*part) : nullptr;
 }
 

@@ -7,12 +7,14 @@
 #include <span>
 #include <string>
 
+#include "query/engines/running_merges.h"
 #include "query/table/engine_registry.h"
 #include "storage/part/table_schema.h"
 
 namespace varve {
 
 class TableHold;
+struct MergeOptions;
 struct ScanRequest;
 
 class MergeTreeBase : public StoredTable {
@@ -34,11 +36,20 @@ class MergeTreeBase : public StoredTable {
 
   void allow_merges(bool allowed) override { merges_allowed_ = allowed; }
   bool merges_allowed() const { return merges_allowed_; }
+  void allow_ttl_merges(bool allowed) override { ttl_merges_allowed_ = allowed; }
+
+  // The TTL time of a merge that is decided on at `now`. Zero while TTL merges are stopped.
+  int64_t ttl_time(std::chrono::system_clock::time_point now) const;
 
   TableSchemaPtr schema_of(const DefinitionPtr& definition) const;  // Binds it only when it has changed.
 
   // Writes `inputs`, which are neighbours in one partition, as one synced file. Null if no row is left.
-  DataFilePtr merge(const DefinitionPtr& definition, std::span<const ActivePart> inputs, Execution& execution) const;
+  // What expires up to `ttl_time` is left out.
+  DataFilePtr merge(const DefinitionPtr& definition, std::span<const ActivePart> inputs, Execution& execution,
+                    int64_t ttl_time = 0) const;
+  DataFilePtr merge(const TableSchemaPtr& schema, std::span<const ActivePart> inputs, Execution& execution,
+                    const MergeOptions& options) const;
+  const RunningMerges& running_merges() const { return running_merges_; }
 
   // The id of the partition that a PARTITION clause names; nothing for PARTITION ALL.
   std::optional<std::string> partition_id(const ast::Partition& partition, const QueryContext& context) const;
@@ -54,6 +65,8 @@ class MergeTreeBase : public StoredTable {
 
   bool combines_rows_ = false;
   std::atomic<bool> merges_allowed_ = true;
+  std::atomic<bool> ttl_merges_allowed_ = true;
+  mutable RunningMerges running_merges_;
   mutable std::mutex schema_mutex_;
   mutable DefinitionPtr bound_definition_;
   mutable TableSchemaPtr schema_;

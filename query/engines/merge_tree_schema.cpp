@@ -6,6 +6,7 @@
 #include "core/time/time_zone.h"
 #include "expr/binder.h"
 #include "query/engines/merge_tree_options.h"
+#include "query/engines/merge_tree_summaries.h"
 #include "sql/printer.h"
 
 namespace varve {
@@ -36,6 +37,7 @@ class SchemaBinder {
   SchemaBinder(const TableDefinition& definition, TableId id)
       : definition_(definition), engine_(definition.engine), settings_(bind_merge_tree_settings(engine_.settings)) {
     schema_.table_id = id.text();
+    schema_.merging = settings_.merging;
     for (const Column& column : definition.stored_columns()) {
       columns_.push_back({column.name, in_zone(column.type, definition.time_zone)});
     }
@@ -46,6 +48,8 @@ class SchemaBinder {
     bind_partition_key();
     bind_sorting_key();
     bind_engine();
+    bind_indexes(definition_, columns_, schema_);
+    bind_ttl(definition_, columns_, schema_);
     return std::move(schema_);
   }
 
@@ -58,7 +62,7 @@ class SchemaBinder {
       if (column.absent_expression) {
         stored.absent_expression = make_cast(bind_to_columns(column.absent_expression, columns_), column.type);
       }
-      stored.codec = bind_codec(column.codecs);
+      stored.codec = bind_codec(column.codecs, settings_.default_codec);
       schema_.columns.push_back(std::move(stored));
     }
   }

@@ -61,7 +61,9 @@ struct Describer {
                                                   left->total.parts, amount.granules, left->total.granules));
       };
       add("Partition key", left->after_partition_key);
-      add("Sorting key and min/max", left->after_indexes);
+      add("Sorting key and min/max", left->after_bounds);
+      const std::vector<std::string> names(left->skip_indexes.begin(), left->skip_indexes.end());
+      if (!names.empty()) add("Skip indexes " + join(names, ", "), left->after_indexes);
     }
     return description;
   }

@@ -3,6 +3,7 @@
 
 #include "core/text/strings.h"
 #include "expr/binder.h"
+#include "query/table/clauses.h"
 #include "query/table/column_rules.h"
 #include "sql/printer.h"
 
@@ -97,6 +98,7 @@ void rename_column(TableDefinition& definition, const Command& command) {
   require_free_name(definition, command.text);
   require_outside_keys(definition.engine, command.name);
   column->name = command.text;
+  rename_in_clauses(definition, command.name, command.text);
   for (TableColumn& other : definition.columns) {
     other.default_value = rename_in(other.default_value, command.name, command.text);
     other.absent_expression = rename_in(other.absent_expression, command.name, command.text);
@@ -107,6 +109,7 @@ void apply(TableDefinition& definition, const Command& command, const FunctionCo
   if (definition.query && command.kind != Command::Kind::modify_comment) {
     throw Error(ErrorCode::NOT_IMPLEMENTED, "ALTER of a view is not implemented. Use CREATE OR REPLACE VIEW.");
   }
+  if (alter_clause(definition, command)) return;
   switch (command.kind) {
     case Command::Kind::add_column: return add_column(definition, command, context);
     case Command::Kind::drop_column: return drop_column(definition, command);
@@ -126,6 +129,7 @@ void apply(TableDefinition& definition, const Command& command, const FunctionCo
 TableDefinition alter_definition(TableDefinition definition, std::span<const ast::AlterCommand> commands,
                                  const FunctionContext& context) {
   for (const Command& command : commands) apply(definition, command, context);
+  complete_clauses(definition);
   ++definition.version;
   return definition;
 }

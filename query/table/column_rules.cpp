@@ -105,16 +105,17 @@ ExpressionPtr bind_default(const TableColumn& column, const Columns& columns, co
 }
 
 TableColumn declare_column(const ast::ColumnDefinition& written) {
-  if (written.ttl || !written.settings.empty()) {
-    throw Error(ErrorCode::NOT_IMPLEMENTED, "{} on a column is not implemented. Remove it from column {}.",
-                written.ttl ? "TTL" : "SETTINGS", backquote_if_needed(written.name));
+  if (!written.settings.empty()) {
+    throw Error(ErrorCode::NOT_IMPLEMENTED, "SETTINGS on a column is not implemented. Remove it from column {}.",
+                backquote_if_needed(written.name));
   }
   return {.name = written.name,
           .type = written.type ? resolve_type(*written.type) : Type(),
           .default_kind = written.default_kind,
           .default_value = written.default_value,
           .comment = written.comment.value_or(""),
-          .codecs = written.codecs};
+          .codecs = written.codecs,
+          .ttl = written.ttl};
 }
 
 void check_columns(TableDefinition& definition, const FunctionContext& context) {

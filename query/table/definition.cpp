@@ -4,6 +4,7 @@
 
 #include "core/text/strings.h"
 #include "core/time/time_zone.h"
+#include "query/table/clauses.h"
 #include "query/table/column_rules.h"
 #include "sql/parser.h"
 
@@ -14,10 +15,8 @@ void refuse_unimplemented(const ast::CreateTable& create) {
   const std::pair<bool, std::string_view> features[] = {
       {create.kind == ast::CreateTable::Kind::materialized_view, "MATERIALIZED VIEW"},
       {create.temporary, "TEMPORARY TABLE"},
-      {!create.indexes.empty(), "INDEX"},
       {!create.constraints.empty(), "CONSTRAINT"},
       {!create.projections.empty(), "PROJECTION"},
-      {!create.engine.ttl.empty(), "TTL"},
   };
   for (const auto& [is_used, name] : features) {
     if (is_used) throw Error(ErrorCode::NOT_IMPLEMENTED, "{} is not implemented. Nothing was created.", name);
@@ -78,7 +77,9 @@ TableDefinition define_table(const ast::CreateTable& create, const FunctionConte
     definition.columns.push_back(declare_column(written));
     definition.columns.back().id = definition.next_column_id++;
   }
+  definition.indexes = create.indexes;
   check_columns(definition, context);
+  complete_clauses(definition);
   return definition;
 }
 
@@ -93,7 +94,7 @@ DefinitionPtr define_fixed_table(std::string engine, const Columns& columns, std
 }
 
 ast::CreateTable to_create(const TableDefinition& definition, ast::TableName name) {
-  ast::CreateTable create{.name = std::move(name), .comment = definition.comment};
+  ast::CreateTable create{.name = std::move(name), .indexes = definition.indexes, .comment = definition.comment};
   if (definition.query) {
     create.kind = ast::CreateTable::Kind::view;
     create.as_select = definition.query;
@@ -105,7 +106,8 @@ ast::CreateTable to_create(const TableDefinition& definition, ast::TableName nam
                               .type = type_to_ast(column.type),
                               .default_kind = column.default_kind,
                               .default_value = column.default_value,
-                              .codecs = column.codecs});
+                              .codecs = column.codecs,
+                              .ttl = column.ttl});
     if (!column.comment.empty()) create.columns.back().comment = column.comment;
   }
   return create;

@@ -27,6 +27,7 @@ struct TableColumn {
   ast::ExpressionPtr default_value;  // Over the table's columns. It still needs a cast to `type`.
   std::string comment;
   ast::Expressions codecs;
+  ast::ExpressionPtr ttl;  // May be null. When a row's value goes back to the default.
 
   // What an added column holds in older rows, as ADD COLUMN fixed it. With neither, the type's default.
   std::optional<Value> absent_value;
@@ -42,6 +43,7 @@ struct TableColumn {
 
 struct TableDefinition {
   std::vector<TableColumn> columns;
+  std::vector<ast::IndexDefinition> indexes;
   ast::Engine engine;   // Named "View" for a view.
   ast::QueryPtr query;  // Of a view, which the planner reads in its place. Else null.
   std::string comment;

@@ -110,6 +110,7 @@ TableDefinition definition_from_text(std::string_view text) {
   definition.query = create->as_select;
   if (definition.query) definition.engine.name = "View";
   definition.comment = create->comment;
+  definition.indexes = create->indexes;
   for (size_t i = 0; i < column_lines.size(); ++i) {
     definition.columns.push_back(declare_column(create->columns[i]));
     read_column_line(column_lines[i], definition.columns.back());

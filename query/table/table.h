@@ -88,6 +88,7 @@ class Table : public std::enable_shared_from_this<Table> {
   virtual std::string replication_path() const { return {}; }
   virtual void sync_replica(const QueryContext& context);
   virtual void allow_merges(bool /*allowed*/) {}
+  virtual void allow_ttl_merges(bool /*allowed*/) {}
 
   // Called by Tables. These two come before the record that they may add to, and may refuse the statement by throwing.
   virtual void on_create(TableDefinition& /*definition*/, Transaction& /*record*/, const QueryContext& /*context*/) {}

@@ -132,7 +132,8 @@ SelectResult run_describe(const ast::Describe& describe, const QueryContext& con
   std::vector<Row> rows;
   for (const TableColumn& column : columns_of(describe.source, context)) {
     rows.push_back({column.name, column.type.name(), default_kind_name(column.default_kind),
-                    sql_or_empty(column.default_value), column.comment, to_sql(column.codecs), ""});
+                    sql_or_empty(column.default_value), column.comment, to_sql(column.codecs),
+                    sql_or_empty(column.ttl)});
   }
   return result_of(columns, rows);
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "storage/merge/combiner.h"
+#include "storage/merge/expiry.h"
 #include "storage/merge/slice_reader.h"
 #include "storage/part/part_writer.h"
 
@@ -34,9 +35,11 @@ std::vector<GranuleRef> all_granules(const std::vector<VisiblePart>& inputs) {
 
 }  // namespace
 
-PartPtr merge_parts(const TableSchemaPtr& schema, const std::vector<VisiblePart>& inputs, const PartTarget& target,
-                    Execution& execution) {
-  VARVE_ASSERT(!inputs.empty());
+PartPtr merge_parts(const TableSchemaPtr& schema, std::vector<VisiblePart> inputs, const PartTarget& target,
+                    Execution& execution, const MergeOptions& options) {
+  Expiry expiry(*schema, options.ttl_time);
+  expiry.drop_expired_parts(inputs, execution);
+  if (inputs.empty()) return nullptr;
   const Partition& partition = inputs[0].part->footer().partition;
   for (const VisiblePart& input : inputs) {
     VARVE_ASSERT(input.part->footer().partition.id == partition.id);
@@ -46,7 +49,8 @@ PartPtr merge_parts(const TableSchemaPtr& schema, const std::vector<VisiblePart>
   const KeySlices slices(*schema, inputs, all_granules(inputs), rows_per_slice);
   const Combiner combiner(*schema);
   SliceReader reader(*schema, inputs);
-  PartWriter writer(*schema, partition, target, execution);
+  const TableSchema written = expiry.schema_afterwards(options.written_as ? *options.written_as : *schema);
+  PartWriter writer(written, partition, target, execution);
 
   bool keys_are_unique = true;
   for (size_t slice = 0; slice < slices.size(); ++slice) {
@@ -62,11 +66,12 @@ PartPtr merge_parts(const TableSchemaPtr& schema, const std::vector<VisiblePart>
       }
     });
     keys_are_unique &= combiner.combine(reader.keys(), values, order);
+    expiry.apply(values, order);
     writer.append(values, reader.keys().keys(), order);
     execution.progress().read_rows += values.rows;
     execution.progress().written_rows += order.size();
   }
-  return writer.finish(keys_are_unique);
+  return writer.finish(keys_are_unique, expiry.has_found_any() ? options.ttl_time : 0);
 }
 
 }  // namespace varve

@@ -47,6 +47,28 @@ void count_rows(PartDirectory& directory) {
   }
 }
 
+void write_summaries(const PartDirectory& directory, ByteWriter& out) {
+  out.varint(directory.footer.expired_at);
+  out.varint(directory.summaries.size());
+  for (const PartDirectory::SummaryEntry& summary : directory.summaries) {
+    out.fixed(summary.signature);
+    out.varint(summary.stored_bytes);
+    write_block_ref(summary.segments, out);
+    write_block_ref(summary.bounds, out);
+  }
+}
+
+void read_summaries(ByteReader& in, PartDirectory& directory) {
+  directory.footer.expired_at = in.varint();
+  directory.summaries.resize(in.count());
+  for (PartDirectory::SummaryEntry& summary : directory.summaries) {
+    summary.signature = in.fixed<uint64_t>();
+    summary.stored_bytes = in.varint();
+    summary.segments = read_block_ref(in, directory.body_bytes);
+    summary.bounds = read_block_ref(in, directory.body_bytes);
+  }
+}
+
 void write_fields(const PartDirectory& directory, ByteWriter& out) {
   const PartFooter& footer = directory.footer;
   out.varint(footer.format_version);
@@ -77,6 +99,7 @@ void write_fields(const PartDirectory& directory, ByteWriter& out) {
   out.varint(directory.key_bounds.size());
   for (const BlockRef& block : directory.key_bounds) write_block_ref(block, out);
   write_block_ref(directory.key_index, out);
+  write_summaries(directory, out);
 }
 
 PartDirectory read_fields(ByteReader& in, uint64_t body_bytes) {
@@ -116,6 +139,7 @@ PartDirectory read_fields(ByteReader& in, uint64_t body_bytes) {
   directory.key_bounds.resize(in.count());
   for (BlockRef& block : directory.key_bounds) block = read_block_ref(in, body_bytes);
   directory.key_index = read_block_ref(in, body_bytes);
+  read_summaries(in, directory);
   count_rows(directory);
   require_intact(footer.rows > footer.deleted_rows, "it has no rows");
   return directory;

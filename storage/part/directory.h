@@ -18,6 +18,14 @@ struct PartDirectory {
     BlockRef bounds;
   };
 
+  // It has either bounds or segments.
+  struct SummaryEntry {
+    uint64_t signature = 0;
+    uint64_t stored_bytes = 0;
+    BlockRef segments;
+    BlockRef bounds;
+  };
+
   PartFooter footer;
   uint64_t body_bytes = 0;  // All that comes before the directory.
   uint64_t body_checksum = 0;
@@ -25,6 +33,7 @@ struct PartDirectory {
   std::vector<ColumnEntry> columns;  // One for each of footer.columns.
   std::vector<BlockRef> key_bounds;  // For each element of the sorting key; none for one that is a column.
   BlockRef key_index;
+  std::vector<SummaryEntry> summaries;
 };
 
 // The bytes that end the file. Fills in the footer's granules, file_bytes and checksum.

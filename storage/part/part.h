@@ -37,6 +37,7 @@ struct PartFooter {
   std::string first_key;  // The elements of the sorting key, each written by write_binary().
   std::string last_key;
   bool keys_are_unique = false;  // Never set for a table that keeps all its rows.
+  int64_t expired_at = 0;        // The TTL time of the merge that wrote it, if anything expired in that merge.
   bool is_overlay = false;
   uint64_t deleted_rows = 0;  // Those of `rows` that an overlay has deleted.
 

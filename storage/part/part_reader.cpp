@@ -40,10 +40,12 @@ PartReader::PartReader(FileSystem& files, std::string path, std::optional<PartDi
   }
   segments_.resize(directory_.columns.size());
   bounds_.resize(directory_.columns.size() + directory_.key_bounds.size());
+  summary_bounds_.resize(directory_.summaries.size());
+  summary_segments_.resize(directory_.summaries.size());
 }
 
 PartReader::PartReader(std::vector<PartPtr> layers) : layers_(std::move(layers)) {
-  const PartReader& base = layers_.front()->reader();
+  const PartReader& base = this->base();
   directory_ = {.footer = base.directory_.footer, .group_rows = base.directory_.group_rows};
   granules_ = base.granules_;
   for (const PartPtr& overlay : std::span(layers_).subspan(1)) {
@@ -106,14 +108,14 @@ const GranuleBounds* PartReader::column_bounds(const StoredColumn& column) const
 }
 
 const GranuleBounds* PartReader::key_bounds(const TableSchema& schema, size_t element) const {
-  if (has_overlays()) return layers_.front()->reader().key_bounds(schema, element);
+  if (has_overlays()) return base().key_bounds(schema, element);
   if (element >= directory_.key_bounds.size()) return nullptr;
   return bounds(directory_.columns.size() + element, directory_.key_bounds[element],
                 schema.sorting_key[element].expression->type());
 }
 
 const Chunk& PartReader::key_index(const TableSchema& schema) const {
-  if (has_overlays()) return layers_.front()->reader().key_index(schema);
+  if (has_overlays()) return base().key_index(schema);
   return cached(key_index_, directory_.key_index, [&](std::string_view bytes) {
     Chunk index{.rows = 2 * granules_.size()};
     std::vector<VectorBuilder> builders;
@@ -127,6 +129,40 @@ const Chunk& PartReader::key_index(const TableSchema& schema) const {
     for (VectorBuilder& builder : builders) index.columns.push_back(builder.finish());
     return index;
   });
+}
+
+const PartDirectory::SummaryEntry* PartReader::find_summary(const TableSchema& schema, const Summary& summary) const {
+  for (const ColumnId input : columns_used(summary.expression)) {
+    if (is_replaced(schema.columns[input])) return nullptr;
+  }
+  const auto& entries = base().directory_.summaries;
+  const auto found = std::ranges::find(entries, summary.signature, &PartDirectory::SummaryEntry::signature);
+  return found == entries.end() ? nullptr : &*found;
+}
+
+const GranuleBounds* PartReader::summary_bounds(const TableSchema& schema, const Summary& summary) const {
+  const PartDirectory::SummaryEntry* entry = find_summary(schema, summary);
+  if (!entry) return nullptr;
+  const PartReader& file = base();
+  return &file.cached(file.summary_bounds_[entry - file.directory_.summaries.data()], entry->bounds,
+      [&](std::string_view bytes) { return read_bounds(bytes, summary.expression->type(), granules_.size()); });
+}
+
+const SegmentBlocks* PartReader::summary_segments(const TableSchema& schema, const Summary& summary) const {
+  const PartDirectory::SummaryEntry* entry = find_summary(schema, summary);
+  if (!entry) return nullptr;
+  const PartReader& file = base();
+  return &file.cached(file.summary_segments_[entry - file.directory_.summaries.data()], entry->segments,
+                [&](std::string_view bytes) { return read_segment_blocks(bytes, file.directory_); });
+}
+
+PartReader::Deadlines PartReader::deadlines(const Summary& summary, const std::function<Deadlines()>& measure) const {
+  std::unique_lock lock(mutex_);
+  if (const auto known = deadlines_.find(summary.signature); known != deadlines_.end()) return known->second;
+  lock.unlock();
+  const Deadlines measured = measure();
+  lock.lock();
+  return deadlines_[summary.signature] = measured;
 }
 
 Buffer PartReader::read_bytes(uint64_t offset, size_t bytes) const {

@@ -5,6 +5,8 @@
 // Granules are numbered through the whole part. Thread-safe, and what it returns lives as long as it does.
 #pragma once
 
+#include <functional>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -24,6 +26,11 @@ class PartReader {
     uint16_t rows = 0;
   };
 
+  struct Deadlines {
+    int64_t earliest = kNever;
+    int64_t latest = 0;
+  };
+
   // Reads the directory, unless the caller has just written it.
   PartReader(FileSystem& files, std::string path, std::optional<PartDirectory> written = {});
   explicit PartReader(std::vector<PartPtr> layers);
@@ -33,6 +40,10 @@ class PartReader {
   const std::vector<Granule>& granules() const { return granules_; }
 
   bool has_overlays() const { return !layers_.empty(); }
+
+  // The reader of the part's own file, which has the keys and the summaries.
+  const PartReader& base() const { return has_overlays() ? layers_.front()->reader() : *this; }
+  bool is_replaced(const StoredColumn& column) const { return &holder_of(column) != &base(); }
 
   // The reader of the newest file that has the column, or else of the part's own file.
   const PartReader& holder_of(const StoredColumn& column) const;
@@ -48,6 +59,14 @@ class PartReader {
 
   // A column for each element of the sorting key. Granule i has its first key in row 2i and its last in row 2i + 1.
   const Chunk& key_index(const TableSchema& schema) const;
+
+  // These give null if the part was written without the summary, or an overlay has replaced one of its inputs.
+  const PartDirectory::SummaryEntry* find_summary(const TableSchema& schema, const Summary& summary) const;
+  const GranuleBounds* summary_bounds(const TableSchema& schema, const Summary& summary) const;
+  const SegmentBlocks* summary_segments(const TableSchema& schema, const Summary& summary) const;
+
+  // What `measure` gave when it was first called for this summary.
+  Deadlines deadlines(const Summary& summary, const std::function<Deadlines()>& measure) const;
 
   Buffer read_bytes(uint64_t offset, size_t bytes) const;
   void verify() const;
@@ -69,6 +88,9 @@ class PartReader {
   mutable std::vector<std::unique_ptr<const SegmentBlocks>> segments_;
   mutable std::vector<std::unique_ptr<const GranuleBounds>> bounds_;  // Of the columns, then of the key's elements.
   mutable std::unique_ptr<const Chunk> key_index_;
+  mutable std::vector<std::unique_ptr<const GranuleBounds>> summary_bounds_;
+  mutable std::vector<std::unique_ptr<const SegmentBlocks>> summary_segments_;
+  mutable std::map<uint64_t, Deadlines> deadlines_;  // By signature.
 };
 
 }  // namespace varve

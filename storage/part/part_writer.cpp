@@ -7,6 +7,7 @@
 #include "expr/expression.h"
 #include "storage/encoding/deduplicate.h"
 #include "storage/encoding/segment.h"
+#include "storage/index/summary.h"
 #include "storage/part/part_reader.h"
 
 namespace varve {
@@ -53,8 +54,12 @@ PartWriter::PartWriter(const TableSchema& schema, Partition partition, const Par
     if (key.is_column()) {
       streams_[key.column_id()].longest_string_bound = kLongestKeyBound;
     } else {
-      streams_.push_back({.position = element, .is_column = false, .longest_string_bound = kLongestKeyBound});
+      streams_.push_back({element, Stream::Kind::key_element, kLongestKeyBound});
     }
+  }
+  for (const Summary& summary : schema.summaries) {
+    streams_.push_back({directory_.summaries.size(), Stream::Kind::summary, kLongestKeyBound});
+    directory_.summaries.push_back({summary.signature});
   }
 }
 
@@ -81,8 +86,7 @@ void PartWriter::append_groups(const Chunk& values, const Chunk& keys, std::span
       if (task == 0) return write_encoded();
       const size_t stream = (task - 1) / wave.size();
       const size_t group = (task - 1) % wave.size();
-      const Vector& source = (streams_[stream].is_column ? values : keys).columns[streams_[stream].position];
-      pieces[group * streams_.size() + stream] = encode(streams_[stream], source, wave[group]);
+      pieces[group * streams_.size() + stream] = encode(streams_[stream], values, keys, wave[group]);
     });
     encoded_ = std::move(pieces);
     for (const Rows group : wave) index_keys(keys, group);
@@ -115,11 +119,14 @@ void PartWriter::index_keys(const Chunk& keys, Rows group) {
   }
 }
 
-PartWriter::Piece PartWriter::encode(const Stream& stream, const Vector& source, Rows group) const {
-  Vector values = source.take(group);
+PartWriter::Piece PartWriter::encode(const Stream& stream, const Chunk& rows, const Chunk& keys, Rows group) const {
+  const Summary* summary = stream.kind == Stream::Kind::summary ? &schema_.summaries[stream.position] : nullptr;
+  Vector values = summary ? evaluate_rows(summary->expression, rows, group)
+                          : (stream.kind == Stream::Kind::column ? rows : keys).columns[stream.position].take(group);
   if (values.type().physical() == Physical::string) values = deduplicate(values);
+  if (summary && summary->kind != Summary::Kind::bounds) return {.run = encode_summary(*summary, values)};
   Piece piece;
-  if (stream.is_column) {
+  if (stream.kind == Stream::Kind::column) {
     piece.run = encode_segment(values, schema_.columns[stream.position].codec);
     piece.plain_bytes = plain_bytes_of(values);
   }
@@ -132,10 +139,14 @@ void PartWriter::write_encoded() {
     Piece piece = std::move(encoded_[i]);
     Stream& stream = streams_[i % streams_.size()];
     stream.bounds += piece.bounds;
-    if (!stream.is_column) continue;
-    PartColumn& column = directory_.footer.columns[stream.position];
-    column.plain_bytes += piece.plain_bytes;
-    column.stored_bytes += piece.run.bytes.size();
+    if (piece.run.blocks.empty()) continue;
+    if (stream.kind == Stream::Kind::column) {
+      PartColumn& column = directory_.footer.columns[stream.position];
+      column.plain_bytes += piece.plain_bytes;
+      column.stored_bytes += piece.run.bytes.size();
+    } else {
+      directory_.summaries[stream.position].stored_bytes += piece.run.bytes.size();
+    }
     for (BlockRef& block : piece.run.blocks) block.offset += directory_.body_bytes;
     stream.segments.push_back(std::move(piece.run.blocks));
     write(piece.run.bytes);
@@ -174,21 +185,28 @@ void PartWriter::mark_as_overlay(uint64_t deleted_rows) {
   directory_.footer.deleted_rows = deleted_rows;
 }
 
-PartPtr PartWriter::finish(bool keys_are_unique) {
+void PartWriter::finish_stream(const Stream& stream) {
+  const BlockRef bounds = stream.bounds.empty() ? BlockRef() : write_block(stream.bounds);
+  const BlockRef segments = stream.segments.empty() ? BlockRef() : write_block(write_segment_blocks(stream.segments));
+  if (stream.kind == Stream::Kind::column) {
+    directory_.columns[stream.position].bounds = bounds;
+    directory_.columns[stream.position].segments = segments;
+  } else if (stream.kind == Stream::Kind::key_element) {
+    directory_.key_bounds[stream.position] = bounds;
+  } else {
+    PartDirectory::SummaryEntry& entry = directory_.summaries[stream.position];
+    entry = {entry.signature, entry.stored_bytes + bounds.size, segments, bounds};
+  }
+}
+
+PartPtr PartWriter::finish(bool keys_are_unique, int64_t expired_at) {
   if (directory_.group_rows.empty()) return nullptr;
   write_encoded();
-  for (const Stream& stream : streams_) {
-    const BlockRef bounds = stream.bounds.empty() ? BlockRef() : write_block(stream.bounds);
-    if (stream.is_column) {
-      directory_.columns[stream.position].bounds = bounds;
-      directory_.columns[stream.position].segments = write_block(write_segment_blocks(stream.segments));
-    } else {
-      directory_.key_bounds[stream.position] = bounds;
-    }
-  }
+  for (const Stream& stream : streams_) finish_stream(stream);
   directory_.key_index = write_block(key_index_);
   directory_.body_checksum = checksum_.value();
   directory_.footer.keys_are_unique = keys_are_unique;
+  directory_.footer.expired_at = expired_at;
   file_->write(unwritten_ + seal_directory(directory_));
   file_->sync();
   file_.reset();

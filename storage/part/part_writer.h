@@ -29,13 +29,15 @@ class PartWriter {
   void mark_as_overlay(uint64_t deleted_rows);
 
   // Syncs the file. Null if there were no rows.
-  PartPtr finish(bool keys_are_unique);
+  PartPtr finish(bool keys_are_unique, int64_t expired_at = 0);
 
  private:
-  // A column, or an element of the sorting key that is not a column and so stores only its bounds.
+  // A column; an element of the sorting key that is not a column, and so stores only its bounds; or a summary.
   struct Stream {
+    enum class Kind : uint8_t { column, key_element, summary };
+
     size_t position = 0;
-    bool is_column = true;
+    Kind kind = Kind::column;
     size_t longest_string_bound = 0;
     std::string bounds;
     SegmentBlocks segments;
@@ -50,8 +52,9 @@ class PartWriter {
 
   std::vector<Rows> cut_into_groups(const Chunk& values, Rows order) const;
   void index_keys(const Chunk& keys, Rows group);
-  Piece encode(const Stream& stream, const Vector& source, Rows group) const;
+  Piece encode(const Stream& stream, const Chunk& rows, const Chunk& keys, Rows group) const;
   void write_encoded();
+  void finish_stream(const Stream& stream);
   BlockRef write_block(std::string_view content);
   void write(std::string_view bytes);
 

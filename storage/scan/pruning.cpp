@@ -20,11 +20,13 @@ Outcomes outcomes(bool may_be_true, bool may_be_false) {
 struct Operand {
   const TableSchema* schema = nullptr;
   std::optional<size_t> key_element;
-  ExpressionPtr input;     // The key's element, or else a stored column.
+  ExpressionPtr input;     // The key's element, the summary's expression, or else a stored column.
   ExpressionPtr function;  // Of the one column with the id `bound_id`.
   ColumnId bound_id = 0;
+  const Summary* summary = nullptr;
 
   const GranuleBounds* bounds_in(const PartReader& part) const {
+    if (summary) return part.summary_bounds(*schema, *summary);
     return key_element ? part.key_bounds(*schema, *key_element)
                        : part.column_bounds(schema->columns[input->column_id()]);
   }
@@ -203,7 +205,7 @@ Prefix prefix_of_like(std::string_view pattern) {
 
 class PrunerMaker {
  public:
-  explicit PrunerMaker(const TableSchema& schema) : schema_(schema) {}
+  PrunerMaker(const TableSchema& schema, const Summary* only) : schema_(schema), only_(only) {}
 
   PrunerPtr make(const ExpressionPtr& condition) const {
     if (!condition->is_call()) return of_number(condition);
@@ -222,6 +224,13 @@ class PrunerMaker {
   }
 
  private:
+  std::optional<Operand> operand_of(const ExpressionPtr& expression) const {
+    if (!only_) return find_operand(schema_, expression);
+    std::optional<Operand> operand = operand_over(schema_, expression, only_->expression, std::nullopt);
+    if (operand) operand->summary = only_;
+    return operand;
+  }
+
   PrunerPtr of_junction(const Expressions& arguments, bool is_or) const {
     std::vector<PrunerPtr> terms;
     for (const ExpressionPtr& argument : arguments) terms.push_back(is_or ? negation(make(argument)) : make(argument));
@@ -243,7 +252,7 @@ class PrunerMaker {
   }
 
   PrunerPtr of_threshold(std::string_view name, const ExpressionPtr& left, const ExpressionPtr& constant) const {
-    std::optional<Operand> operand = find_operand(schema_, left);
+    std::optional<Operand> operand = operand_of(left);
     // An Enum is ordered by its numbers, and a string constant that it lacks has none.
     if (!operand || (left->type().is_enum() && constant->type().is_string())) return nullptr;
     const ExpressionPtr probe = make_call(name, {operand->function, constant});
@@ -279,7 +288,7 @@ class PrunerMaker {
   }
 
   PrunerPtr of_membership(const Expression& call) const {
-    const std::optional<Operand> operand = find_operand(schema_, call.arguments()[0]);
+    const std::optional<Operand> operand = operand_of(call.arguments()[0]);
     const ValueSet& set = *call.set();
     if (!operand || set.size() > kLargestUsefulSet) return nullptr;
     if (set.type().physical() != operand->function->type().physical()) return nullptr;
@@ -292,17 +301,18 @@ class PrunerMaker {
   }
 
   PrunerPtr of_null(const ExpressionPtr& value) const {
-    std::optional<Operand> operand = find_operand(schema_, value);
+    std::optional<Operand> operand = operand_of(value);
     return operand && operand->function->is_column() ? std::make_unique<NullPruner>(std::move(*operand)) : nullptr;
   }
 
   const TableSchema& schema_;
+  const Summary* only_;
 };
 
 }  // namespace
 
-PrunerPtr make_pruner(const TableSchema& schema, const ExpressionPtr& condition) {
-  return PrunerMaker(schema).make(condition);
+PrunerPtr make_pruner(const TableSchema& schema, const ExpressionPtr& condition, const Summary* only) {
+  return PrunerMaker(schema, only).make(condition);
 }
 
 }  // namespace varve

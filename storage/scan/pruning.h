@@ -28,6 +28,7 @@ class Pruner {
 using PrunerPtr = std::unique_ptr<Pruner>;
 
 // Null if bounds say nothing about `condition`, whose columns are numbered by id_of(). `schema` must outlive it.
-PrunerPtr make_pruner(const TableSchema& schema, const ExpressionPtr& condition);
+// Given one of its summaries, it judges by the bounds of that alone.
+PrunerPtr make_pruner(const TableSchema& schema, const ExpressionPtr& condition, const Summary* only = nullptr);
 
 }  // namespace varve

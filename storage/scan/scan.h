@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -63,7 +64,9 @@ struct ScanEstimate {
 
   Amount total;
   Amount after_partition_key;
-  Amount after_indexes;  // The sorting key and the min/max of every column.
+  Amount after_bounds;                 // The sorting key and the min/max of every column.
+  Amount after_indexes;                // The skip indexes too.
+  std::set<std::string> skip_indexes;  // The names of those that serve the filter.
 };
 
 ScanEstimate estimate_scan(const ScanRequest& request);

@@ -7,6 +7,7 @@
 #include "expr/evaluator.h"
 #include "storage/scan/column_ids.h"
 #include "storage/scan/pruning.h"
+#include "storage/scan/skipping.h"
 
 namespace varve {
 namespace {
@@ -163,6 +164,36 @@ class GranuleFilter {
   std::vector<Test> tests_;
 };
 
+// Applies the skip indexes, which cost a read, to the granules that the bounds have left.
+class IndexFilter {
+ public:
+  IndexFilter(const ScanRequest& request, const Expressions& conjuncts, std::set<std::string>& indexes_used) {
+    for (const ExpressionPtr& conjunct : conjuncts) {
+      SkipTestPtr test = make_skip_test(*request.schema, conjunct, indexes_used);
+      if (test) tests_.push_back({std::move(test), applies_before_combining(request, conjunct)});
+    }
+  }
+
+  void narrow(const PartReader& part, std::vector<PlannedGranule>& granules) {
+    for (const auto& [test, drops_granules] : tests_) {
+      const auto fails = [&](const PlannedGranule& one) { return !test->may_match(part, one.granule); };
+      if (drops_granules) {
+        std::erase_if(granules, fails);
+      } else {
+        for (PlannedGranule& granule : granules) granule.fails_filter = granule.fails_filter || fails(granule);
+      }
+    }
+  }
+
+ private:
+  struct Test {
+    SkipTestPtr test;
+    bool drops_granules = false;
+  };
+
+  std::vector<Test> tests_;
+};
+
 // The same condition, asking for the lengths of strings where it does not need their text.
 ExpressionPtr with_lengths_for_text(const TableSchema& schema, const ExpressionPtr& conjunct) {
   const auto lengths_of_first_argument = [&](const Expression& call) -> ExpressionPtr {
@@ -193,6 +224,12 @@ void add_part(const Part& part, ScanEstimate::Amount& amount) {
   amount.rows += part.rows();
 }
 
+void add_granules(const Part& part, const std::vector<PlannedGranule>& granules, ScanEstimate::Amount& amount) {
+  amount.parts += !granules.empty();
+  amount.granules += granules.size();
+  for (const PlannedGranule& granule : granules) amount.rows += part.reader().granules()[granule.granule].rows;
+}
+
 }  // namespace
 
 ScanPlan plan_scan(const ScanRequest& request) {
@@ -201,15 +238,15 @@ ScanPlan plan_scan(const ScanRequest& request) {
   const std::vector<uint32_t> parts = PartFilter(request).select(plan.conjuncts);
 
   GranuleFilter filter(request, plan.conjuncts);
-  ScanEstimate::Amount& left = plan.estimate.after_indexes;
+  IndexFilter indexes(request, plan.conjuncts, plan.estimate.skip_indexes);
   for (const uint32_t number : parts) {
     const Part& part = *request.parts[number].part;
     add_part(part, plan.estimate.after_partition_key);
-    const std::vector<PlannedGranule> granules = filter.select(number, part.reader());
+    std::vector<PlannedGranule> granules = filter.select(number, part.reader());
+    add_granules(part, granules, plan.estimate.after_bounds);
+    indexes.narrow(part.reader(), granules);
+    add_granules(part, granules, plan.estimate.after_indexes);
     plan.granules.insert(plan.granules.end(), granules.begin(), granules.end());
-    left.parts += !granules.empty();
-    left.granules += granules.size();
-    for (const PlannedGranule& granule : granules) left.rows += part.reader().granules()[granule.granule].rows;
   }
   for (ExpressionPtr& conjunct : plan.conjuncts) conjunct = with_lengths_for_text(*request.schema, conjunct);
   return plan;
