@@ -6,6 +6,7 @@
 #include "core/text/strings.h"
 #include "expr/evaluator.h"
 #include "query/table/column_rules.h"
+#include "query/table/nested.h"
 #include "sql/printer.h"
 
 namespace varve {
@@ -74,6 +75,23 @@ Vector replace_rows(const Vector& values, Rows rows, const Vector& replacements)
   return concatenate(values.type(), both).take(picks);
 }
 
+// A Nested column that is left out gets arrays of the same size as one of its group that is supplied.
+std::vector<TableColumn> with_nested_defaults(std::vector<TableColumn> columns, const std::vector<size_t>& supplied) {
+  const auto is_supplied = [&](size_t position) { return std::ranges::count(supplied, position) > 0; };
+  for (const std::vector<size_t>& group : nested_groups(columns)) {
+    const auto model = std::ranges::find_if(group, is_supplied);
+    if (model == group.end()) continue;
+    const auto size = ast::make_call("length", {ast::make_identifier(columns[*model].name)});
+    for (const size_t position : group) {
+      TableColumn& column = columns[position];
+      if (is_supplied(position) || column.default_value) continue;
+      const auto empty = ast::make_call("CAST", {ast::make_call("array", {}), ast::make_literal(column.type.name())});
+      column.default_value = ast::make_call("arrayResize", {empty, size});
+    }
+  }
+  return columns;
+}
+
 }  // namespace
 
 std::vector<size_t> resolve_insert_columns(const TableDefinition& definition, const ast::Expressions& listed) {
@@ -95,14 +113,15 @@ std::vector<size_t> resolve_insert_columns(const TableDefinition& definition, co
 }
 
 RowCompleter::RowCompleter(DefinitionPtr definition, std::vector<size_t> supplied, const FunctionContext& context)
-    : definition_(std::move(definition)), supplied_(std::move(supplied)) {
-  const std::vector<TableColumn>& columns = definition_->columns;
+    : definition_(std::move(definition)), supplied_(std::move(supplied)), checks_(*definition_, context) {
+  const std::vector<TableColumn> columns = with_nested_defaults(definition_->columns, supplied_);
   const Columns all = definition_->all_columns();
   std::vector<std::optional<size_t>> supplied_at(columns.size());
   for (size_t i = 0; i < supplied_.size(); ++i) supplied_at[supplied_[i]] = i;
 
   // From readers to what they read, so that an ALIAS is computed only if a stored column needs it.
   std::vector<bool> is_read(columns.size());
+  for (const ColumnId input : checks_.inputs()) is_read[input] = true;
   const std::vector<size_t> order = order_by_dependency(columns);
   for (auto position = order.rbegin(); position != order.rend(); ++position) {
     const TableColumn& column = columns[*position];
@@ -129,6 +148,7 @@ Chunk RowCompleter::complete(const InputChunk& input, uint64_t first_row) const 
       throw;
     }
   }
+  checks_.check(all, first_row);
 
   Chunk stored{.rows = all.rows};
   for (size_t i = 0; i < columns.size(); ++i) {

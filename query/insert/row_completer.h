@@ -8,6 +8,7 @@
 
 #include "expr/expression.h"
 #include "formats/format.h"
+#include "query/insert/row_checks.h"
 #include "query/table/definition.h"
 
 namespace varve {
@@ -19,8 +20,8 @@ class RowCompleter {
  public:
   RowCompleter(DefinitionPtr definition, std::vector<size_t> supplied, const FunctionContext& context);
 
-  // Converts the supplied columns, of any types, and computes the defaults. A NULL that a column cannot hold counts as
-  // omitted. `first_row` is the number of earlier rows in the statement, for errors.
+  // Converts the supplied columns, of any types, computes the defaults and checks the rows. A NULL that a column cannot
+  // hold counts as omitted. `first_row` is the number of earlier rows in the statement, for errors.
   Chunk complete(const InputChunk& input, uint64_t first_row) const;
 
  private:
@@ -36,6 +37,7 @@ class RowCompleter {
 
   const DefinitionPtr definition_;
   const std::vector<size_t> supplied_;
+  const RowChecks checks_;
   std::vector<Default> defaults_;  // Each after those that it reads.
 };
 

@@ -5,6 +5,8 @@
 #include "expr/binder.h"
 #include "query/table/clauses.h"
 #include "query/table/column_rules.h"
+#include "query/table/constraints.h"
+#include "query/table/nested.h"
 #include "sql/printer.h"
 
 namespace varve {
@@ -86,6 +88,7 @@ void drop_column(TableDefinition& definition, const Command& command) {
                 backquote_if_needed(column->name), backquote_if_needed(other.name));
   }
   require_outside_keys(definition.engine, column->name);
+  require_outside_constraints(definition, column->name);
   definition.columns.erase(find_position(definition, *column));
   if (std::ranges::none_of(definition.columns, &TableColumn::is_ordinary)) {
     throw Error(ErrorCode::BAD_ARGUMENTS, "A table's last column cannot be dropped. Use DROP TABLE or TRUNCATE.");
@@ -99,6 +102,9 @@ void rename_column(TableDefinition& definition, const Command& command) {
   require_outside_keys(definition.engine, command.name);
   column->name = command.text;
   rename_in_clauses(definition, command.name, command.text);
+  for (ast::ConstraintDefinition& constraint : definition.constraints) {
+    constraint.condition = rename_in(constraint.condition, command.name, command.text);
+  }
   for (TableColumn& other : definition.columns) {
     other.default_value = rename_in(other.default_value, command.name, command.text);
     other.absent_expression = rename_in(other.absent_expression, command.name, command.text);
@@ -117,6 +123,8 @@ void apply(TableDefinition& definition, const Command& command, const FunctionCo
     case Command::Kind::comment_column:
       if (TableColumn* column = find_target(definition, command)) column->comment = command.text;
       return;
+    case Command::Kind::add_constraint: return add_constraint(definition, command, context);
+    case Command::Kind::drop_constraint: return drop_constraint(definition, command);
     case Command::Kind::modify_comment: definition.comment = command.text; return;
     default:
       throw Error(ErrorCode::NOT_IMPLEMENTED, "ALTER TABLE ... {} is not implemented. Nothing was changed.",
@@ -128,7 +136,9 @@ void apply(TableDefinition& definition, const Command& command, const FunctionCo
 
 TableDefinition alter_definition(TableDefinition definition, std::span<const ast::AlterCommand> commands,
                                  const FunctionContext& context) {
-  for (const Command& command : commands) apply(definition, command, context);
+  for (const Command& written : commands) {
+    for (const Command& command : flatten_nested(written, definition)) apply(definition, command, context);
+  }
   complete_clauses(definition);
   ++definition.version;
   return definition;

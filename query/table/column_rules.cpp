@@ -5,6 +5,7 @@
 
 #include "core/text/strings.h"
 #include "expr/binder.h"
+#include "query/table/constraints.h"
 #include "sql/parser.h"
 
 namespace varve {
@@ -142,6 +143,7 @@ void check_columns(TableDefinition& definition, const FunctionContext& context) 
       throw;
     }
   }
+  check_constraints(definition, context);
 }
 
 }  // namespace varve

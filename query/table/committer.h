@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -33,9 +34,13 @@ struct InsertIdentity {
 
 struct StagedInsert {
   RandomId attempt;
-  std::vector<StagedRows> tables;  // The statement's own table, and then those that its views fill.
+  std::vector<StagedRows> tables;  // The statement's own table and those that its views fill, each once.
+
+  // The listed views that are taken care of. If a table lists another, the committer throws METADATA_MISMATCH.
+  std::set<std::string> listings;
 
   // Set if insert_deduplicate is on, and either there is a token or the table deduplicates and the rows came as data.
+  // The first table keeps it.
   std::optional<InsertIdentity> identity;
 };
 
@@ -44,8 +49,8 @@ struct CommitOutcome {
   size_t copies = 1;
 };
 
-// If any table of a statement has a committer, the first one commits for all. For each table that has none, it calls
-// add_to_commit() on the record that makes the rows visible, and then after_commit().
+// If any table of a statement has a committer, the first one commits for all. For each table that has none, it adds the
+// parts to the record that makes the rows visible. It applies the context's ddl_coordination with them.
 class Committer {
  public:
   virtual ~Committer() = default;

@@ -19,14 +19,21 @@ const std::string& QueryContext::database_of(const ast::TableName& name) const {
   return name.database.empty() ? functions.database : name.database;
 }
 
+bool QueryContext::is_temporary(const ast::TableName& name) const {
+  return session && name.database.empty() && session->temporary_tables.contains(name.table);
+}
+
 TablePtr QueryContext::find_table(const ast::TableName& name) const {
-  return snapshot->find({database_of(name), name.table});
+  const TablePtr table = is_temporary(name) ? snapshot->find(*session->temporary_tables.at(name.table))
+                                            : snapshot->find({database_of(name), name.table});
+  return table == hidden_table ? stand_in : table;
 }
 
 TablePtr QueryContext::table(const ast::TableName& name) const {
+  if (TablePtr found = find_table(name)) return found;
   // The part of the journal that cannot be read may have created the table.
   const std::string& damage = tables.catalog().damage();
-  if (!damage.empty() && !find_table(name)) throw Error(ErrorCode::CORRUPTED_DATA, "{}", damage);
+  if (!damage.empty()) throw Error(ErrorCode::CORRUPTED_DATA, "{}", damage);
   return snapshot->get({database_of(name), name.table});
 }
 

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <any>
+#include <map>
 #include <memory>
 #include <string>
 
@@ -18,16 +19,20 @@ namespace varve {
 class Table;
 class Tables;
 class TablesSnapshot;
+struct QualifiedName;
 using TablePtr = std::shared_ptr<Table>;
 
 namespace ast {
 struct TableName;
 }
 
-// What SET and USE change, and the next statement of the same client starts from.
+// What SET, USE and CREATE TEMPORARY TABLE change, and the next statement of the same client starts from.
 struct Session {
   std::string database;
   Settings settings;
+
+  // The hidden name of each in the catalog. Letting the pointer go drops the table.
+  std::map<std::string, std::shared_ptr<const QualifiedName>> temporary_tables;
 };
 
 struct QueryContext {
@@ -43,6 +48,10 @@ struct QueryContext {
   // Every name, definition and part that the statement reads comes from here.
   std::shared_ptr<const TablesSnapshot> snapshot;
 
+  // A materialized view reads the new rows in place of its source: any name of `hidden_table` gives `stand_in`.
+  TablePtr hidden_table;
+  TablePtr stand_in;
+
   // Whatever a statement commits as DDL, it commits together with this. One that changes nothing commits nothing.
   Transaction ddl_record;
   std::any ddl_coordination;  // Passed from the distributed DDL queue to a replicated table.
@@ -52,6 +61,9 @@ struct QueryContext {
 
   // The name's database, or else the current one.
   const std::string& database_of(const ast::TableName& name) const;
+
+  // Whether the name has no database and is that of one of the session's temporary tables, which then wins.
+  bool is_temporary(const ast::TableName& name) const;
 
   TablePtr find_table(const ast::TableName& name) const;  // Null if there is none.
   TablePtr table(const ast::TableName& name) const;       // Throws UNKNOWN_DATABASE or UNKNOWN_TABLE.

@@ -6,22 +6,11 @@
 #include "core/time/time_zone.h"
 #include "query/table/clauses.h"
 #include "query/table/column_rules.h"
+#include "query/table/nested.h"
 #include "sql/parser.h"
 
 namespace varve {
 namespace {
-
-void refuse_unimplemented(const ast::CreateTable& create) {
-  const std::pair<bool, std::string_view> features[] = {
-      {create.kind == ast::CreateTable::Kind::materialized_view, "MATERIALIZED VIEW"},
-      {create.temporary, "TEMPORARY TABLE"},
-      {!create.constraints.empty(), "CONSTRAINT"},
-      {!create.projections.empty(), "PROJECTION"},
-  };
-  for (const auto& [is_used, name] : features) {
-    if (is_used) throw Error(ErrorCode::NOT_IMPLEMENTED, "{} is not implemented. Nothing was created.", name);
-  }
-}
 
 // Spells out what ClickHouse's SHOW CREATE spells out.
 ast::Engine complete_engine(ast::Engine engine) {
@@ -64,18 +53,28 @@ Columns TableDefinition::stored_columns() const {
   return stored;
 }
 
+void define_view(const ast::CreateTable& create, TableDefinition& definition) {
+  definition.engine.name = create.kind == ast::CreateTable::Kind::view ? "View" : kMaterializedViewEngine;
+  definition.query = create.as_select;
+  definition.target = create.to;
+}
+
 TableDefinition define_table(const ast::CreateTable& create, const FunctionContext& context) {
-  refuse_unimplemented(create);
+  if (!create.projections.empty()) {
+    throw Error(ErrorCode::NOT_IMPLEMENTED, "PROJECTION is not implemented. A materialized view can do its job.");
+  }
   TableDefinition definition{.comment = create.comment, .time_zone = TimeZone::server().name()};
-  if (create.kind == ast::CreateTable::Kind::view) {
-    definition.engine.name = "View";
-    definition.query = create.as_select;
-  } else {
+  if (create.kind == ast::CreateTable::Kind::table) {
     definition.engine = complete_engine(create.engine);
+    definition.constraints = create.constraints;
+  } else {
+    define_view(create, definition);
   }
   for (const ast::ColumnDefinition& written : create.columns) {
-    definition.columns.push_back(declare_column(written));
-    definition.columns.back().id = definition.next_column_id++;
+    for (const ast::ColumnDefinition& column : flatten_nested(written)) {
+      definition.columns.push_back(declare_column(column));
+      definition.columns.back().id = definition.next_column_id++;
+    }
   }
   definition.indexes = create.indexes;
   check_columns(definition, context);
@@ -96,10 +95,13 @@ DefinitionPtr define_fixed_table(std::string engine, const Columns& columns, std
 ast::CreateTable to_create(const TableDefinition& definition, ast::TableName name) {
   ast::CreateTable create{.name = std::move(name), .indexes = definition.indexes, .comment = definition.comment};
   if (definition.query) {
-    create.kind = ast::CreateTable::Kind::view;
+    using Kind = ast::CreateTable::Kind;
+    create.kind = definition.is_materialized_view() ? Kind::materialized_view : Kind::view;
+    create.to = definition.target;
     create.as_select = definition.query;
   } else {
     create.engine = definition.engine;
+    create.constraints = definition.constraints;
   }
   for (const TableColumn& column : definition.columns) {
     create.columns.push_back({.name = column.name,

@@ -41,18 +41,33 @@ struct TableColumn {
   bool is_ordinary() const { return is_stored() && default_kind != ast::DefaultKind::materialized; }
 };
 
+inline constexpr std::string_view kMaterializedViewEngine = "MaterializedView";
+
+// A materialized view without which no replica may commit an INSERT.
+struct ListedView {
+  std::string listing;  // The same on every replica, whatever the view is renamed to.
+  std::string name;     // With its database, as it was created.
+};
+
 struct TableDefinition {
   std::vector<TableColumn> columns;
   std::vector<ast::IndexDefinition> indexes;
   ast::Engine engine;   // Named "View" for a view.
   ast::QueryPtr query;  // Of a view, which the planner reads in its place. Else null.
   std::string comment;
+  std::vector<ast::ConstraintDefinition> constraints;
+
+  std::optional<ast::TableName> target;  // The TO of a materialized view.
+  std::string listing;                   // Of a materialized view that its source lists. Else empty.
+  std::vector<ListedView> listed_views;  // Of a replicated table.
 
   uint64_t version = 0;         // Each ALTER adds one.
   uint64_t layout_version = 0;  // Rows that were stored under an earlier version than this have to be converted.
   uint32_t next_column_id = 0;
   std::string time_zone;  // In which the keys read a DateTime that names no zone.
 
+  bool is_materialized_view() const { return engine.name == kMaterializedViewEngine; }
+  bool is_parameterized_view() const { return query && columns.empty(); }
   const TableColumn* find_column(std::string_view name) const;
   const TableColumn& column(std::string_view name) const;  // Throws NO_SUCH_COLUMN_IN_TABLE, with a suggestion.
   Columns all_columns() const;
@@ -63,6 +78,9 @@ using DefinitionPtr = std::shared_ptr<const TableDefinition>;
 // Checks a CREATE and refuses by name what is not implemented. The caller has already filled in the columns that
 // AS SELECT or AS table stand for, and the databases in a view's query. A missing engine is MergeTree.
 TableDefinition define_table(const ast::CreateTable& create, const FunctionContext& context);
+
+// Sets what only a view has.
+void define_view(const ast::CreateTable& create, TableDefinition& definition);
 
 // For tables that no CREATE made, such as system tables.
 DefinitionPtr define_fixed_table(std::string engine, const Columns& columns, std::string comment = {});

@@ -10,7 +10,8 @@
 //   column: 3 computed as a * 2
 //   CREATE TABLE _ (`a` UInt8, `b` UInt32 DEFAULT 7, `c` UInt16 DEFAULT a * 2) ENGINE = Log
 //
-// A column's line has its id and, if ALTER added it, what it holds in older rows.
+// A column's line has its id and, if ALTER added it, what it holds in older rows. The columns may be followed by
+// "listed view: LISTING NAME" for each listed view, and in such a view's own definition by "listing: LISTING".
 #include <boost/algorithm/hex.hpp>
 #include <charconv>
 
@@ -85,6 +86,9 @@ std::string definition_to_text(const TableDefinition& definition) {
                   kDefinitionFormatVersion, definition.version, definition.layout_version, definition.time_zone,
                   definition.next_column_id);
   for (const TableColumn& column : definition.columns) text += fmt::format("column: {}\n", column_line(column));
+  for (const auto& [listing, name] : definition.listed_views)
+    text += fmt::format("listed view: {} {}\n", listing, name);
+  if (!definition.listing.empty()) text += fmt::format("listing: {}\n", definition.listing);
   return text + to_sql(to_create(definition, {.table = "_"}));
 }
 
@@ -100,6 +104,11 @@ TableDefinition definition_from_text(std::string_view text) {
   definition.next_column_id = lines.number("next column id: ");
   std::vector<std::string_view> column_lines;
   while (lines.next_is("column: ")) column_lines.push_back(lines.text("column: "));
+  while (lines.next_is("listed view: ")) {
+    const std::string line(lines.text("listed view: "));
+    definition.listed_views.push_back({line.substr(0, line.find(' ')), line.substr(line.find(' ') + 1)});
+  }
+  if (lines.next_is("listing: ")) definition.listing = lines.text("listing: ");
 
   const ast::Statement statement = parse_statement(lines.rest());
   const auto* create = statement.as<ast::CreateTable>();
@@ -107,8 +116,8 @@ TableDefinition definition_from_text(std::string_view text) {
     throw Error(ErrorCode::CORRUPTED_DATA, "A stored table definition has no CREATE that matches its columns.");
   }
   definition.engine = create->engine;
-  definition.query = create->as_select;
-  if (definition.query) definition.engine.name = "View";
+  definition.constraints = create->constraints;
+  if (create->as_select) define_view(*create, definition);
   definition.comment = create->comment;
   definition.indexes = create->indexes;
   for (size_t i = 0; i < column_lines.size(); ++i) {

@@ -48,7 +48,8 @@ struct TableScan {
 struct TableAbilities {
   bool final = false;
   bool string_lengths = false;
-  bool deduplicates = false;  // Wants the identity of every INSERT, not only of those with a token.
+  bool follows_inserts = false;  // A materialized view.
+  bool deduplicates = false;     // Wants the identity of every INSERT, not only of those with a token.
 };
 
 class Table : public std::enable_shared_from_this<Table> {

@@ -5,6 +5,7 @@
 #include "core/log.h"
 #include "core/text/strings.h"
 #include "query/table/broken_table.h"
+#include "query/table/reserved_names.h"
 #include "sql/ast/statement.h"
 #include "sql/printer.h"
 
@@ -52,6 +53,20 @@ TableId id_of(const TablesSnapshot& snapshot, const QualifiedName& name) {
   return snapshot.catalog().find_table(name.database, name.table)->id;
 }
 
+QualifiedName inner_of(const QualifiedName& name) { return {name.database, inner_table_name(name.table)}; }
+
+std::vector<QualifiedName> with_inner_names(std::vector<QualifiedName> names) {
+  for (size_t i = 0, count = names.size(); i < count; ++i) names.push_back(inner_of(names[i]));
+  return names;
+}
+
+// The table and its inner table, if it has one.
+std::vector<TableId> ids_to_drop(const TablesSnapshot& snapshot, const QualifiedName& name) {
+  std::vector<TableId> ids{id_of(snapshot, name)};
+  if (snapshot.find(inner_of(name))) ids.push_back(id_of(snapshot, inner_of(name)));
+  return ids;
+}
+
 }  // namespace
 
 // Keeps other statements from changing some names. It takes all of them at once, so two claims cannot deadlock.
@@ -87,7 +102,7 @@ Tables::Tables(Catalog& catalog, const EngineRegistry& engines) : catalog_(catal
   create_default_database();
   auto objects = std::make_shared<TablesSnapshot::Objects>();
   const CatalogSnapshotPtr stored = catalog_.snapshot();
-  for (const TableStatePtr& state : stored->tables) objects->stored[state->id] = load(*state);
+  for (const TableStatePtr& state : stored->tables) objects->set(state->id, load(*state));
   objects_ = std::move(objects);
 }
 
@@ -138,11 +153,7 @@ void Tables::attach_system_table(std::string name, TablePtr table) {
 void Tables::set_object(TableId id, TablePtr table) {
   const std::lock_guard lock(mutex_);
   auto objects = std::make_shared<TablesSnapshot::Objects>(*objects_);
-  if (table) {
-    objects->stored[id] = std::move(table);
-  } else {
-    objects->stored.erase(id);
-  }
+  objects->set(id, std::move(table));
   objects_ = std::move(objects);
 }
 
@@ -181,7 +192,9 @@ bool Tables::drop_database(const std::string& name, bool if_exists, const QueryC
   if (if_exists && !now->has_database(name)) return false;
   now->require_database(name);
   std::vector<TableId> dropped;
-  for (const NamedTable& table : now->tables(name)) dropped.push_back(table.state->id);
+  for (const NamedTable& table : now->tables(name, TablesSnapshot::Hidden::included)) {
+    dropped.push_back(table.state->id);
+  }
   Transaction record;
   record.drop_database(name);
   commit_with_drops(record, dropped, context);
@@ -195,21 +208,23 @@ void Tables::rename_database(const std::string& from, const std::string& to, con
   now->require_database(from);
   Transaction record;
   record.create_database(to, now->catalog().find_database(from)->definition);
-  for (const NamedTable& table : now->tables(from)) record.rename_table(table.state->id, to, table.name.table);
+  for (const NamedTable& table : now->tables(from, TablesSnapshot::Hidden::included)) {
+    record.rename_table(table.state->id, to, table.name.table);
+  }
   record.drop_database(from);
   commit_with_drops(record, {}, context);
 }
 
 bool Tables::create_table(const QualifiedName& name, TableDefinition definition, Mode mode,
                           const QueryContext& context) {
-  const Claim claim(*this, {name});
+  const Claim claim(*this, with_inner_names({name}));
   const std::shared_ptr<const TablesSnapshot> now = snapshot();
   now->require_database(name.database);
   std::vector<TableId> replaced;
   if (mode == Mode::replace || now->find(name)) {
     if (mode == Mode::if_not_exists) return false;
     if (mode == Mode::create) fail_existing_table(name);
-    replaced.push_back(id_of(*now, name));
+    replaced = ids_to_drop(*now, name);
   }
 
   // Opened from its text, as it will be after a restart.
@@ -235,20 +250,36 @@ bool Tables::create_table(const QualifiedName& name, TableDefinition definition,
 }
 
 bool Tables::drop_tables(const std::vector<QualifiedName>& names, bool if_exists, const QueryContext& context) {
-  const Claim claim(*this, names);
+  const Claim claim(*this, with_inner_names(names));
   const std::shared_ptr<const TablesSnapshot> now = snapshot();
   std::set<TableId> dropped;
   for (const QualifiedName& name : names) {
-    if (!if_exists || now->find(name)) dropped.insert(id_of(*now, name));
+    if (if_exists && !now->find(name)) continue;
+    for (const TableId id : ids_to_drop(*now, name)) dropped.insert(id);
   }
   if (dropped.empty()) return false;
   commit_with_drops({}, {dropped.begin(), dropped.end()}, context);
   return true;
 }
 
+void Tables::drop_temporary_table(const QualifiedName& name) {
+  try {
+    const std::shared_ptr<const TablesSnapshot> now = snapshot();
+    const TableId id = id_of(*now, name);
+    Transaction record;
+    record.drop_table(id);
+    catalog_.commit(record, Durability::deferred);
+    set_object(id, nullptr);
+    now->get(name)->stop();
+  } catch (...) {
+    log::warning("Cannot drop the temporary table {}: {}", name.text(), current_error().message());
+  }
+}
+
 void Tables::rename_tables(const std::vector<TableRename>& renames, bool exchange, const QueryContext& context) {
   std::vector<QualifiedName> names;
   for (const TableRename& rename : renames) names.insert(names.end(), {rename.from, rename.to});
+  names = with_inner_names(std::move(names));
   const Claim claim(*this, names);
   const std::shared_ptr<const TablesSnapshot> now = snapshot();
 
@@ -265,6 +296,7 @@ void Tables::rename_tables(const std::vector<TableRename>& renames, bool exchang
     if (exchange) require_owner(to);
     if (!exchange && owners[to]) fail_existing_table(to);
     std::swap(owners[from], owners[to]);
+    std::swap(owners[inner_of(from)], owners[inner_of(to)]);
   }
 
   Transaction record;

@@ -1,7 +1,8 @@
 // query/table/tables.h: a server's databases and tables as live objects, on top of its catalog.
 //
 // Every change is one record of the journal, together with the context's ddl_record. A table that fails to load stays
-// listed, can be dropped, and answers everything else with the reason.
+// listed, can be dropped, and answers everything else with the reason. A view's inner table is dropped and renamed with
+// it.
 //
 // Thread-safe. Changes look at the present state, not at the context's snapshot, and leave that snapshot as it was.
 #pragma once
@@ -15,6 +16,7 @@
 #include <vector>
 
 #include "query/table/engine_registry.h"
+#include "query/table/view_gate.h"
 
 namespace varve {
 
@@ -41,6 +43,9 @@ class TablesSnapshot {
   struct Objects {
     std::map<TableId, TablePtr> stored;
     std::map<std::string, TablePtr, std::less<>> system;
+    std::set<TableId> materialized_views;
+
+    void set(TableId id, TablePtr table);  // Null removes it.
   };
 
   TablesSnapshot(CatalogSnapshotPtr catalog, std::shared_ptr<const Objects> objects);
@@ -51,8 +56,14 @@ class TablesSnapshot {
   bool has_database(std::string_view database) const;
   void require_database(std::string_view database) const;  // Throws UNKNOWN_DATABASE, with a suggestion.
 
-  std::vector<NamedTable> tables(std::string_view database) const;  // Sorted by name.
-  std::vector<NamedTable> all_tables() const;
+  // Sorted by name. Detached and temporary tables are hidden.
+  enum class Hidden { left_out, included };
+  std::vector<NamedTable> tables(std::string_view database, Hidden hidden = Hidden::left_out) const;
+  std::vector<NamedTable> all_tables(Hidden hidden = Hidden::left_out) const;
+  std::vector<NamedTable> materialized_views() const;  // With the detached ones.
+
+  // The same, but with only these parts in one table.
+  std::shared_ptr<const TablesSnapshot> with_parts(TableId table, std::vector<ActivePart> parts) const;
 
   TablePtr find(const QualifiedName& name) const;  // Null if there is none.
   TablePtr get(const QualifiedName& name) const;   // Throws UNKNOWN_DATABASE or UNKNOWN_TABLE, with a suggestion.
@@ -76,6 +87,7 @@ class Tables {
   Catalog& catalog() const { return catalog_; }
   const EngineRegistry& engines() const { return engines_; }
   std::shared_ptr<const TablesSnapshot> snapshot() const;
+  ViewGate& view_gate() { return view_gate_; }
 
   void attach_system_table(std::string name, TablePtr table);
 
@@ -87,6 +99,9 @@ class Tables {
   bool create_table(const QualifiedName& name, TableDefinition definition, ast::CreateTable::Mode mode,
                     const QueryContext& context);
   bool drop_tables(const std::vector<QualifiedName>& names, bool if_exists, const QueryContext& context);
+
+  // For a table that no statement can name any more. Never throws, since the next start drops what is left.
+  void drop_temporary_table(const QualifiedName& name);
 
   // One after another, as in RENAME a TO tmp, b TO a, tmp TO b. With `exchange`, each pair swaps its names.
   void rename_tables(const std::vector<TableRename>& renames, bool exchange, const QueryContext& context);
@@ -101,6 +116,7 @@ class Tables {
 
   Catalog& catalog_;
   const EngineRegistry& engines_;
+  ViewGate view_gate_;
   mutable std::mutex mutex_;
   std::shared_ptr<const TablesSnapshot::Objects> objects_;  // Has an object for every table of the catalog.
   std::condition_variable claim_released_;

@@ -2,11 +2,20 @@
 #include <algorithm>
 
 #include "core/text/strings.h"
+#include "query/table/reserved_names.h"
 #include "query/table/tables.h"
 
 namespace varve {
 
 std::string QualifiedName::text() const { return backquote_if_needed(database) + "." + backquote_if_needed(table); }
+
+void TablesSnapshot::Objects::set(TableId id, TablePtr table) {
+  stored.erase(id);
+  materialized_views.erase(id);
+  if (!table) return;
+  if (table->abilities().follows_inserts) materialized_views.insert(id);
+  stored[id] = std::move(table);
+}
 
 TablesSnapshot::TablesSnapshot(CatalogSnapshotPtr catalog, std::shared_ptr<const Objects> objects)
     : catalog_(std::move(catalog)), objects_(std::move(objects)) {}
@@ -30,22 +39,47 @@ void TablesSnapshot::require_database(std::string_view database) const {
               did_you_mean(database, databases()));
 }
 
-std::vector<NamedTable> TablesSnapshot::tables(std::string_view database) const {
+std::vector<NamedTable> TablesSnapshot::tables(std::string_view database, Hidden hidden) const {
   std::vector<NamedTable> tables;
   if (database == kSystemDatabase) {
     for (const auto& [name, table] : objects_->system) tables.push_back({{std::string(database), name}, table});
   } else if (const DatabaseState* state = catalog_->find_database(database)) {
     for (const auto& [name, id] : state->tables) {
+      if (hidden == Hidden::left_out && is_hidden_name(name)) continue;
       tables.push_back({{std::string(database), name}, objects_->stored.at(id), catalog_->find_table(id)});
     }
   }
   return tables;
 }
 
-std::vector<NamedTable> TablesSnapshot::all_tables() const {
+std::vector<NamedTable> TablesSnapshot::all_tables(Hidden hidden) const {
   std::vector<NamedTable> all;
-  for (const std::string& database : databases()) std::ranges::move(tables(database), std::back_inserter(all));
+  for (const std::string& database : databases()) {
+    std::ranges::move(tables(database, hidden), std::back_inserter(all));
+  }
   return all;
+}
+
+std::vector<NamedTable> TablesSnapshot::materialized_views() const {
+  std::vector<NamedTable> views;
+  for (const TableId id : objects_->materialized_views) {
+    const TableStatePtr state = catalog_->find_table(id);
+    if (state) views.push_back({{state->database, state->name}, objects_->stored.at(id), state});
+  }
+  std::ranges::sort(views, {}, &NamedTable::name);
+  return views;
+}
+
+std::shared_ptr<const TablesSnapshot> TablesSnapshot::with_parts(TableId table, std::vector<ActivePart> parts) const {
+  auto catalog = std::make_shared<CatalogSnapshot>(*catalog_);
+  const auto state = std::ranges::find(catalog->tables, table, &TableState::id);
+  if (state != catalog->tables.end()) {
+    auto changed = std::make_shared<TableState>(**state);
+    changed->parts = std::move(parts);
+    std::ranges::sort(changed->parts, {}, &ActivePart::name);
+    *state = std::move(changed);
+  }
+  return std::make_shared<TablesSnapshot>(std::move(catalog), objects_);
 }
 
 TablePtr TablesSnapshot::find(const QualifiedName& name) const {
