@@ -29,7 +29,8 @@ void check_drop(const ast::Drop& drop) {
 
 void check_system(const ast::System& system) {
   if (system.kind == SystemKind::sync_replica || system.kind == SystemKind::stop_merges ||
-      system.kind == SystemKind::start_merges)
+      system.kind == SystemKind::start_merges || system.kind == SystemKind::stop_ttl_merges ||
+      system.kind == SystemKind::start_ttl_merges)
     return;
   refuse(fmt::format("SYSTEM {}", sql::phrase_of(sql::kSystemCommands, system.kind)));
 }
@@ -84,9 +85,11 @@ void run_rename(const ast::Rename& rename, const QueryContext& context) {
 
 void run_system(const ast::System& system, const QueryContext& context) {
   if (system.kind == SystemKind::sync_replica) return context.table(system.table)->sync_replica(context);
-  const bool allowed = system.kind == SystemKind::start_merges;
-  if (!system.table.table.empty()) return context.table(system.table)->allow_merges(allowed);
-  for (const NamedTable& named : context.snapshot->all_tables()) named.table->allow_merges(allowed);
+  const bool allowed = system.kind == SystemKind::start_merges || system.kind == SystemKind::start_ttl_merges;
+  const bool is_of_ttl = system.kind == SystemKind::stop_ttl_merges || system.kind == SystemKind::start_ttl_merges;
+  const auto allow = [&](Table& table) { is_of_ttl ? table.allow_ttl_merges(allowed) : table.allow_merges(allowed); };
+  if (!system.table.table.empty()) return allow(*context.table(system.table));
+  for (const NamedTable& named : context.snapshot->all_tables()) allow(*named.table);
 }
 
 }  // namespace

@@ -26,7 +26,7 @@ struct MergeRange {
 
 struct MergeLimits {
   double min_growth = 4;  // A merge's inputs together weigh at least this many times the heaviest of them.
-  uint64_t max_result_bytes = 64ULL << 30;
+  uint64_t max_result_bytes = UINT64_MAX;
 };
 
 // A table with no INSERT for this long has time to spare, so it also merges as few as two parts of similar size.

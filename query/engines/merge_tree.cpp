@@ -3,14 +3,17 @@
 #include <algorithm>
 
 #include "core/log.h"
+#include "query/engines/expiry_plan.h"
 #include "query/engines/merge_selection.h"
 #include "query/table/committer.h"
-#include "storage/part/part.h"
+#include "storage/merge/expiry.h"
+#include "storage/part/part_reader.h"
 
 namespace varve {
 namespace {
 
 constexpr std::chrono::seconds kPauseAfterFailure{10};
+constexpr std::chrono::milliseconds kTimerSlack{100};
 
 PartName merged_name(std::span<const ActivePart> inputs) {
   std::vector<PartName> names;
@@ -53,9 +56,10 @@ bool is_damaged(const ActivePart& part) {
   }
 }
 
-// Whether merging `part` alone would write the same rows and columns again.
+// Whether merging `part` alone would write the same rows, columns and summaries again.
 bool is_fully_merged(const Part& part, const TableSchema& schema) {
-  return schema.combining.kind == CombiningPolicy::Kind::keep_all &&
+  const auto is_stored = [&](const Summary& summary) { return part.reader().find_summary(schema, summary); };
+  return std::ranges::all_of(schema.summaries, is_stored) && schema.combining.kind == CombiningPolicy::Kind::keep_all &&
          std::ranges::equal(part.footer().columns, schema.columns, {}, &PartColumn::id, &StoredColumn::id);
 }
 
@@ -104,6 +108,11 @@ void MergeTree::allow_merges(bool allowed) {
   std::unique_lock lock(mutex_);
   cancel_background_merges();
   claim_released_.wait(lock, [&] { return merges_allowed() || std::ranges::none_of(claims_, &Claim::background); });
+}
+
+void MergeTree::allow_ttl_merges(bool allowed) {
+  MergeTreeBase::allow_ttl_merges(allowed);
+  look_for_merges();
 }
 
 void MergeTree::stop() {
@@ -157,21 +166,57 @@ void MergeTree::look_for_merges() {
   threads_.post(callback(&MergeTree::merge_in_background));
 }
 
-std::optional<MergeRange> MergeTree::select_unclaimed(std::span<const ActivePart> parts) const {
+std::optional<MergeRange> MergeTree::select_unclaimed(const TableState& state,
+                                                      const std::set<PartName>& expired) const {
+  const std::vector<ActivePart>& parts = state.parts;
   std::vector<MergeCandidate> candidates = to_candidates(parts);
   for (size_t i = 0; i < parts.size(); ++i) {
     const auto holds_it = [&](const Claim& claim) { return claim.blocks.overlaps(parts[i].name); };
     if (damaged_.contains(parts[i].name) || std::ranges::any_of(claims_, holds_it)) candidates[i].is_available = false;
+    if (candidates[i].is_available && expired.contains(parts[i].name)) return MergeRange{i, i + 1};
   }
-  return select_merge(candidates, time_until_quiet().count() > 0 ? MergeLimits() : kQuietMergeLimits);
+  MergeLimits limits = time_until_quiet().count() > 0 ? MergeLimits() : kQuietMergeLimits;
+  limits.max_result_bytes = schema_of(definition_of(state))->merging.max_result_bytes;
+  return select_merge(candidates, limits);
+}
+
+// Also sets a timer for the next part that will be due, unless an earlier one is set.
+std::set<PartName> MergeTree::find_expired_parts() {
+  Execution execution(resources_.pool, 1);
+  std::unique_lock lock(mutex_);
+  is_queued_ = false;
+  if (is_stopped_ || !merges_allowed()) return {};
+  const TableStatePtr state = catalog().snapshot()->find_table(id());
+  if (!state) return {};
+  const ClaimGuard claim(*this, {.background = &execution});  // Of no blocks. It lets stop() cancel the reading.
+  lock.unlock();
+
+  Clock& clock = resources_.clock;
+  const ExpiryPlan plan = plan_expiry(*this, *schema_of(definition_of(*state)), state->parts, clock.now(), execution);
+  if (!plan.next_look) return plan.due;
+  const auto wake = clock.monotonic() + *plan.next_look;
+  const std::lock_guard timers_lock(mutex_);
+  if (expiry_timers_.empty() || wake + kTimerSlack < *expiry_timers_.begin()) {
+    expiry_timers_.insert(wake);
+    clock.call_after(*plan.next_look, callback(&MergeTree::wake_for_expiry));
+  }
+  return plan.due;
+}
+
+void MergeTree::wake_for_expiry() {
+  {
+    const std::lock_guard lock(mutex_);
+    expiry_timers_.erase(expiry_timers_.begin());
+  }
+  look_for_merges();
 }
 
 void MergeTree::merge_in_background() {
+  const std::set<PartName> expired = find_expired_parts();
   std::unique_lock lock(mutex_);
-  is_queued_ = false;
   if (is_stopped_ || is_paused_ || !merges_allowed()) return;
   const TableStatePtr state = catalog().snapshot()->find_table(id());
-  const std::optional<MergeRange> range = state ? select_unclaimed(state->parts) : std::nullopt;
+  const std::optional<MergeRange> range = state ? select_unclaimed(*state, expired) : std::nullopt;
   if (!range) return;
 
   const auto inputs = std::span(state->parts).subspan(range->begin, range->end - range->begin);
@@ -211,8 +256,12 @@ void MergeTree::resume_after_failure() {
 
 void MergeTree::merge_and_commit(const TableState& state, std::span<const ActivePart> inputs, Execution& execution) {
   const DefinitionPtr definition = definition_of(state);
-  const bool is_done = inputs.size() == 1 && is_fully_merged(*inputs[0].file->part(), *schema_of(definition));
-  const DataFilePtr result = is_done ? inputs[0].file : merge(definition, inputs, execution);
+  const TableSchemaPtr schema = schema_of(definition);
+  const int64_t now = ttl_time(resources_.clock.now());
+  const PartPtr first = inputs[0].file->part();
+  const bool is_done =
+      inputs.size() == 1 && is_fully_merged(*first, *schema) && first_expiry(*schema, *first, execution) > now;
+  const DataFilePtr result = is_done ? inputs[0].file : merge(definition, inputs, execution, now);
   execution.check();
   Transaction record;
   for (const ActivePart& input : inputs) record.remove_part(id(), input.name);

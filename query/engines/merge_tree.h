@@ -30,6 +30,7 @@ class MergeTree final : public MergeTreeBase {
   void truncate(const QueryContext& context) override;
   void optimize(const ast::Optimize& statement, const QueryContext& context) override;
   void allow_merges(bool allowed) override;
+  void allow_ttl_merges(bool allowed) override;
 
   void start() override { note_new_parts(); }
   void stop() override;
@@ -46,6 +47,8 @@ class MergeTree final : public MergeTreeBase {
   void watch_for_quiet();
   void look_for_merges();
   void merge_in_background();
+  std::set<PartName> find_expired_parts();
+  void wake_for_expiry();
   void pause_after_failure(std::span<const ActivePart> inputs);
   void optimize_partition(const std::string& partition, bool final, Execution& execution);
   void merge_and_commit(const TableState& state, std::span<const ActivePart> inputs, Execution& execution);
@@ -55,7 +58,7 @@ class MergeTree final : public MergeTreeBase {
   std::function<void()> callback(void (MergeTree::*method)());
 
   // These require mutex_.
-  std::optional<MergeRange> select_unclaimed(std::span<const ActivePart> parts) const;
+  std::optional<MergeRange> select_unclaimed(const TableState& state, const std::set<PartName>& expired) const;
   std::chrono::milliseconds time_until_quiet() const;
   void cancel_background_merges();
 
@@ -70,6 +73,7 @@ class MergeTree final : public MergeTreeBase {
   std::list<Claim> claims_;
   std::set<PartName> damaged_;  // Merges go around them.
   std::chrono::steady_clock::time_point last_insert_;
+  std::set<std::chrono::steady_clock::time_point> expiry_timers_;  // When each one that is set goes off.
   bool is_watching_for_quiet_ = false;
   bool is_queued_ = false;
   bool is_stopped_ = false;

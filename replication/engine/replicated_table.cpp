@@ -148,7 +148,8 @@ void ReplicatedTable::optimize(const ast::Optimize& statement, const QueryContex
                 "The table's merges are stopped. Run SYSTEM START MERGES, then OPTIMIZE again.");
   }
   const auto draft_merges = [&](LogDraft& draft) {
-    for (const auto& sources : merges_for_optimize(draft.state(), only, statement.final)) draft.add_merge(sources);
+    const int64_t now = ttl_time(node_.runtime.clock.now());
+    for (const auto& sources : merges_for_optimize(draft.state(), only, statement.final)) draft.add_merge(sources, now);
   };
   change(draft_merges, context);
 }
@@ -159,6 +160,11 @@ void ReplicatedTable::sync_replica(const QueryContext& context) {
 
 void ReplicatedTable::allow_merges(bool allowed) {
   MergeTreeBase::allow_merges(allowed);
+  node_.runtime.loop->post([replica = replica_] { replica->announce(); });
+}
+
+void ReplicatedTable::allow_ttl_merges(bool allowed) {
+  MergeTreeBase::allow_ttl_merges(allowed);
   node_.runtime.loop->post([replica = replica_] { replica->announce(); });
 }
 

@@ -33,6 +33,7 @@ class ReplicatedTable final : public MergeTreeBase, private Committer {
   void optimize(const ast::Optimize& statement, const QueryContext& context) override;
   void sync_replica(const QueryContext& context) override;
   void allow_merges(bool allowed) override;
+  void allow_ttl_merges(bool allowed) override;
 
   void on_create(TableDefinition& definition, Transaction& record, const QueryContext& context) override;
   void on_drop(Transaction& record, const QueryContext& context) override;

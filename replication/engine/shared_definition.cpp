@@ -101,6 +101,15 @@ std::string describe_columns(const TableDefinition& definition) {
   return join(columns, ", ");
 }
 
+std::string describe_indexes(const TableDefinition& definition) {
+  std::vector<std::string> indexes;
+  indexes.reserve(definition.indexes.size());
+  for (const ast::IndexDefinition& index : definition.indexes) {
+    indexes.push_back(fmt::format("INDEX {} {} TYPE {}", index.name, to_sql(*index.expression), to_sql(*index.type)));
+  }
+  return join(indexes, ", ");
+}
+
 }  // namespace
 
 ReplicaAddress resolve_replica_address(TableDefinition& definition, const QualifiedName& table, const Macros& macros) {
@@ -142,6 +151,7 @@ void require_same_table(std::string_view own_shared_text, std::string_view exist
   };
   require_same(ErrorCode::METADATA_MISMATCH, describe_engine(own.engine), describe_engine(existing.engine));
   require_same(ErrorCode::INCOMPATIBLE_COLUMNS, describe_columns(own), describe_columns(existing));
+  require_same(ErrorCode::METADATA_MISMATCH, describe_indexes(own), describe_indexes(existing));
 }
 
 }  // namespace varve

@@ -46,6 +46,7 @@ void write(ByteWriter& out, const Recipes& recipes) {
     write_list(out, recipe.sources);
     out.varint(recipe.schema_version);
     out.string(recipe.definition);
+    out.varint(recipe.ttl_time);
   }
 }
 
@@ -57,6 +58,7 @@ void read(ByteReader& in, Recipes& recipes) {
     read_list(in, recipe.sources);
     recipe.schema_version = in.varint();
     recipe.definition = in.string();
+    recipe.ttl_time = in.varint();
   }
 }
 

@@ -40,13 +40,14 @@ InsertVerdict LogDraft::add_insert(const PreparedInsert& insert, const std::vect
   return {last_insert_, false};
 }
 
-void LogDraft::add_merge(const std::vector<PartName>& sources) {
+void LogDraft::add_merge(const std::vector<PartName>& sources, int64_t ttl_time) {
   if (!parts_) parts_ = state_.parts;
   if (!are_neighbours(*parts_, sources)) return;
   for (const PartName& name : sources) parts_->erase(name);
   parts_->try_emplace(PartName::merged(sources));
   LogEntry& entry = add(EntryKind::merge);
   entry.sources = sources;
+  entry.ttl_time = ttl_time;
   entry.schema_version = state_.schema_version;
 }
 

@@ -46,7 +46,7 @@ class LogDraft {
   InsertVerdict add_insert(const PreparedInsert& insert, const std::vector<std::string>& chunks = {});
 
   // Adds nothing if the sources are no longer neighbours. One may be the result of an earlier merge of this draft.
-  void add_merge(const std::vector<PartName>& sources);
+  void add_merge(const std::vector<PartName>& sources, int64_t ttl_time = 0);
 
   void add_truncate();
   void add_alter(uint64_t schema_version, std::string definition);

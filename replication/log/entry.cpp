@@ -62,6 +62,7 @@ void read_insert(LineReader& in, LogEntry& entry) {
 void write_merge(const LogEntry& entry, std::string& out) {
   for (const PartName& source : entry.sources) out += source.text() + '\n';
   out += fmt::format("into\n{}\nschema version: {}\n", PartName::merged(entry.sources).text(), entry.schema_version);
+  out += fmt::format("ttl time: {}\n", entry.ttl_time);
 }
 
 void read_merge(LineReader& in, LogEntry& entry) {
@@ -74,6 +75,7 @@ void read_merge(LineReader& in, LogEntry& entry) {
   const PartName result = read_name(in);
   if (result != PartName::merged(entry.sources)) in.fail("the part that covers the sources", result.text());
   entry.schema_version = in.number(in.field("schema version"));
+  entry.ttl_time = in.number(in.field("ttl time"));
 }
 
 EntryKind read_kind(LineReader& in) {

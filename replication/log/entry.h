@@ -47,6 +47,7 @@ struct LogEntry {
   std::vector<std::string> chunks;  // If there are any, the text names them in place of the parts. See chunks.h.
 
   std::vector<PartName> sources;  // Of a merge, in order.
+  int64_t ttl_time = 0;           // Of a merge, which leaves out what expires up to then. Zero applies no TTL.
 
   uint64_t schema_version = 0;  // That a merge works under, or that an alter makes.
   std::string definition;       // Of an alter.

@@ -19,6 +19,7 @@ struct Recipe {
   std::vector<LogPart> sources;
   uint64_t schema_version = 0;
   std::string definition;
+  int64_t ttl_time = 0;
 
   bool operator==(const Recipe&) const = default;
 };

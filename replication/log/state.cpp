@@ -27,7 +27,7 @@ void apply_insert(LogState& state, const LogEntry& entry, QueueEntry& change) {
 void apply_merge(const LogState& state, const LogEntry& entry, QueueEntry& change) {
   LogPart result{.name = PartName::merged(entry.sources)};
   if (!are_neighbours(state.parts, entry.sources)) fail_entry(state, result.name);
-  Recipe recipe{.schema_version = state.schema_version, .definition = state.definition};
+  Recipe recipe{.schema_version = state.schema_version, .definition = state.definition, .ttl_time = entry.ttl_time};
   for (const PartName& name : entry.sources) {
     recipe.sources.push_back(state.parts.at(name));
     result.bytes += recipe.sources.back().bytes;

@@ -58,7 +58,7 @@ DataFilePtr write_merged(const Replica& replica, const Recipe& recipe, const std
   if (definition->version != recipe.schema_version) {
     definition = std::make_shared<TableDefinition>(definition_from_text(recipe.definition));
   }
-  return replica.storage.merge(definition, inputs, execution);
+  return replica.storage.merge(definition, inputs, execution, recipe.ttl_time);
 }
 
 // Does nothing if merges were stopped meanwhile, or the part is no longer needed.

@@ -1,8 +1,8 @@
 // Logs merges of parts that this replica has. Every replica plans; the compare-and-set drops a plan that came second.
 #include <algorithm>
 
+#include "query/engines/expiry_plan.h"
 #include "query/engines/merge_selection.h"
-#include "query/engines/merge_tree_base.h"
 #include "replication/node/node.h"
 #include "replication/replica/background.h"
 #include "replication/replica/replica.h"
@@ -42,10 +42,16 @@ MergeCandidate measure(const Candidate& part) {
   return candidate;
 }
 
-Merges choose_merges(const std::vector<Candidate>& parts, size_t count, MergeLimits limits) {
+Merges choose_merges(const std::vector<Candidate>& parts, const std::set<PartName>& expired, size_t count,
+                     MergeLimits limits) {
   std::vector<MergeCandidate> candidates(parts.size());
   std::transform(parts.begin(), parts.end(), candidates.begin(), measure);
   Merges merges;
+  for (size_t i = 0; i < parts.size() && merges.size() < count; ++i) {
+    if (!expired.contains(parts[i].name)) continue;
+    merges.push_back({parts[i].name});
+    candidates[i].is_available = false;
+  }
   while (merges.size() < count) {
     const std::optional<MergeRange> range = select_merge(candidates, limits);
     if (!range) break;
@@ -58,20 +64,45 @@ Merges choose_merges(const std::vector<Candidate>& parts, size_t count, MergeLim
   return merges;
 }
 
-Task<> plan_merges(Replica& replica, MergeLimits limits) {
+Task<ExpiryPlan> find_expired(Replica& replica, const TableSchema& schema, const std::vector<Candidate>& parts) {
+  if (schema.ttl_rules.empty()) co_return ExpiryPlan();
+  std::vector<ActivePart> with_rows;
+  for (const Candidate& part : parts) {
+    if (part.file && *part.file) with_rows.push_back({part.name, *part.file});
+  }
+  const auto execution = std::make_shared<Execution>(replica.node.resources.pool, 1);
+  const uint64_t registration = replica.scope.on_cancel([execution] { execution->cancel(); });
+  const auto now = replica.node.runtime.clock.now();
+  ExpiryPlan plan =
+      co_await on_worker([&] { return plan_expiry(replica.storage, schema, with_rows, now, *execution); });
+  replica.scope.forget(registration);
+  co_return plan;
+}
+
+// Sets `next_look` to when the next part expires.
+Task<> plan_merges(Replica& replica, MergeLimits limits, std::optional<std::chrono::milliseconds>& next_look) {
   const size_t queued = runnable_merges(replica);
   if (!replica.storage.merges_allowed() || queued >= kMaxQueuedMerges || !replica.why_read_only().empty()) co_return;
   std::vector<Candidate> parts;
   for (const auto& [name, part] : replica.ledger.state().parts)
     parts.push_back({name, replica.shelf.find_visible(name)});
-  if (parts.size() < 2) co_return;
+  const MergeTreeBase& storage = replica.storage;
+  const TableStatePtr state = replica.catalog.snapshot()->find_table(replica.local_id);
+  if (!state) co_return;
+  const TableSchemaPtr schema = storage.schema_of(storage.definition_of(*state));
+  const ExpiryPlan expiry = co_await find_expired(replica, *schema, parts);
+  next_look = expiry.next_look;
+  if (parts.size() < 2 && expiry.due.empty()) co_return;
 
-  const Merges merges = co_await on_worker([&] { return choose_merges(parts, kMaxQueuedMerges - queued, limits); });
+  limits.max_result_bytes = schema->merging.max_result_bytes;
+  const Merges merges =
+      co_await on_worker([&] { return choose_merges(parts, expiry.due, kMaxQueuedMerges - queued, limits); });
   if (merges.empty()) co_return;
   Proposal proposal;
   proposal.draft = [&](LogDraft& draft) {
     if (!replica.storage.merges_allowed()) return;
-    for (const std::vector<PartName>& sources : merges) draft.add_merge(sources);
+    const int64_t now = storage.ttl_time(replica.node.runtime.clock.now());
+    for (const std::vector<PartName>& sources : merges) draft.add_merge(sources, now);
   };
   co_await replica.node.appender.append(replica, std::move(proposal));
 }
@@ -92,9 +123,10 @@ Task<> keep_planning_merges(Replica& replica) {
     const auto until_quiet = std::chrono::ceil<std::chrono::milliseconds>(quiet_from - clock.monotonic());
     const bool is_quiet = until_quiet <= 0ms;
     const MergeLimits limits = is_quiet ? kQuietMergeLimits : MergeLimits();
-    co_await retry_until_done(what, [&] { return plan_merges(replica, limits); });
+    std::optional<std::chrono::milliseconds> timeout;
+    co_await retry_until_done(what, [&] { return plan_merges(replica, limits, timeout); });
 
-    const auto timeout = is_quiet ? std::nullopt : std::optional(until_quiet);
+    if (!is_quiet) timeout = std::min(until_quiet, timeout.value_or(until_quiet));
     co_await replica.await_change(seen, timeout);
   }
 }

@@ -90,14 +90,15 @@ TEST_CASE("the parts of a huge INSERT travel in chunks, and get the same names")
 
 TEST_CASE("a damaged entry or one of another version is refused") {
   const std::string head = "format version: 1\ncreate_time: 2020-08-07 14:33:28\nsource replica: a\nblock_id: \n";
-  const std::string merge = head + "merge\nall_0_0_0\nall_1_1_0\ninto\nall_0_1_1\nschema version: 0\n";
+  const std::string merge = head + "merge\nall_0_0_0\nall_1_1_0\ninto\nall_0_1_1\nschema version: 0\nttl time: 0\n";
   CHECK(entry_from_text(merge).sources.size() == 2);
   for (size_t size = 0; size < merge.size(); ++size) CHECK_THROWS_AS(entry_from_text(merge.substr(0, size)), Error);
   CHECK_THROWS_WITH(entry_from_text("format version: 4\n"), Catch::Contains("format version 4"));
   CHECK_THROWS_AS(entry_from_text(head + "mutate\n"), Error);
   CHECK_THROWS_AS(entry_from_text(head + "truncate\nmore\n"), Error);
   CHECK_THROWS_AS(entry_from_text(head + "get\nall_0_0_0\nfile: 1\n"), Error);
-  CHECK_THROWS_AS(entry_from_text(head + "merge\nall_0_0_0\nall_1_1_0\ninto\nall_0_2_1\nschema version: 0\n"), Error);
+  CHECK_THROWS_AS(
+      entry_from_text(head + "merge\nall_0_0_0\nall_1_1_0\ninto\nall_0_2_1\nschema version: 0\nttl time: 0\n"), Error);
 }
 
 TEST_CASE("an entry that does not follow the state changes nothing") {
