@@ -56,7 +56,7 @@ Task<> add_children(Coordinator& coordinator, const std::string& path, std::vect
   const auto names = co_await coordinator.children(parent);
   if (!names) co_return;
   std::vector<std::string> children;
-  for (const std::string& name : *names) children.push_back((parent == "/" ? "/" : parent + '/') + name);
+  for (const std::string& name : *names) children.push_back(fmt::format("{}/{}", parent == "/" ? "" : parent, name));
   const std::vector<std::optional<Znode>> znodes = co_await get_all(coordinator, std::move(children));
   for (size_t i = 0; i < znodes.size(); ++i) {
     if (!znodes[i]) continue;

@@ -48,6 +48,7 @@ Task<Reading> read_entries(Replica& replica) {
 
   // The log's znode comes last: if it still has this table's id, then so had the entries.
   std::vector<Task<std::optional<Znode>>> reads;
+  reads.reserve(count + 1);
   for (uint64_t i = 0; i < count; ++i) reads.push_back(coordinator.get(replica.paths.entry(first + i)));
   reads.push_back(coordinator.get(replica.paths.log(), replica.log_changed));
   const std::vector<std::optional<Znode>> znodes = co_await when_all(std::move(reads));

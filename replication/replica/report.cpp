@@ -65,7 +65,7 @@ Task<> report_progress(Replica& replica) {
 
   std::optional<Replica::Report> old_report = std::exchange(replica.reported, std::nullopt);
   if (!old_report) {
-    old_report.emplace();
+    old_report = Replica::Report();
     old_report->queue = co_await read_reported_queue(replica);
   }
   Replica::Report report = current_report(replica.ledger);
