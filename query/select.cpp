@@ -34,6 +34,7 @@ SelectResult result_of(Columns columns, const std::vector<std::vector<Value>>& r
 template <typename Text>
 SelectResult result_of_lines(const std::vector<Text>& lines) {
   std::vector<std::vector<Value>> rows;
+  rows.reserve(lines.size());
   for (const Text& line : lines) rows.push_back({line});
   return result_of({{"explain", TypeId::string}}, rows);
 }

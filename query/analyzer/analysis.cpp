@@ -27,6 +27,7 @@ Columns Relation::header() const {
 
 Expressions Relation::values() const {
   Expressions values;
+  values.reserve(columns.size());
   for (const NamedValue& column : columns) values.push_back(column.value);
   return values;
 }

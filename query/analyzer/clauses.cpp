@@ -129,6 +129,7 @@ class ClauseBinder {
   std::vector<Expressions> bind_grouping_sets() {
     if (select_.grouping == ast::Grouping::sets) {
       std::vector<Expressions> sets;
+      sets.reserve(select_.grouping_sets.size());
       for (const ast::Expressions& set : select_.grouping_sets) sets.push_back(bind_keys(set, "GROUP BY"));
       return sets;
     }

@@ -57,6 +57,7 @@ plan::Definitions bind_interpolations(const ast::Expressions& nodes, const std::
                                       const plan::ColumnSet& keys, const Scope& outer) {
   plan::Definitions definitions;
   std::vector<SourceColumn> columns;
+  columns.reserve(results.size());
   for (const auto& [name, column] : results) {
     columns.push_back({name, column});
     if (nodes.empty() && !keys.contains(column->column_id())) definitions.push_back({column, column});

@@ -19,6 +19,7 @@ ExpressionPtr Pipeline::lower(const ExpressionPtr& value, std::string_view claus
 
 Expressions Pipeline::lower(const Expressions& values, std::string_view clause) {
   Expressions lowered;
+  lowered.reserve(values.size());
   for (const ExpressionPtr& value : values) lowered.push_back(lower(value, clause));
   return lowered;
 }

@@ -56,6 +56,7 @@ class ResultPlanner {
     if (!needs_constants)
       std::erase_if(clauses_.order_by, [](const OrderKey& key) { return key.value->is_constant(); });
     Expressions values;
+    values.reserve(clauses_.columns.size());
     for (const NamedValue& column : clauses_.columns) values.push_back(column.value);
     pipeline_.lower(values, "SELECT");
     for (const OrderKey& key : clauses_.order_by) values.push_back(key.value);

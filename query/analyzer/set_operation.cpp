@@ -31,6 +31,7 @@ Relation union_all(std::vector<Relation> inputs, plan::ColumnMaker& columns) {
   plan::Union step{.values = std::vector<Expressions>(inputs.size())};
   for (size_t position = 0; position < inputs[0].columns.size(); ++position) {
     std::vector<Type> types;
+    types.reserve(inputs.size());
     for (const Relation& input : inputs) types.push_back(input.columns[position].value->type());
     const std::string& name = inputs[0].columns[position].name;
     const ExpressionPtr column = columns.make(common_type(types), name);
@@ -40,6 +41,7 @@ Relation union_all(std::vector<Relation> inputs, plan::ColumnMaker& columns) {
     result.columns.push_back({name, column});
   }
   std::vector<plan::NodePtr> plans;
+  plans.reserve(inputs.size());
   for (Relation& input : inputs) plans.push_back(std::move(input.plan));
   result.plan = std::make_unique<plan::Node>(std::move(step), std::move(plans));
   return result;
@@ -93,6 +95,7 @@ Relation analyze_set_operation(const ast::SetOperation& operation, const Surroun
   first_with.declare_with(first_select(*operation.inputs.front()));
 
   std::vector<Relation> inputs;
+  inputs.reserve(operation.inputs.size());
   for (const ast::QueryPtr& input : operation.inputs) {
     inputs.push_back(analyze_query(*input, inputs.empty() ? shared : first_with.for_subquery()));
   }

@@ -23,6 +23,7 @@ Expressions bind_arguments(const ast::Function& call, ScopeBinder& binder) {
 
 std::vector<Value> bind_parameters(const ast::Function& call, Scope& scope) {
   std::vector<Value> values;
+  values.reserve(call.parameters.size());
   for (const ast::ExpressionPtr& parameter : call.parameters) {
     values.push_back(scope.bind_constant(parameter, "A parameter of " + call.name, ErrorCode::BAD_ARGUMENTS)->value());
   }

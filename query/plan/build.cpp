@@ -57,6 +57,12 @@ SourcePtr count_rows(SourcePtr input, const RowCounter& counter) {
   });
 }
 
+// LIMIT 0 wants no row, but the totals are made only when the steps below it start.
+SourcePtr start_for_totals(Source& input) {
+  input.start();
+  return make_chunk_source({});
+}
+
 ChunkExpander make_repeater(const std::vector<Expressions>& copies, const std::vector<ColumnId>& layout) {
   auto evaluators = std::make_shared<std::vector<Evaluator>>();
   for (const Expressions& values : copies) evaluators->emplace_back(values, layout);
@@ -79,8 +85,8 @@ std::function<Value(const Value&)> make_fill_step(const FillColumn& key) {
 // Builds one step, from the streams of its inputs.
 class StepBuilder {
  public:
-  StepBuilder(std::vector<Stream> inputs, const ColumnSet& needed, const Execution& execution)
-      : inputs_(std::move(inputs)), needed_(needed), execution_(execution) {}
+  StepBuilder(const Node& node, std::vector<Stream> inputs, const ColumnSet& needed, const Execution& execution)
+      : node_(node), inputs_(std::move(inputs)), needed_(needed), execution_(execution) {}
 
   Stream operator()(const Scan& step) {
     Expressions columns;
@@ -138,6 +144,7 @@ class StepBuilder {
 
   Stream operator()(const Limit& step) {
     SourcePtr& rows = input().source;
+    if (step.count == 0 && has_totals(node_)) return with_source(make_blocking(std::move(rows), start_for_totals));
     if (step.ties.empty()) return with_source(make_limit(std::move(rows), step.offset, step.count, execution_));
     return with_source(
         make_limit_with_ties(std::move(rows), step.offset, step.count, input().sort_keys(step.ties), execution_));
@@ -216,6 +223,7 @@ class StepBuilder {
     return definitions;
   }
 
+  const Node& node_;
   std::vector<Stream> inputs_;
   const ColumnSet& needed_;
   const Execution& execution_;
@@ -226,9 +234,10 @@ struct PlanBuilder {
   Stream build(Node& node, const ColumnSet& needed) const {
     const ColumnSet input_needed = needed_from_inputs(node, needed);
     std::vector<Stream> inputs;
+    inputs.reserve(node.inputs.size());
     for (const NodePtr& input : node.inputs) inputs.push_back(build(*input, input_needed));
 
-    Stream stream = std::visit(StepBuilder(std::move(inputs), needed, execution), std::as_const(node.step));
+    Stream stream = std::visit(StepBuilder(node, std::move(inputs), needed, execution), std::as_const(node.step));
     if (!node.as<Output>()) stream.keep_only(needed);
     if (&node == limited) stream.source = count_rows(std::move(stream.source), rows_before_limit);
     return stream;

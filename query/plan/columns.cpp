@@ -65,6 +65,7 @@ bool passes_columns_on(const Node& node) { return !node.as<Aggregate>() && !node
 template <typename Part>
 Expressions columns_in(const std::vector<Part>& parts) {
   Expressions columns;
+  columns.reserve(parts.size());
   for (const Part& part : parts) columns.push_back(part.column);
   return columns;
 }
@@ -136,6 +137,7 @@ bool are_same(const Expressions& left, const Expressions& right) {
 
 Definitions pair_up(const Expressions& columns, const Expressions& values) {
   Definitions definitions;
+  definitions.reserve(columns.size());
   for (size_t i = 0; i < columns.size(); ++i) definitions.push_back({columns[i], values[i]});
   return definitions;
 }
@@ -144,12 +146,14 @@ Expressions columns_of(const Definitions& definitions) { return columns_in(defin
 
 Expressions values_of(const Definitions& definitions) {
   Expressions values;
+  values.reserve(definitions.size());
   for (const Definition& definition : definitions) values.push_back(definition.value);
   return values;
 }
 
 std::vector<ColumnId> ids_of(const Expressions& columns) {
   std::vector<ColumnId> ids;
+  ids.reserve(columns.size());
   for (const ExpressionPtr& column : columns) ids.push_back(column->column_id());
   return ids;
 }
@@ -161,12 +165,14 @@ ColumnSet set_of(const Expressions& columns) {
 
 std::vector<Type> types_of(const Expressions& expressions) {
   std::vector<Type> types;
+  types.reserve(expressions.size());
   for (const ExpressionPtr& expression : expressions) types.push_back(expression->type());
   return types;
 }
 
 std::string to_string(const Expressions& expressions) {
   std::vector<std::string> texts;
+  texts.reserve(expressions.size());
   for (const ExpressionPtr& expression : expressions) texts.push_back(expression->to_string());
   return join(texts, ", ");
 }

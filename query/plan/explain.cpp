@@ -20,6 +20,7 @@ struct Description {
 
 std::string describe_order(const std::vector<SortColumn>& keys) {
   std::vector<std::string> texts;
+  texts.reserve(keys.size());
   for (const auto& [column, order] : keys) {
     texts.push_back(column->to_string() + (order.descending ? " DESC" : "") +
                     (order.nulls_first ? " NULLS FIRST" : ""));
@@ -49,6 +50,7 @@ std::optional<ScanEstimate> estimate(const Scan& scan) {
 struct Describer {
   Description operator()(const Scan& step) const {
     Expressions columns;
+    columns.reserve(step.columns.size());
     for (const ScannedColumn& scanned : step.columns) columns.push_back(scanned.column);
     const std::string table = step.name + (step.final ? " FINAL" : "");
     Description description{"Scan " + table, "Scan " + table};

@@ -42,6 +42,7 @@ std::vector<size_t> Stream::positions(const Expressions& wanted) const {
 
 std::vector<SortKey> Stream::sort_keys(const std::vector<SortColumn>& keys) const {
   Expressions wanted;
+  wanted.reserve(keys.size());
   for (const SortColumn& key : keys) wanted.push_back(key.column);
   std::vector<SortKey> found;
   for (const size_t position : positions(wanted)) found.push_back({position, keys[found.size()].order});
@@ -85,6 +86,7 @@ size_t OperatorInput::position(const ExpressionPtr& value) {
 
 std::vector<size_t> OperatorInput::positions(const Expressions& values) {
   std::vector<size_t> found;
+  found.reserve(values.size());
   for (const ExpressionPtr& value : values) found.push_back(position(value));
   return found;
 }
