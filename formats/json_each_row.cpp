@@ -121,7 +121,7 @@ class JsonEachRowReader final : public TextReader {
   void parse_rows(std::string_view text, RowCollector& rows) const override {
     ObjectParser parser(columns(), names_, rows);
     for (skip_separators(text); !text.empty(); skip_separators(text)) {
-      rows.begin_row(text.data());
+      rows.begin_row(text.begin());
       if (!text.starts_with('{')) {
         throw Error(ErrorCode::CANNOT_PARSE_INPUT_ASSERTION_FAILED,
                     R"(Expected a JSON object, but found {}. Write each row as {{"column": value}})",

@@ -74,7 +74,7 @@ class TabSplitter final : public RowSplitter {
 template <bool kHasEscapes>
 size_t whole_rows_size(const Dialect& dialect, std::string_view text) {
   while (const void* found = memrchr(text.data(), dialect.line_end, text.size())) {
-    text = {text.data(), static_cast<const char*>(found)};
+    text = {text.begin(), static_cast<const char*>(found)};
     const size_t backslashes = text.size() - (text.find_last_not_of('\\') + 1);
     if (!kHasEscapes || backslashes % 2 == 0) return text.size() + 1;
   }

@@ -89,7 +89,7 @@ class ValuesReader final : public TextReader {
 
   void parse_rows(std::string_view text, RowCollector& rows) const override {
     for (skip_filler(text, ",;"); !text.empty(); skip_filler(text, ",;")) {
-      rows.begin_row(text.data());
+      rows.begin_row(text.begin());
       if (text[0] != '(') {
         throw Error(
             ErrorCode::SYNTAX_ERROR,
@@ -123,7 +123,7 @@ class ValuesReader final : public TextReader {
     throw Error(ErrorCode::SYNTAX_ERROR,
                 "Expected {} values, but found {} in {}. Give one for each column, or list the columns to fill, as in "
                 "INSERT INTO t (a, b)",
-                columns().size(), count, quote_excerpt({start.data(), text.data()}));
+                columns().size(), count, quote_excerpt({start.begin(), text.begin()}));
   }
 
   void add_value(size_t column, std::string_view text, RowCollector& rows) const {

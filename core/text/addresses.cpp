@@ -35,7 +35,8 @@ std::optional<uint32_t> parse_ipv4(std::string_view text) {
   const char* end = next + text.size();
   uint32_t address = 0;
   for (int i = 0; i < 4; ++i) {
-    if (i > 0 && (next == end || *next++ != '.')) return std::nullopt;
+    if (i > 0 && (next == end || *next != '.')) return std::nullopt;
+    if (i > 0) ++next;
     uint8_t octet = 0;
     const auto [stop, error] = std::from_chars(next, end, octet);
     if (error != std::errc()) return std::nullopt;

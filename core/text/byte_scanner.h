@@ -37,7 +37,7 @@ class ByteScanner {
  public:
   ByteScanner(std::string_view text, std::array<char, kCount> wanted)
       : end_(text.data() + text.size()), wanted_(wanted) {
-    seek(text.data());
+    seek(text.begin());
   }
 
   // The next wanted byte; or the end of the text, again and again.

@@ -118,7 +118,8 @@ size_t quoted_size(std::string_view text) {
   for (size_t at = 0; (at = text.find(quote, at + 1)) != std::string_view::npos;) {
     const size_t backslashes = at - 1 - text.find_last_not_of('\\', at - 1);
     if (backslashes % 2 == 1) continue;
-    if (++at == text.size() || text[at] != quote) return at;
+    ++at;
+    if (at == text.size() || text[at] != quote) return at;
   }
   return std::string_view::npos;
 }

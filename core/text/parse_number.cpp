@@ -84,7 +84,7 @@ template <typename T>
 ParseStatus parse_any_float(std::string_view text, const TextRules& rules, T& value) {
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
   const char* end = text.data() + text.size();
-  const auto [stop, error] = fast_float::from_chars(text.data(), end, value);
+  const auto [stop, error] = fast_float::from_chars(text.begin(), end, value);
   if (error == std::errc::invalid_argument || stop != end) return ParseStatus::malformed;
   const bool overflowed = std::isinf(value) && !ascii::is_letter(text.back());
   return overflowed && rules.check_range ? ParseStatus::out_of_range : ParseStatus::ok;

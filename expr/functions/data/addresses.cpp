@@ -64,7 +64,7 @@ BoundFunction bind_bytes_to_text(CallSite& call) {
   if (call.type(0).id() == kOwn) return replace_with(call.call("toString", call.expressions()));
   call.require(0, call.type(0) == bytes_type(), "a FixedString(16)");
   return {TypeId::string,
-          row_kernel([](std::string& out, std::string_view bytes) { kAppend(load_big_endian(bytes.data()), out); })};
+          row_kernel([](std::string& out, std::string_view bytes) { kAppend(load_big_endian(bytes.begin()), out); })};
 }
 
 BoundFunction bind_ipv4_to_ipv6(CallSite& call) {

@@ -19,7 +19,10 @@ class TimeFormatter {
     for (size_t i = 0; i < layout.size(); ++i) {
       if (layout[i] != '%') {
         out_ += layout[i];
-      } else if (++i == layout.size() || !(write_date_field(layout[i]) || write_time_field(layout[i]))) {
+        continue;
+      }
+      ++i;
+      if (i == layout.size() || !(write_date_field(layout[i]) || write_time_field(layout[i]))) {
         throw Error(ErrorCode::BAD_ARGUMENTS, "The layout has the unknown specifier {}. Write a percent sign as %%",
                     quote_string(layout.substr(i - 1, 2)));
       }

@@ -105,8 +105,8 @@ int64_t year_week(int32_t day, unsigned mode) {
 }
 
 // The alias is the name that MySQL has for it.
-void add(FunctionRegistry& registry, std::string name, std::vector<std::string> aliases, std::string summary,
-         std::string result, Bind bind) {
+void add(FunctionRegistry& registry, const std::string& name, const std::vector<std::string>& aliases,
+         std::string summary, std::string result, Bind bind) {
   registry.add({.name = name,
                 .aliases = aliases,
                 .ignores_case = !aliases.empty(),

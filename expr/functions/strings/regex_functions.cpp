@@ -144,7 +144,7 @@ void replace(std::string_view text, const Regex& regex, const Replacement& repla
   replacement.require_groups_of(regex);
   const char* copied = text.data();
   for (RegexSearch search(regex, text); !regex.is_empty() && search.next();) {
-    if (search.group(0).data() != copied) out += std::string_view(copied, search.group(0).data());
+    if (search.group(0).data() != copied) out += std::string_view(copied, search.group(0).begin());
     replacement.append(search, out);
     copied = search.group(0).end();
     if (!replaces_all) break;

@@ -41,7 +41,7 @@ class SimpleRegex::Compiler {
   }
 
   Steps read_alternatives() {
-    const Steps first = read_sequence();
+    Steps first = read_sequence();
     if (!skip("|")) return first;
     const Steps rest = read_alternatives();
     Steps steps = {{Kind::fork, first.size() + 1}};
@@ -190,7 +190,8 @@ class SimpleRegex::Matcher {
       switch (step->kind) {
         case Step::Kind::text:
           for (const char letter : step->text) {
-            if (at == end_ || *at++ != letter) return false;
+            if (at == end_ || *at != letter) return false;
+            ++at;
           }
           break;
         case Step::Kind::run: return match_run(step, at);
@@ -272,7 +273,8 @@ SimpleRegex::Outcome SimpleRegex::find(std::string_view text, size_t from, const
   Matcher matcher(*this, text, bounds, budget);
   for (size_t start = from; start <= text.size() && budget >= 0; ++start) {
     if (first.kind == Step::Kind::at_start && start > 0) break;
-    if (first.kind == Step::Kind::text && (start = text.find(first.text[0], start)) == std::string_view::npos) break;
+    if (first.kind == Step::Kind::text) start = text.find(first.text[0], start);
+    if (start == std::string_view::npos) break;
     if (splits_code_point(start) || !matcher.match(&first, text.data() + start)) continue;
     bounds[0] = text.data() + start;
     return Outcome::found;

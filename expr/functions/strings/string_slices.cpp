@@ -49,7 +49,7 @@ std::string_view substring_index(std::string_view text, std::string_view delimit
     for (std::string_view rest = text;;) {
       const size_t place = find_substring(rest, delimiter);
       if (place == std::string_view::npos) return text;
-      if (--count == 0) return {text.data(), rest.data() + place};
+      if (--count == 0) return {text.begin(), rest.begin() + place};
       rest.remove_prefix(place + delimiter.size());
     }
   }
