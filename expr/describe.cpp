@@ -45,6 +45,7 @@ std::string describe_set(const ValueSet& set) {
   if (set.size() > kMembersShown) return fmt::format("{} values", set.size());
   const Vector members = set.members();
   std::vector<std::string> texts;
+  texts.reserve(members.size());
   for (size_t row = 0; row < members.size(); ++row) texts.push_back(to_sql_literal(set.type(), members.value(row)));
   std::sort(texts.begin(), texts.end());
   return join(texts, ", ");

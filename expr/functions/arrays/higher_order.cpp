@@ -42,7 +42,7 @@ BoundFunction bind_map(CallSite& call) {
 
 BoundFunction bind_fold(CallSite& call) {
   call.require_count(3, CallSite::kAnyCount);
-  const ExpressionPtr lambda = call.expression(0);
+  const ExpressionPtr& lambda = call.expression(0);
   call.require(0, lambda->is_lambda(), "a lambda");
   const Type type = call.expression(call.size() - 1)->type();
   if (lambda->type().low_cardinality(false) != type.low_cardinality(false)) {

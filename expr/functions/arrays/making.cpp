@@ -122,6 +122,7 @@ BoundFunction bind_push(CallSite& call) {
 BoundFunction bind_zip(CallSite& call) {
   if (call.size() == 0) return replace_with(empty_array(Type::tuple({})));
   std::vector<Type> fields;
+  fields.reserve(call.size());
   for (size_t index = 0; index < call.size(); ++index) fields.push_back(element_type(call, index));
   const auto kernel = [](const Batch& batch) {
     const Vector first = batch[0].flatten();

@@ -1,4 +1,6 @@
 // Functions whose result is one of their arguments: if, CASE, least and their kin.
+#include <cmath>
+
 #include "core/types/dispatch.h"
 #include "core/vector/sort.h"
 #include "expr/cast/conversion.h"
@@ -73,7 +75,8 @@ Buffer comes_first(const Vector& candidate, const Vector& best, SortOrder order)
     const RowReader<T> upper(order.descending ? candidate : best);
     const RowReader<T> present(best);
     for (size_t row = 0; row < rows; ++row) {
-      mask.as<bool>()[row] = (lower[row] < upper[row]) | (present[row] != present[row]);
+      mask.as<bool>()[row] = lower[row] < upper[row];
+      if constexpr (std::is_floating_point_v<T>) mask.as<bool>()[row] |= std::isnan(present[row]);
     }
   });
   return mask;

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <boost/crc.hpp>
+#include <boost/endian/conversion.hpp>
 
 #include "core/io/bytes.h"
 #include "expr/cast/conversion.h"
@@ -92,7 +93,8 @@ class RowHasher {
     // An address is hashed in network order, and a UUID as two words with the first half first.
     fold(values, [&](size_t row) {
       const UInt128 stored = values.values<UInt128>()[row];
-      const UInt128 bytes = type.id() == TypeId::ipv6 ? __builtin_bswap128(stored) : stored << 64 | stored >> 64;
+      const UInt128 bytes =
+          type.id() == TypeId::ipv6 ? boost::endian::endian_reverse(stored) : stored << 64 | stored >> 64;
       return algorithm_.of_bytes({reinterpret_cast<const char*>(&bytes), sizeof(bytes)});
     });
   }
@@ -146,7 +148,7 @@ void append_digest(const EVP_MD* algorithm, std::string_view bytes, std::string&
 uint64_t half_md5(std::string_view bytes) {
   std::string digest;
   append_digest(EVP_md5(), bytes, digest);
-  return __builtin_bswap64(load_unaligned<uint64_t>(digest.data()));
+  return boost::endian::endian_reverse(load_unaligned<uint64_t>(digest.data()));
 }
 
 uint32_t xx32(std::string_view bytes) { return XXH32(bytes.data(), bytes.size(), 0); }

@@ -1,5 +1,6 @@
 // Integers as bits. Bit 0 is the lowest.
 #include <bit>
+#include <boost/endian/conversion.hpp>
 
 #include "core/types/dispatch.h"
 #include "expr/cast/conversion.h"
@@ -83,11 +84,6 @@ Bind of_bits(std::optional<TypeId> result, Change change) {
 
 uint8_t count_ones(UInt128 bits) {
   return std::popcount(static_cast<uint64_t>(bits)) + std::popcount(static_cast<uint64_t>(bits >> 64));
-}
-
-template <typename T>
-T swap_bytes(T bits) {
-  return __builtin_bswap128(bits) >> (128 - kBits<T>);
 }
 
 BoundFunction bind_test(CallSite& call) {
@@ -205,7 +201,7 @@ void register_bits(FunctionRegistry& registry) {
   registry.add({.name = "byteSwap",
                 .summary = "Reverses the order of an integer's bytes.",
                 .example = {"byteSwap(258)", "513"},
-                .bind = of_bits({}, [](auto bits) { return swap_bytes(bits); })});
+                .bind = of_bits({}, [](auto bits) { return boost::endian::endian_reverse(bits); })});
   register_bit_tests(registry);
 }
 
