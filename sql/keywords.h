@@ -10,6 +10,9 @@
 
 namespace varve::sql {
 
+// The operator that stands for {name:Type} in the query of a view. Its operands are those two, as strings.
+inline constexpr std::string_view kOpenParameter = "_parameter";
+
 template <typename Meaning>
 struct Keyword {
   std::string_view phrase;

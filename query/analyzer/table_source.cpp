@@ -6,11 +6,12 @@
 #include "core/text/strings.h"
 #include "core/vector/builder.h"
 #include "expr/binder.h"
+#include "query/analyzer/parameterized_view.h"
 #include "query/analyzer/pipeline.h"
 #include "query/analyzer/sample.h"
 #include "query/analyzer/table_functions.h"
 #include "query/plan/columns.h"
-#include "query/table/table.h"
+#include "query/views/materialized_view.h"
 
 namespace varve::analyzer {
 namespace {
@@ -77,11 +78,19 @@ Input read_common_table(const Scope::CommonTable& table, const Scope& scope) {
   return input;
 }
 
-// A view keeps the columns that it was created with, whatever has become of its tables.
-Input read_view(const TableDefinition& view, const std::string& name, Scope& scope) {
+Input read_saved_query(const ast::Query& query, Scope& scope) {
   Surroundings surroundings = scope.for_subquery();
   surroundings.outer = nullptr;
-  Input input = from_relation(analyze_query(*view.query, surroundings));
+  return from_relation(analyze_query(query, surroundings));
+}
+
+// A view keeps the columns that it was created with, whatever has become of its tables.
+Input read_view(const TableDefinition& view, const std::string& name, Scope& scope) {
+  if (view.is_parameterized_view()) {
+    throw Error(ErrorCode::UNKNOWN_QUERY_PARAMETER, "The view {0} has parameters. Write {0}(name = value, ...).",
+                backquote_if_needed(name));
+  }
+  Input input = read_saved_query(*view.query, scope);
   const SourceColumns given = SourceColumns({{}}, std::exchange(input.columns, {}));
   for (const TableColumn& column : view.columns) {
     const std::vector<SourceColumns::Match> matches = given.find({&column.name, 1});
@@ -174,16 +183,40 @@ Input analyze_stored(const TablePtr& table, SourceTable name, const ast::TableSo
   return input;
 }
 
+// It reads its target. With TO, an asterisk gives only the view's own columns, in their order.
+Input analyze_materialized_view(const TablePtr& view, SourceTable name, const ast::TableSource& source,
+                                const ast::ExpressionPtr& prewhere, Scope& scope) {
+  Input input = analyze_stored(storage_of(view, scope.context()), std::move(name), source, prewhere, scope);
+  const DefinitionPtr definition = view->definition(scope.context());
+  if (!definition->target) return input;
+  const auto position = [&](const SourceColumn& column) {
+    return std::ranges::find(definition->columns, column.name, &TableColumn::name);
+  };
+  std::ranges::stable_sort(input.columns, {}, position);
+  for (SourceColumn& column : input.columns) column.in_asterisk = position(column) != definition->columns.end();
+  return input;
+}
+
+Input analyze_call(const ast::TableSource& source, const ast::ExpressionPtr& prewhere, Scope& scope) {
+  const auto& call = *source.function->as<ast::Function>();
+  const SourceTable name{"", call.name, source.alias};
+  const ast::QueryPtr query = call_parameterized_view(call, scope);
+  if (!query) return analyze_stored(call_table_function(call, scope), name, source, prewhere, scope);
+  refuse_table_clauses(source, prewhere, "a view");
+  Input input = read_saved_query(*query, scope);
+  input.tables = {name};
+  return input;
+}
+
 Input analyze_by_kind(const ast::TableSource& source, const ast::ExpressionPtr& prewhere, Scope& scope) {
-  if (source.function) {
-    const auto& call = *source.function->as<ast::Function>();
-    return analyze_stored(call_table_function(call, scope), {"", call.name, source.alias}, source, prewhere, scope);
-  }
+  if (source.function) return analyze_call(source, prewhere, scope);
   const bool may_be_common = !source.subquery && source.name.database.empty();
   const Scope::CommonTable* common = may_be_common ? scope.find_common_table(source.name.table) : nullptr;
   if (!source.subquery && !common) {
     const SourceTable name{scope.context().database_of(source.name), source.name.table, source.alias};
-    return analyze_stored(scope.context().table(source.name), name, source, prewhere, scope);
+    const TablePtr table = scope.context().table(source.name);
+    if (table->abilities().follows_inserts) return analyze_materialized_view(table, name, source, prewhere, scope);
+    return analyze_stored(table, name, source, prewhere, scope);
   }
   refuse_table_clauses(source, prewhere, "a subquery");
   Input input =

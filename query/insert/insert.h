@@ -1,4 +1,5 @@
-// query/insert/insert.h: runs an INSERT. All its rows are committed in one step, durably, or none is.
+// query/insert/insert.h: runs an INSERT. All its rows, with those of its table's materialized views, are committed
+// in one step, durably, or none is.
 //
 // Rows are taken in batches, so memory does not grow with their number.
 #pragma once

@@ -128,6 +128,7 @@ void accept_comment(Cursor& in, std::string& comment) {
 
 // After AS.
 void read_origin(Cursor& in, ast::CreateTable& create) {
+  if (create.kind == ast::CreateTable::Kind::view) in.keep_open_parameters();
   if (create.kind != ast::CreateTable::Kind::table || at_bracketed_query(in)) {
     create.as_select = read_query(in);
   } else if (in.at("(", 1)) {

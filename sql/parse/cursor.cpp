@@ -114,12 +114,16 @@ std::string Cursor::string(std::string_view what) {
   return unquote(take());
 }
 
+bool Cursor::is_open_parameter(const std::string& name) const {
+  return keeps_open_parameters_ && !(options_.parameters && options_.parameters->contains(name));
+}
+
 const std::string& Cursor::parameter(const std::string& name) const {
   if (options_.parameters) {
     if (const auto found = options_.parameters->find(name); found != options_.parameters->end()) return found->second;
   }
-  throw Error(ErrorCode::UNKNOWN_QUERY_PARAMETER, "Substitution {} is not set. Give its value as param_{}.",
-              backquote(name), name);
+  throw Error(ErrorCode::UNKNOWN_QUERY_PARAMETER, "Substitution {} is not set. Give its value as param_{}, or to a view as view({} = value).",
+              backquote(name), name, name);
 }
 
 std::string Cursor::place(const Token& token) const {

@@ -55,6 +55,10 @@ class Cursor {
   // The value given for the query parameter `name`, still escaped.
   const std::string& parameter(const std::string& name) const;
 
+  // From here on a parameter that has no value stays in the tree, as it does in the query of CREATE VIEW.
+  void keep_open_parameters() { keeps_open_parameters_ = true; }
+  bool is_open_parameter(const std::string& name) const;
+
   size_t offset() { return peek().text.data() - text_.data(); }  // Where the next token begins.
   size_t taken_end() const { return taken_end_; }                // Where the last one taken ends; reads nothing more.
   std::string_view text() const { return text_; }
@@ -100,6 +104,7 @@ class Cursor {
   size_t open_subtrees_ = 0;
   size_t height_ = 0;  // Of the tallest tree read so far within the innermost Subtree.
   size_t repeated_bytes_ = 0;
+  bool keeps_open_parameters_ = false;
 };
 
 }  // namespace varve::sql

@@ -69,6 +69,8 @@ ast::TableSource read_table_source(Cursor& in) {
     in.expect(")");
   } else if (in.at_name() && in.at("(", 1)) {
     source.function = read_call(in, in.name("a table function"));
+  } else if (in.at(".", 1) && in.at_name(2) && in.at("(", 3)) {
+    source.function = read_call(in, read_dotted_name(in, "the name of a view"));
   } else if (in.at(TokenKind::string)) {
     source.name.table = in.string("a table name");
     if (source.name.table.empty()) in.reject("a name cannot be empty");

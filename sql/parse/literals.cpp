@@ -71,7 +71,9 @@ Value read_setting_value(Cursor& in) {
   if (const ast::ExpressionPtr literal = accept_literal(in)) return literal->as<ast::Literal>()->value;
   if (in.accept("DEFAULT")) return {};
   if (in.at("{") && in.at(TokenKind::word, 1)) {
-    return read_parameter(in)->as<ast::Function>()->arguments[0]->as<ast::Literal>()->value;
+    const ast::ExpressionPtr parameter = read_parameter(in);
+    if (parameter->as_call(kOpenParameter)) in.refuse("A view's parameter as the value of a setting");
+    return parameter->as<ast::Function>()->arguments[0]->as<ast::Literal>()->value;
   }
   if (in.accept("[")) return read_setting_list(in, "]");
   if (in.accept("(")) return read_setting_list(in, ")");
@@ -99,8 +101,12 @@ ast::ExpressionPtr read_parameter(Cursor& in) {
   const ast::DataTypePtr type = read_type(in);
   in.expect("}");
 
-  const std::string& text = in.parameter(name);
   const Type resolved = resolve_type(*type);
+  if (in.is_open_parameter(name)) {
+    ast::Expressions operands{ast::make_literal(name), ast::make_literal(to_sql(*type))};
+    return in.operation(kOpenParameter, std::move(operands));
+  }
+  const std::string& text = in.parameter(name);
   Value value;
   if (resolved.is_nested()) {
     value = text;  // Its strings are quoted, and the cast unescapes them.

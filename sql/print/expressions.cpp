@@ -110,7 +110,13 @@ bool write_bracket_operator(Writer& out, const Function& call) {
   return true;
 }
 
+void write_open_parameter(Writer& out, const Function& call) {
+  const auto text = [&](size_t i) { return call.arguments[i]->as<ast::Literal>()->value.string(); };
+  out << "{" << backquote_if_needed(text(0)) << ":" << text(1) << "}";
+}
+
 void write_call(Writer& out, const Function& call) {
+  if (call.is_operator && call.name == kOpenParameter) return write_open_parameter(out, call);
   if (const BinaryOperator* op = infix_operator(call)) return write_infix(out, call, *op);
   if (is_unary_operator(call)) return write_unary(out, call);
   if (call.is_operator && write_bracket_operator(out, call)) return;
