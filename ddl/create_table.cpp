@@ -2,23 +2,21 @@
 
 #include "core/error.h"
 #include "core/log.h"
+#include "ddl/detach.h"
 #include "ddl/execute.h"
 #include "ddl/qualify.h"
+#include "ddl/views/create_view.h"
 #include "query/insert/insert.h"
 #include "query/select.h"
+#include "query/table/reserved_names.h"
 #include "sql/parser.h"
+#include "sql/printer.h"
 
 namespace varve {
 namespace {
 
+using Kind = ast::CreateTable::Kind;
 using Mode = ast::CreateTable::Mode;
-
-constexpr std::string_view kUnfinishedPrefix = ".unfinished.";
-
-void take_columns(ast::CreateTable& create, const Columns& columns) {
-  for (const Column& column : columns)
-    create.columns.push_back({.name = column.name, .type = type_to_ast(column.type)});
-}
 
 // The keys and settings are inherited too, unless the statement gives its own or an engine that has none.
 void inherit_engine(ast::Engine& engine, const ast::Engine& origin) {
@@ -51,42 +49,51 @@ void copy_table(ast::CreateTable& create, const QueryContext& context) {
   }
   ast::CreateTable origin = to_create(*definition, name);
   create.columns = std::move(origin.columns);
+  create.constraints = std::move(origin.constraints);
   inherit_engine(create.engine, origin.engine);
+  if (create.engine.name.ends_with("MergeTree")) {
+    create.indexes = std::move(origin.indexes);
+  } else {
+    for (ast::ColumnDefinition& column : create.columns) column.ttl = nullptr;
+  }
   if (create.comment.empty()) create.comment = origin.comment;
+}
+
+// Such a table only gives the function's rows, as a view does.
+void read_function(ast::CreateTable& create) {
+  const ast::TableSource source{.function = std::exchange(create.as_function, nullptr)};
+  const ast::Select select{.columns = {ast::make_expression({ast::Asterisk{}})},
+                           .from = std::make_shared<ast::Source>(ast::Source{source})};
+  create.kind = Kind::view;
+  create.as_select = std::make_shared<ast::Query>(ast::Query{select});
+}
+
+// Such a view has no columns until it is given values.
+bool has_open_parameters(const ast::Query& query) {
+  try {
+    parse_query(to_sql(query));
+    return false;
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::UNKNOWN_QUERY_PARAMETER) throw;
+    return true;
+  }
 }
 
 // Spells out what the statement leaves to another table or to a query.
 void complete(ast::CreateTable& create, const QueryContext& context) {
-  if (create.as_function)
-    throw Error(ErrorCode::NOT_IMPLEMENTED, "CREATE TABLE ... AS a table function is not implemented.");
+  if (create.as_function) read_function(create);
   if (create.as_table) copy_table(create, context);
   if (!create.as_select) return;
   create.as_select = qualify(create.as_select, context);
+  if (create.kind == Kind::view && has_open_parameters(*create.as_select)) return create.columns.clear();
   const Columns columns = describe_select(*create.as_select, context);
   if (create.columns.empty()) take_columns(create, columns);
-}
-
-// For the steps of a statement other than the one that commits it.
-QueryContext side_context(const QueryContext& context) {
-  QueryContext side = context;
-  side.ddl_record = {};
-  side.renew_snapshot();
-  return side;
 }
 
 void fill(const QualifiedName& name, const ast::QueryPtr& select, const QueryContext& context) {
   QueryContext side = side_context(context);
   MemoryInput no_data{std::string_view()};
   run_insert({.table = {name.database, name.table}, .select = select}, no_data, side);
-}
-
-// Never throws, since it follows a failure that matters more, or a commit that stands.
-void discard(const QualifiedName& name, const QueryContext& context) {
-  try {
-    context.tables.drop_tables({name}, true, side_context(context));
-  } catch (...) {
-    log::warning("Cannot drop the unfinished table {}: {}", name.text(), current_error().message());
-  }
 }
 
 void publish(const QualifiedName& filled, const QualifiedName& name, Mode mode, const QueryContext& context) {
@@ -118,33 +125,113 @@ void create_filled(const ast::CreateTable& create, TableDefinition definition, c
     if (in_place) return;
     publish(target, name, create.mode, context);
   } catch (...) {
-    discard(target, context);
+    discard_table(target, context);
     throw;
   }
-  discard(target, context);  // The name now belongs to the table that was replaced, if there was one.
+  discard_table(target, context);  // The name now belongs to the table that was replaced, if there was one.
+}
+
+// It is in the catalog under a hidden name, which only its session knows.
+void create_temporary(ast::CreateTable create, const QueryContext& context) {
+  if (!context.session || !create.name.database.empty() || is_replicated(create.engine) ||
+      create.kind == Kind::materialized_view) {
+    throw Error(ErrorCode::BAD_ARGUMENTS,
+                "A temporary table belongs to one session. It takes no database and no ON CLUSTER, and is neither "
+                "replicated nor a materialized view.");
+  }
+  if (context.is_temporary(create.name)) {
+    if (create.mode == Mode::if_not_exists) return;
+    if (create.mode == Mode::create) {
+      throw Error(ErrorCode::TABLE_ALREADY_EXISTS, "The temporary table {} already exists.", to_sql(create.name));
+    }
+  }
+  if (create.engine.name.empty()) create.engine.name = "Memory";
+  complete(create, context);
+
+  const QualifiedName name{std::string(kDefaultDatabase),
+                           fmt::format("{}{}", kTemporaryPrefix, RandomId::generate().text())};
+  context.tables.create_table(name, define_table(create, context.functions), Mode::create, context);
+  const auto drop = [&tables = context.tables](const QualifiedName* dropped) {
+    tables.drop_temporary_table(*std::unique_ptr<const QualifiedName>(dropped));
+  };
+  std::shared_ptr<const QualifiedName> owner(new QualifiedName(name), drop);
+  if (inserts_rows(create)) fill(name, create.as_select, context);
+  context.session->temporary_tables[create.name.table] = std::move(owner);
+}
+
+void require_replaceable(const ast::CreateTable& create, const Table& existing, const QueryContext& context) {
+  const std::string name = qualify(create.name, context).text();
+  if (create.mode == Mode::create) throw Error(ErrorCode::TABLE_ALREADY_EXISTS, "Table {} already exists.", name);
+  if (existing.definition(context)->listing.empty()) return;
+  throw Error(ErrorCode::NOT_IMPLEMENTED,
+              "Replacing {}, a materialized view between replicated tables, is not implemented. Drop it first, or use "
+              "ALTER TABLE ... MODIFY QUERY.",
+              name);
+}
+
+std::optional<std::string_view> reserved_prefix(std::string_view name) {
+  for (const std::string_view prefix : {kUnfinishedPrefix, kInnerPrefix, kDetachedPrefix, kTemporaryPrefix}) {
+    if (name.starts_with(prefix)) return prefix;
+  }
+  return std::nullopt;
+}
+
+// A replicated inner table is kept for the DDL queue, which runs the CREATE of its view again.
+bool is_left_over(const NamedTable& named, const QueryContext& context) {
+  const std::string& name = named.name.table;
+  if (name.starts_with(kUnfinishedPrefix) || name.starts_with(kTemporaryPrefix)) return true;
+  return name.starts_with(kInnerPrefix) && named.state->parts.empty() && named.table->replication_path().empty() &&
+         is_free_table_name({named.name.database, name.substr(kInnerPrefix.size())}, context);
 }
 
 }  // namespace
 
 void create_table(ast::CreateTable create, QueryContext& context) {
+  if (create.temporary) return create_temporary(std::move(create), context);
   const QualifiedName name = qualify(create.name, context);
-  check_new_table_name(name.table);
   context.snapshot->require_database(name.database);
-  if (context.snapshot->find(name)) {
-    if (create.mode == Mode::if_not_exists) return;
-    if (create.mode == Mode::create)
-      throw Error(ErrorCode::TABLE_ALREADY_EXISTS, "Table {} already exists.", name.text());
-  }
+  if (create.mode == Mode::if_not_exists && (context.snapshot->find(name) || is_detached(name, context))) return;
+  check_new_table_name(name, context);
+  if (const TablePtr existing = context.snapshot->find(name)) require_replaceable(create, *existing, context);
+
+  if (create.kind == Kind::materialized_view) return create_materialized_view(create, context);
   complete(create, context);
   TableDefinition definition = define_table(create, context.functions);
   if (inserts_rows(create)) return create_filled(create, std::move(definition), context);
   context.tables.create_table(name, std::move(definition), create.mode, context);
 }
 
-void check_new_table_name(std::string_view name) {
-  if (!name.starts_with(kUnfinishedPrefix)) return;
-  throw Error(ErrorCode::BAD_ARGUMENTS, "Table names that begin with {} are reserved. Choose another.",
-              kUnfinishedPrefix);
+void check_new_table_name(const QualifiedName& name, const QueryContext& context) {
+  require_not_detached(name, context);
+  if (const std::optional<std::string_view> prefix = reserved_prefix(name.table)) {
+    throw Error(ErrorCode::BAD_ARGUMENTS, "Table names that begin with {} are reserved. Choose another.", *prefix);
+  }
+}
+
+bool is_free_table_name(const QualifiedName& name, const QueryContext& context) {
+  return !reserved_prefix(name.table) && !context.snapshot->find(name) && !is_detached(name, context);
+}
+
+void take_columns(ast::CreateTable& create, const Columns& columns) {
+  for (const Column& column : columns) {
+    create.columns.push_back({.name = column.name, .type = type_to_ast(column.type)});
+  }
+}
+
+QueryContext side_context(const QueryContext& context) {
+  QueryContext side = context;
+  side.ddl_record = {};
+  side.ddl_coordination.reset();
+  side.renew_snapshot();
+  return side;
+}
+
+void discard_table(const QualifiedName& name, const QueryContext& context) {
+  try {
+    context.tables.drop_tables({name}, true, side_context(context));
+  } catch (...) {
+    log::warning("Cannot drop the unfinished table {}: {}", name.text(), current_error().message());
+  }
 }
 
 bool inserts_rows(const ast::CreateTable& create) {
@@ -153,10 +240,11 @@ bool inserts_rows(const ast::CreateTable& create) {
 
 bool is_replicated(const ast::Engine& engine) { return engine.name.starts_with("Replicated"); }
 
-void drop_unfinished_tables(QueryContext& context) {
-  for (const NamedTable& table : context.snapshot->all_tables()) {
-    if (table.name.table.starts_with(kUnfinishedPrefix)) discard(table.name, context);
+void tidy_tables_at_start(QueryContext& context) {
+  for (const NamedTable& named : context.snapshot->all_tables(TablesSnapshot::Hidden::included)) {
+    if (is_left_over(named, context)) discard_table(named.name, context);
   }
+  attach_after_restart(side_context(context));
 }
 
 }  // namespace varve

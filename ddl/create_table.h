@@ -1,18 +1,26 @@
-// ddl/create_table.h: CREATE TABLE and CREATE VIEW, with what AS makes them take from a table or a query.
+// ddl/create_table.h: CREATE TABLE, TEMPORARY TABLE and VIEW, with what AS makes them take from a table or a query.
 //
 // CREATE ... AS SELECT fills a table under a passing name and then renames it, so the table appears with all its rows
 // or not at all, and one that it replaces stays until then.
 #pragma once
 
-#include "query/table/context.h"
-#include "sql/ast/definition.h"
+#include "query/table/tables.h"
 
 namespace varve {
 
 void create_table(ast::CreateTable create, QueryContext& context);
 
-// Throws for the passing names, since a table that has one is dropped when the server starts.
-void check_new_table_name(std::string_view name);
+// Throws for a name that the server reserves, or that a detached table has.
+void check_new_table_name(const QualifiedName& name, const QueryContext& context);
+bool is_free_table_name(const QualifiedName& name, const QueryContext& context);
+
+void take_columns(ast::CreateTable& create, const Columns& columns);
+
+// For the steps of a statement other than the one that commits it. It has a new snapshot.
+QueryContext side_context(const QueryContext& context);
+
+// Never throws, since it follows a failure that matters more, or a commit that stands.
+void discard_table(const QualifiedName& name, const QueryContext& context);
 
 // Whether the statement runs its SELECT to fill the table.
 bool inserts_rows(const ast::CreateTable& create);

@@ -2,7 +2,10 @@
 
 #include "core/error.h"
 #include "ddl/create_table.h"
+#include "ddl/detach.h"
 #include "ddl/qualify.h"
+#include "ddl/views/change_view.h"
+#include "ddl/views/view_checks.h"
 #include "sql/keywords.h"
 
 namespace varve {
@@ -18,8 +21,9 @@ using SystemKind = ast::System::Kind;
 
 void check_drop(const ast::Drop& drop) {
   const std::string_view action = sql::phrase_of(sql::kDropActions, drop.action);
-  if (drop.action == DropAction::detach || drop.action == DropAction::attach) refuse(action);
-  if (drop.temporary) refuse(fmt::format("{} TEMPORARY TABLE", action));
+  const bool only_hides = drop.action == DropAction::detach || drop.action == DropAction::attach;
+  if (only_hides && drop.object == ObjectKind::database) refuse(fmt::format("{} DATABASE", action));
+  if (only_hides && drop.temporary) refuse(fmt::format("{} TEMPORARY TABLE", action));
   if (drop.if_empty) refuse(fmt::format("{} ... IF EMPTY", action));
   if (drop.action == DropAction::truncate && drop.object == ObjectKind::database) refuse("TRUNCATE DATABASE");
   // These would take more than one commit.
@@ -47,22 +51,63 @@ void check_form(const ast::Statement& statement) {
 // DROP returns only when the table's background work has stopped, so SYNC asks for nothing more.
 void drop_tables(const ast::Drop& drop, const QueryContext& context) {
   std::vector<QualifiedName> names;
+  std::vector<std::string> temporary;
   for (const ast::TableName& name : drop.names) {
+    if (context.is_temporary(name)) {
+      temporary.push_back(name.table);
+      continue;
+    }
+    if (drop.temporary && drop.if_exists) continue;
+    if (drop.temporary) throw Error(ErrorCode::UNKNOWN_TABLE, "The session has no temporary table {}.", name.table);
     names.push_back(qualify(name, context));
     const TablePtr view = drop.object == ObjectKind::view ? context.find_table(name) : nullptr;
     if (view && !view->definition(context)->query) {
       throw Error(ErrorCode::INCORRECT_QUERY, "Table {} is not a view. Use DROP TABLE.", names.back().text());
     }
   }
+  const std::vector<ViewGate::Guard> pauses = retire_views(names, context);
   context.tables.drop_tables(names, drop.if_exists, context);
+  for (const std::string& name : temporary) context.session->temporary_tables.erase(name);
+}
+
+void drop_database(const std::string& database, bool if_exists, const QueryContext& context) {
+  std::vector<QualifiedName> names;
+  if (database != kDefaultDatabase) {  // Which refuses.
+    for (NamedTable& named : context.snapshot->tables(database, TablesSnapshot::Hidden::included)) {
+      names.push_back(std::move(named.name));
+    }
+  }
+  const std::vector<ViewGate::Guard> pauses = retire_views(names, context);
+  context.tables.drop_database(database, if_exists, context);
+}
+
+// The target of a view with TO is not the view's to empty.
+TablePtr table_to_truncate(const TablePtr& table, const QueryContext& context) {
+  return table->definition(context)->target ? table : storage_of(table, context);
+}
+
+TablePtr table_to_alter(const TablePtr& table, const ast::Alter& alter, const QueryContext& context) {
+  return alters_view_itself(alter.commands) ? table : storage_of(table, context);
+}
+
+void run_alter(const ast::Alter& alter, const QueryContext& context) {
+  const TablePtr table = table_to_alter(context.table(alter.table), alter, context);
+  if (table->abilities().follows_inserts) return alter_materialized_view(alter, context);
+  require_views_survive(table, alter.commands, context);
+  table->alter(alter.commands, context);
 }
 
 void run_drop(const ast::Drop& drop, const QueryContext& context) {
   const ast::TableName& first = drop.names[0];
   if (drop.action == DropAction::truncate) {
-    if (!drop.if_exists || context.find_table(first)) context.table(first)->truncate(context);
+    if (!drop.if_exists || context.find_table(first))
+      table_to_truncate(context.table(first), context)->truncate(context);
+  } else if (drop.action == DropAction::detach) {
+    detach_tables(drop, context);
+  } else if (drop.action == DropAction::attach) {
+    attach_tables(drop, context);
   } else if (drop.object == ObjectKind::database) {
-    context.tables.drop_database(first.database, drop.if_exists, context);
+    drop_database(first.database, drop.if_exists, context);
   } else {
     drop_tables(drop, context);
   }
@@ -77,18 +122,20 @@ void run_rename(const ast::Rename& rename, const QueryContext& context) {
   std::vector<TableRename> renames;
   for (const ast::Rename::Pair& pair : rename.pairs) {
     if (pair.if_exists && !context.find_table(pair.from)) continue;
-    check_new_table_name(pair.to.table);
+    if (context.is_temporary(pair.from)) refuse("RENAME of a temporary table");
+    check_new_table_name(qualify(pair.to, context), context);
     renames.push_back({qualify(pair.from, context), qualify(pair.to, context)});
   }
   if (!renames.empty()) context.tables.rename_tables(renames, rename.exchange, context);
 }
 
 void run_system(const ast::System& system, const QueryContext& context) {
-  if (system.kind == SystemKind::sync_replica) return context.table(system.table)->sync_replica(context);
+  if (system.kind == SystemKind::sync_replica)
+    return storage_of(context.table(system.table), context)->sync_replica(context);
   const bool allowed = system.kind == SystemKind::start_merges || system.kind == SystemKind::start_ttl_merges;
   const bool is_of_ttl = system.kind == SystemKind::stop_ttl_merges || system.kind == SystemKind::start_ttl_merges;
   const auto allow = [&](Table& table) { is_of_ttl ? table.allow_ttl_merges(allowed) : table.allow_merges(allowed); };
-  if (!system.table.table.empty()) return allow(*context.table(system.table));
+  if (!system.table.table.empty()) return allow(*storage_of(context.table(system.table), context));
   for (const NamedTable& named : context.snapshot->all_tables()) allow(*named.table);
 }
 
@@ -106,15 +153,26 @@ void check_ddl(const ast::Statement& statement, const FunctionContext& functions
   if (create && !create->columns.empty() && !create->as_table && !create->as_function) define_table(*create, functions);
 }
 
+TablePtr table_changed_by(const ast::Statement& statement, const QueryContext& context) {
+  const auto* alter = statement.as<ast::Alter>();
+  const auto* optimize = statement.as<ast::Optimize>();
+  const auto* drop = statement.as<ast::Drop>();
+  if (!alter && !optimize && !(drop && drop->action == DropAction::truncate)) return nullptr;
+  const TablePtr table = context.find_table(alter ? alter->table : optimize ? optimize->table : drop->names[0]);
+  if (!table) return nullptr;
+  if (alter) return table_to_alter(table, *alter, context);
+  return optimize ? storage_of(table, context) : table_to_truncate(table, context);
+}
+
 void run_ddl(const ast::Statement& statement, QueryContext& context) {
   check_form(statement);
   if (const auto* create = statement.as<ast::CreateDatabase>()) context.tables.create_database(*create, context);
   if (const auto* create = statement.as<ast::CreateTable>()) create_table(*create, context);
-  if (const auto* alter = statement.as<ast::Alter>()) context.table(alter->table)->alter(alter->commands, context);
+  if (const auto* alter = statement.as<ast::Alter>()) run_alter(*alter, context);
   if (const auto* drop = statement.as<ast::Drop>()) run_drop(*drop, context);
   if (const auto* rename = statement.as<ast::Rename>()) run_rename(*rename, context);
   if (const auto* optimize = statement.as<ast::Optimize>())
-    context.table(optimize->table)->optimize(*optimize, context);
+    storage_of(context.table(optimize->table), context)->optimize(*optimize, context);
   if (const auto* system = statement.as<ast::System>()) run_system(*system, context);
 }
 

@@ -12,10 +12,15 @@ bool is_ddl(const ast::Statement& statement);
 // Refuses what can be seen to be wrong, or not implemented, without looking at any table.
 void check_ddl(const ast::Statement& statement, const FunctionContext& functions);
 
+// The table whose rows or schema an ALTER, a TRUNCATE or an OPTIMIZE changes. Null for other statements, or if the
+// table is missing. For a materialized view that is mostly its target.
+TablePtr table_changed_by(const ast::Statement& statement, const QueryContext& context);
+
 // Takes no notice of ON CLUSTER. The caller has already applied Statement::settings to the context.
 void run_ddl(const ast::Statement& statement, QueryContext& context);
 
-// Drops what a crash left of CREATE ... AS SELECT. Call it once, before any statement runs.
-void drop_unfinished_tables(QueryContext& context);
+// Drops temporary tables and what a crash left of a CREATE, and attaches what was not detached PERMANENTLY. Call it
+// once, before any statement runs.
+void tidy_tables_at_start(QueryContext& context);
 
 }  // namespace varve

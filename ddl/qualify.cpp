@@ -64,6 +64,7 @@ class QueryQualifier {
     if (auto* table = std::get_if<ast::TableSource>(&node)) {
       if (table->subquery) visit(table->subquery);
       visit(table->function);
+      if (table->function) name_view_database(table->function);
       if (!table->name.table.empty() && !is_local(table->name.table))
         table->name.database = context_.database_of(table->name);
     } else if (auto* join = std::get_if<ast::Join>(&node)) {
@@ -107,6 +108,13 @@ class QueryQualifier {
     }
   }
 
+  // The parser gives database.view(...) as one name.
+  void name_view_database(ast::ExpressionPtr& call) const {
+    const TablePtr view = context_.snapshot->find({context_.functions.database, call->as<ast::Function>()->name});
+    if (!view || !view->definition(context_)->is_parameterized_view()) return;
+    std::get<ast::Function>(make_writable(call).node).name.insert(0, context_.functions.database + ".");
+  }
+
   // x IN name, where the name is that of a table in the current database.
   bool is_in_table(const ast::Expression& expression) const {
     const auto* call = expression.as<ast::Function>();
@@ -118,7 +126,7 @@ class QueryQualifier {
   }
 
   bool is_local(const std::string& name) const {
-    return std::find(local_names_.begin(), local_names_.end(), name) != local_names_.end();
+    return std::ranges::count(local_names_, name) > 0 || context_.is_temporary({"", name});
   }
 
   const QueryContext& context_;
@@ -133,7 +141,7 @@ struct StatementQualifier {
   }
 
   void operator()(ast::CreateTable& create) const {
-    fill(create.name);
+    if (!create.temporary) fill(create.name);
     if (create.to) fill(*create.to);
     if (create.as_table) fill(*create.as_table);
     if (create.as_select) create.as_select = qualify(create.as_select, context);

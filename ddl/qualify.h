@@ -8,7 +8,7 @@ namespace varve {
 
 QualifiedName qualify(const ast::TableName& name, const QueryContext& context);
 
-// Every table that the query reads, at any depth. The names that a WITH defines stay as they are.
+// Every table that the query reads, at any depth. Temporary tables and the names that a WITH defines stay as they are.
 ast::QueryPtr qualify(const ast::QueryPtr& query, const QueryContext& context);
 
 // The tables that a statement of DDL acts on or copies.

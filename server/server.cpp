@@ -99,7 +99,7 @@ struct Server::Parts {
   void clean_up_after_crash() {
     Execution execution(pool, 1);
     QueryContext context(tables, execution, {}, {});
-    drop_unfinished_tables(context);
+    tidy_tables_at_start(context);
   }
 
   void start() {

@@ -5,6 +5,8 @@
 #include "ddl/distributed/decisions.h"
 #include "ddl/distributed/ledger.h"
 #include "ddl/execute.h"
+#include "ddl/views/create_view.h"
+#include "query/insert/identity.h"
 #include "query/table/tables.h"
 #include "replication/async/scope.h"
 #include "sql/ast/statement.h"
@@ -12,14 +14,6 @@
 
 namespace varve {
 namespace {
-
-// The table whose rows or schema the statement changes, if it is that kind of statement.
-const ast::TableName* changed_table(const ast::Statement& statement) {
-  if (const auto* alter = statement.as<ast::Alter>()) return &alter->table;
-  if (const auto* optimize = statement.as<ast::Optimize>()) return &optimize->table;
-  const auto* drop = statement.as<ast::Drop>();
-  return drop && drop->action == ast::Drop::Action::truncate ? drop->names.data() : nullptr;
-}
 
 // An entry that was not written by an initiator may have no id.
 std::string ddl_identity(const QueuedDdl& queued) {
@@ -38,8 +32,9 @@ class Attempt {
     DdlOutcome outcome = co_await outcome_of([&] { prepare(); });
     if (!outcome.ok()) co_return outcome;
     if (replicated_path_.empty()) co_return co_await outcome_of([&] { run_ddl(statement_, *context_); });
+    if (view_) co_return co_await create_shared_view();
 
-    outcome = co_await change_once_for_all_replicas();
+    outcome = co_await change_once_for_all_replicas([&] { run_ddl(statement_, *context_); });
     if (!outcome.ok()) co_return outcome;
     co_return co_await outcome_of([&] { await_change(); });
   }
@@ -52,7 +47,7 @@ class Attempt {
     } catch (...) {
       const Error error = current_error();
       const auto* create = statement_.as<ast::CreateTable>();
-      if (is_passing_fault(error.code(), create && inserts_rows(*create))) throw;
+      if (is_passing_fault(error.code(), create && (inserts_rows(*create) || create->populate))) throw;
       co_return DdlOutcome::of(error);
     }
     co_return DdlOutcome();
@@ -81,13 +76,35 @@ class Attempt {
                                      .macros = host_.config.macros});
     context_->ddl_record = outcome_record(host_.tables.catalog(), ddl_identity(queued_), {});
 
-    if (const ast::TableName* name = changed_table(statement_)) table_ = context_->find_table(*name);
+    table_ = table_changed_by(statement_, *context_);
     if (table_) replicated_path_ = table_->replication_path();
+    if (const auto* create = statement_.as<ast::CreateTable>()) {
+      replicated_path_ = SharedView::source_path(*create, *context_);
+      view_.emplace(*create, identity_of_text(ddl_identity(queued_)), *context_);
+    }
+  }
+
+  std::string decision_path() const { return DdlPaths(queued_.name).shard(replicated_path_); }
+
+  Task<DdlOutcome> create_shared_view() {
+    Scope* scope = co_await CurrentScope();
+    const std::function<bool()> is_decided = [&] { return scope->block_on(has_decision()); };
+    const DdlOutcome decided = co_await change_once_for_all_replicas([&] { view_->list_and_populate(is_decided); });
+    if (decided.ok()) co_return co_await outcome_of([&] { view_->create(); });
+    co_await outcome_of([&] { view_->abandon(); });
+    co_return decided;
+  }
+
+  Task<bool> has_decision() const {
+    co_await host_.coordinator.sync();
+    const std::optional<Znode> decided = co_await host_.coordinator.get(decision_path());
+    co_return decided.has_value();
   }
 
   // The replicas race. The winner's log entry and the shard's znode are one transaction, so there is only one winner.
-  Task<DdlOutcome> change_once_for_all_replicas() {
-    const std::string path = DdlPaths(queued_.name).shard(replicated_path_);
+  template <typename Work>
+  Task<DdlOutcome> change_once_for_all_replicas(Work change) {
+    const std::string path = decision_path();
     auto decided = co_await host_.coordinator.get(path);
     if (decided) co_return DdlOutcome::parse(decided->data);
 
@@ -95,8 +112,8 @@ class Attempt {
     std::exception_ptr fault;
     DdlOutcome own;
     try {
-      own = co_await outcome_of([&] { run_ddl(statement_, *context_); });
-      if (own.ok()) co_return own;
+      own = co_await outcome_of(change);
+      if (own.ok() && !view_) co_return own;  // A view without rows has written no znode.
     } catch (const Error&) {
       fault = std::current_exception();
     }
@@ -123,6 +140,7 @@ class Attempt {
   ast::Statement statement_;
   std::optional<QueryContext> context_;
   TablePtr table_;
+  std::optional<SharedView> view_;
   std::string replicated_path_;  // Set if the statement changes a replicated table.
 };
 

@@ -37,7 +37,7 @@ std::set<Table*> tables_of(const Writers& writers) {
 std::set<std::string> present_listings(const QueryContext& now) {
   std::set<std::string> listings;
   for (const NamedTable& named : now.snapshot->materialized_views()) {
-    listings.insert(to_materialized_view(named, now).listing_key());
+    listings.insert(to_materialized_view(*named.table, now).listing_key());
   }
   return listings;
 }
@@ -64,7 +64,8 @@ void choose_first_table(StagedInsert& insert, const QueryContext& now) {
   if (first == insert.tables.end() || (insert.identity && insert.identity->token.empty())) insert.identity.reset();
   if (insert.identity) {
     const TableStatePtr named = dynamic_cast<const StoredTable&>(*insert.tables[0].table).state(now);
-    insert.identity->token = identity_of_text(insert.identity->token + QualifiedName{named->database, named->name}.text());
+    insert.identity->token =
+        identity_of_text(insert.identity->token + QualifiedName{named->database, named->name}.text());
   }
   if (first != insert.tables.end()) std::iter_swap(insert.tables.begin(), first);
 }

@@ -34,11 +34,6 @@ bool takes_values(const TableColumn& column) {
   return column.is_ordinary() || column.default_kind == ast::DefaultKind::ephemeral;
 }
 
-MaterializedView view_of(const Table& table, const QueryContext& context) {
-  const TableStatePtr state = dynamic_cast<const StoredTable&>(table).state(context);
-  return {{state->database, state->name}, table.definition(context), state->id};
-}
-
 }  // namespace
 
 ast::TableName MaterializedView::target_name() const {
@@ -53,8 +48,9 @@ std::string MaterializedView::listing_key() const {
   return QualifiedName{name.database, name.table.substr(hidden)}.text();
 }
 
-MaterializedView to_materialized_view(const NamedTable& named, const QueryContext& context) {
-  return view_of(*named.table, context);
+MaterializedView to_materialized_view(const Table& table, const QueryContext& context) {
+  const TableStatePtr state = dynamic_cast<const StoredTable&>(table).state(context);
+  return {{state->database, state->name}, table.definition(context), state->id};
 }
 
 TablePtr target_of(const MaterializedView& view, const QueryContext& context) {
@@ -68,13 +64,14 @@ TablePtr target_of(const MaterializedView& view, const QueryContext& context) {
                   QualifiedName{name.database, name.table}.text(), next.name.text());
     }
     if (!table->abilities().follows_inserts) return table;
-    next = view_of(*table, context);
+    next = to_materialized_view(*table, context);
   }
   throw Error(ErrorCode::TOO_DEEP_RECURSION, "{} writes to views that write to one another.", view.title());
 }
 
 TablePtr storage_of(TablePtr table, const QueryContext& context) {
-  return table->abilities().follows_inserts ? target_of(view_of(*table, context), context) : std::move(table);
+  return table->abilities().follows_inserts ? target_of(to_materialized_view(*table, context), context)
+                                            : std::move(table);
 }
 
 TablePtr source_of(const ast::QueryPtr& query, const QueryContext& context) {
@@ -89,7 +86,7 @@ TablePtr source_of(const ast::QueryPtr& query, const QueryContext& context) {
     }
     TablePtr table = context.find_table(first->name);
     for (; table && table->abilities().follows_inserts && views < kMaxViewDepth; ++views) {
-      table = context.find_table(view_of(*table, context).target_name());
+      table = context.find_table(to_materialized_view(*table, context).target_name());
     }
     current = table ? table->definition(context)->query : nullptr;
     if (!current) return table;
@@ -102,16 +99,15 @@ TablePtr source_of(const ast::QueryPtr& query, const QueryContext& context) {
 std::vector<MaterializedView> attached_views(const QueryContext& context) {
   std::vector<MaterializedView> views;
   for (const NamedTable& named : context.snapshot->materialized_views()) {
-    if (!is_hidden_name(named.name.table)) views.push_back(to_materialized_view(named, context));
+    if (!is_hidden_name(named.name.table)) views.push_back(to_materialized_view(*named.table, context));
   }
   return views;
 }
 
 std::vector<MaterializedView> views_of(const Table& source, const QueryContext& context) {
   std::vector<MaterializedView> views = attached_views(context);
-  std::erase_if(views, [&](const MaterializedView& view) {
-    return source_of(view.definition->query, context).get() != &source;
-  });
+  std::erase_if(
+      views, [&](const MaterializedView& view) { return source_of(view.definition->query, context).get() != &source; });
   return views;
 }
 
@@ -131,7 +127,8 @@ ColumnMatch match_columns(const Columns& result, const TableDefinition& target) 
     match.in_target.push_back(position);
   }
   if (match.in_target.empty()) {
-    throw Error(ErrorCode::THERE_IS_NO_COLUMN, "The target takes none of the view's columns. They are matched by name.");
+    throw Error(ErrorCode::THERE_IS_NO_COLUMN,
+                "The target takes none of the view's columns. They are matched by name.");
   }
   return match;
 }

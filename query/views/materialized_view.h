@@ -25,8 +25,8 @@ struct MaterializedView {
   std::string listing_key() const;
 };
 
-// `named` must be a materialized view.
-MaterializedView to_materialized_view(const NamedTable& named, const QueryContext& context);
+// `table` must be a materialized view.
+MaterializedView to_materialized_view(const Table& table, const QueryContext& context);
 
 // The table that has the rows of `table`: itself, unless it is a materialized view. Throws if that table is missing.
 TablePtr storage_of(TablePtr table, const QueryContext& context);

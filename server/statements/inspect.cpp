@@ -23,10 +23,6 @@ SelectResult result_of(const Columns& columns, const std::vector<Row>& rows) {
   return {.columns = columns, .rows = make_chunk_source({std::move(chunk)})};
 }
 
-void refuse_temporary(bool temporary) {
-  if (temporary) throw Error(ErrorCode::NOT_IMPLEMENTED, "Temporary tables are not implemented");
-}
-
 // Each SHOW is a SELECT from a system table.
 struct Listing {
   std::string columns;
@@ -36,6 +32,7 @@ struct Listing {
 };
 
 Listing list_tables(const ast::Show& show, const QueryContext& context) {
+  if (show.temporary) return {"name", "tables", "name", "is_temporary"};
   const std::string& database = context.database_of(show.from);
   context.snapshot->require_database(database);
   return {show.full ? "name, engine" : "name", "tables", "name", "database = " + quote_string(database)};
@@ -75,16 +72,21 @@ std::string show_create_sql(const ast::ShowCreate& show, const QueryContext& con
     context.snapshot->require_database(show.name.database);
     return to_sql(ast::Statement{database_definition(*context.snapshot, show.name.database)}, Layout::multi_line);
   }
-  const ast::TableName name{context.database_of(show.name), show.name.table};
+  const bool is_temporary = context.is_temporary(show.name);
+  if (show.temporary && !is_temporary) {
+    throw Error(ErrorCode::UNKNOWN_TABLE, "The session has no temporary table {}.", to_sql(show.name));
+  }
+  const ast::TableName name{is_temporary ? "" : context.database_of(show.name), show.name.table};
   const DefinitionPtr definition = context.table(name)->definition(context);
   if (show.object == ast::ObjectKind::view && !definition->query) {
     throw Error(ErrorCode::BAD_ARGUMENTS, "{} is not a view", to_sql(name));
   }
-  return to_sql(to_create(*definition, name), Layout::multi_line);
+  return to_sql(create_statement(*definition, name, context), Layout::multi_line);
 }
 
 bool object_exists(const ast::Exists& exists, const QueryContext& context) {
   if (exists.object == ast::ObjectKind::database) return context.snapshot->has_database(exists.name.database);
+  if (exists.temporary) return context.is_temporary(exists.name);
   const TablePtr table = context.find_table(exists.name);
   return table && (exists.object != ast::ObjectKind::view || table->definition(context)->query);
 }
@@ -101,7 +103,6 @@ std::vector<TableColumn> columns_of(const ast::TableSource& source, const QueryC
 }  // namespace
 
 SelectResult run_show(const ast::Show& show, const QueryContext& context) {
-  refuse_temporary(show.temporary);
   const Listing listing = listing_for(show, context);
   std::string sql = fmt::format("SELECT {} FROM system.{} WHERE {}", listing.columns, listing.table, listing.condition);
   if (!show.like_function.empty()) {
@@ -114,12 +115,10 @@ SelectResult run_show(const ast::Show& show, const QueryContext& context) {
 }
 
 SelectResult run_show_create(const ast::ShowCreate& show, const QueryContext& context) {
-  refuse_temporary(show.temporary);
   return result_of({{"statement", TypeId::string}}, {Row{show_create_sql(show, context)}});
 }
 
 SelectResult run_exists(const ast::Exists& exists, const QueryContext& context) {
-  refuse_temporary(exists.temporary);
   return result_of({{"result", TypeId::uint8}}, {Row{object_exists(exists, context)}});
 }
 

@@ -1,6 +1,7 @@
 #include "server/system/definitions.h"
 
 #include "core/error.h"
+#include "query/table/reserved_names.h"
 #include "sql/ast/statement.h"
 #include "sql/parser.h"
 #include "sql/printer.h"
@@ -24,6 +25,19 @@ DefinitionPtr definition_or_empty(const Table& table, const QueryContext& contex
   } catch (const Error& error) {
     return std::make_shared<TableDefinition>(TableDefinition{.comment = error.message()});
   }
+}
+
+ast::CreateTable create_statement(const TableDefinition& definition, const ast::TableName& name,
+                                  const QueryContext& context) {
+  ast::CreateTable create = to_create(definition, name);
+  create.temporary = name.database.empty();
+  const TablePtr inner = context.snapshot->find({name.database, inner_table_name(name.table)});
+  if (!inner || !definition.is_materialized_view()) return create;
+  ast::CreateTable whole = to_create(*definition_or_empty(*inner, context), name);
+  whole.kind = create.kind;
+  whole.as_select = create.as_select;
+  whole.comment = create.comment;
+  return whole;
 }
 
 std::string_view default_kind_name(ast::DefaultKind kind) {

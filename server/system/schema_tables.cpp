@@ -1,6 +1,7 @@
 // system.databases, system.tables and system.columns.
 #include "core/error.h"
 #include "query/table/column_rules.h"
+#include "query/views/materialized_view.h"
 #include "server/system/definitions.h"
 #include "server/system/row_table.h"
 #include "server/system/system_tables.h"
@@ -42,7 +43,15 @@ struct TableRow : NamedTable {
   }
   Value uuid() const { return state ? UInt128{state->id.high} << 64 | state->id.low : 0; }
   Value part_count() const { return engine().order_by && state ? Value(state->parts.size()) : Value(); }
-  std::string create_query() const { return to_sql(to_create(*definition, {name.database, name.table})); }
+  std::string create_query() const {
+    return to_sql(create_statement(*definition, {name.database, name.table}, *context));
+  }
+
+  Value names_of_views(std::string QualifiedName::* part) const {
+    std::vector<Value> names;
+    for (const MaterializedView& view : views_of(*table, *context)) names.emplace_back(view.name.*part);
+    return names;
+  }
 
   // NULL where the table does not know, or a damaged part keeps it from knowing.
   Value total(std::optional<uint64_t> (Table::*measure)(const QueryContext&) const) const {
@@ -58,6 +67,11 @@ std::vector<TableRow> list_tables(const QueryContext& context) {
   std::vector<TableRow> rows;
   for (const NamedTable& named : context.snapshot->all_tables()) {
     rows.push_back({named, definition_or_empty(*named.table, context), &context});
+  }
+  if (!context.session) return rows;
+  for (const auto& [name, hidden] : context.session->temporary_tables) {
+    const TablePtr table = context.snapshot->get(*hidden);
+    rows.push_back({{{"", name}, table}, table->definition(context), &context});
   }
   return rows;
 }
@@ -77,7 +91,10 @@ TablePtr tables_table() {
           {"name", "String", [](Row row) -> Value { return row.name.table; }},
           {"uuid", "UUID", [](Row row) -> Value { return row.uuid(); }},
           {"engine", "String", [](Row row) -> Value { return row.engine().name; }},
-          {"is_temporary", "UInt8", [](Row) -> Value { return 0; }},
+          {"is_temporary", "UInt8", [](Row row) -> Value { return row.name.database.empty(); }},
+          {"dependencies_database", "Array(String)",
+           [](Row row) { return row.names_of_views(&QualifiedName::database); }},
+          {"dependencies_table", "Array(String)", [](Row row) { return row.names_of_views(&QualifiedName::table); }},
           {"metadata_version", "Int32", [](Row row) -> Value { return row.definition->version; }},
           {"create_table_query", "String", [](Row row) -> Value { return row.create_query(); }},
           {"engine_full", "String", [](Row row) -> Value { return row.definition->query ? "" : to_sql(row.engine()); }},
