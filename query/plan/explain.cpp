@@ -82,6 +82,7 @@ struct Describer {
   Description operator()(const Aggregate& step) const {
     Description description{"Aggregate", step.keys.empty() ? "Aggregate" : "HashAggregate"};
     std::vector<std::string> calls;
+    calls.reserve(step.calls.size());
     for (const AggregateDefinition& call : step.calls)
       calls.push_back(call.name + "(" + to_string(call.arguments) + ")");
     if (!step.keys.empty()) description.details.push_back("Keys: " + to_string(values_of(step.keys)));
