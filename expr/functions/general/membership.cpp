@@ -74,23 +74,13 @@ Buffer rows_with_null(const Vector& values) {
   return mask;
 }
 
-template <bool kNegated>
-BoundFunction bind_in(CallSite& call) {
-  call.require_count(2);
-  if (call.is_constant(1)) {
-    const ValueSetPtr set = set_of(call.type(0), call.expression(1)->constant());
-    return replace_with(make_in(call.expression(0), set, kNegated, call.context().transform_null_in));
-  }
-  const ExpressionPtr found = compare_with_each(call);
-  return replace_with(kNegated ? call.call("not", {found}) : found);
-}
-
-}  // namespace
-
-ExpressionPtr make_in(ExpressionPtr left, ValueSetPtr set, bool negated, bool nulls_match) {
+// `volatility` is that of the members, as in x IN (today()).
+ExpressionPtr test_membership(ExpressionPtr left, ValueSetPtr set, bool negated, bool nulls_match,
+                              Volatility volatility) {
   const Type from = left->type();
   if (nulls_match && from.is_nullable()) {
-    return make_call("ifNull", {make_in(std::move(left), set, negated), make_literal(set->has_null() != negated)});
+    const ExpressionPtr found = test_membership(std::move(left), set, negated, false, volatility);
+    return make_call("ifNull", {found, make_literal(set->has_null() != negated)});
   }
   if (from == Type::null()) return left;
   const Type type = Type(TypeId::uint8).nullable(from.is_nullable()).low_cardinality(from.is_low_cardinality());
@@ -101,8 +91,27 @@ ExpressionPtr make_in(ExpressionPtr left, ValueSetPtr set, bool negated, bool nu
     if (negated) mask_not(found, batch.rows);
     return Vector::wrap(batch.result_type, found, batch.rows);
   };
-  return make_bound_call(negated ? "notIn" : "in", type, {std::move(left)},
-                         {.result_type = TypeId::uint8, .kernel = kernel, .set = std::move(set)});
+  return make_bound_call(
+      negated ? "notIn" : "in", type, {std::move(left)},
+      {.result_type = TypeId::uint8, .kernel = kernel, .set = std::move(set), .volatility = volatility});
+}
+
+template <bool kNegated>
+BoundFunction bind_in(CallSite& call) {
+  call.require_count(2);
+  if (call.is_constant(1)) {
+    const ValueSetPtr set = set_of(call.type(0), call.expression(1)->constant());
+    return replace_with(test_membership(call.expression(0), set, kNegated, call.context().transform_null_in,
+                                        call.expression(1)->volatility()));
+  }
+  const ExpressionPtr found = compare_with_each(call);
+  return replace_with(kNegated ? call.call("not", {found}) : found);
+}
+
+}  // namespace
+
+ExpressionPtr make_in(ExpressionPtr left, ValueSetPtr set, bool negated, bool nulls_match) {
+  return test_membership(std::move(left), std::move(set), negated, nulls_match, Volatility::none);
 }
 
 void register_membership(FunctionRegistry& registry) {
