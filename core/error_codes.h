@@ -156,6 +156,8 @@
   X(TOO_MANY_ROWS_OR_BYTES, 396)                             \
   X(INVALID_JOIN_ON_EXPRESSION, 403)                         \
   X(DECIMAL_OVERFLOW, 407)                                   \
+  X(MULTIPLE_ASSIGNMENTS_TO_COLUMN, 419)                     \
+  X(CANNOT_UPDATE_COLUMN, 420)                               \
   X(CANNOT_COMPILE_REGEXP, 427)                              \
   X(UNKNOWN_CODEC, 432)                                      \
   X(CANNOT_SCHEDULE_TASK, 439)                               \

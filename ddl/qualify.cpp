@@ -16,6 +16,26 @@ class QueryQualifier {
     local_names_.resize(outer_names);
   }
 
+  void visit(ast::ExpressionPtr& expression) {
+    if (!expression) return;
+    if (expression->as<ast::Subquery>()) return visit(std::get<ast::Subquery>(make_writable(expression).node).query);
+    if (expression->as<ast::Asterisk>()) {
+      for (auto& transformer : std::get<ast::Asterisk>(make_writable(expression).node).transformers)
+        visit(transformer.arguments);
+      return;
+    }
+    expression = ast::map_children(expression, [&](const ast::ExpressionPtr& child) {
+      ast::ExpressionPtr copy = child;
+      visit(copy);
+      return copy;
+    });
+    if (is_in_table(*expression)) {
+      auto& set = std::get<ast::Function>(make_writable(expression).node).arguments[1];
+      auto& parts = std::get<ast::Identifier>(make_writable(set).node).parts;
+      parts.insert(parts.begin(), context_.functions.database);
+    }
+  }
+
  private:
   template <typename Node>
   static Node& make_writable(std::shared_ptr<const Node>& pointer) {
@@ -88,26 +108,6 @@ class QueryQualifier {
     for (ast::ExpressionPtr& expression : expressions) visit(expression);
   }
 
-  void visit(ast::ExpressionPtr& expression) {
-    if (!expression) return;
-    if (expression->as<ast::Subquery>()) return visit(std::get<ast::Subquery>(make_writable(expression).node).query);
-    if (expression->as<ast::Asterisk>()) {
-      for (auto& transformer : std::get<ast::Asterisk>(make_writable(expression).node).transformers)
-        visit(transformer.arguments);
-      return;
-    }
-    expression = ast::map_children(expression, [&](const ast::ExpressionPtr& child) {
-      ast::ExpressionPtr copy = child;
-      visit(copy);
-      return copy;
-    });
-    if (is_in_table(*expression)) {
-      auto& set = std::get<ast::Function>(make_writable(expression).node).arguments[1];
-      auto& parts = std::get<ast::Identifier>(make_writable(set).node).parts;
-      parts.insert(parts.begin(), context_.functions.database);
-    }
-  }
-
   // The parser gives database.view(...) as one name.
   void name_view_database(ast::ExpressionPtr& call) const {
     const TablePtr view = context_.snapshot->find({context_.functions.database, call->as<ast::Function>()->name});
@@ -150,6 +150,8 @@ struct StatementQualifier {
     fill(alter.table);
     for (ast::AlterCommand& command : alter.commands) {
       if (command.table) fill(*command.table);
+      QueryQualifier(context).visit(command.expression);
+      for (ast::Assignment& assignment : command.assignments) QueryQualifier(context).visit(assignment.value);
     }
   }
   void operator()(ast::Drop& drop) const {

@@ -90,6 +90,7 @@ struct Server::Parts {
     attach_generated_tables(tables);
     attach_schema_tables(tables);
     attach_parts_table(tables);
+    attach_mutations_table(tables);
     attach_feature_tables(tables);
     attach_node_tables(tables, config, processes);
     replication.attach_system_tables(tables);

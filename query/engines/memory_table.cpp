@@ -3,6 +3,9 @@
 #include <algorithm>
 
 #include "core/vector/builder.h"
+#include "query/rewrite/alter_plan.h"
+#include "query/rewrite/insert_gate.h"
+#include "query/rewrite/type_change.h"
 #include "query/table/chunk_table.h"
 #include "query/table/committer.h"
 
@@ -26,10 +29,15 @@ Chunk own_copy(const Chunk& chunk) {
   return copy;
 }
 
+// The type differs after an ALTER that touched no data, and for a query that began before one that did.
+Vector in_type(const Vector& values, const Type& type) {
+  return reads_alike(values.type(), type) ? values.with_type(type) : cast(values, type, CastMode::checked);
+}
+
 Vector read_column(const Block& block, const TableColumn& wanted) {
   size_t position = 0;
   for (const TableColumn& column : block.definition->columns) {
-    if (column.id == wanted.id) return block.chunk.columns[position];
+    if (column.id == wanted.id) return in_type(block.chunk.columns[position], wanted.type);
     position += column.is_stored();
   }
   return Vector::constant(wanted.type, wanted.absent_value.value_or(wanted.type.default_value()), block.chunk.rows);
@@ -42,6 +50,18 @@ Chunk read_block(const Block& block, const DefinitionPtr& definition) {
     if (column.is_stored()) chunk.columns.push_back(read_column(block, column));
   }
   return chunk;
+}
+
+Block edit_block(const Block& block, const AlterPlan& plan) {
+  const Chunk stored = read_block(block, plan.before);
+  EditedRows rows(stored.rows, std::nullopt, [&](ColumnId slot) { return stored.columns.at(slot); });
+  bool is_changed = false;
+  for (const EditStep& step : plan.rows.steps) {
+    const auto& columns = block.definition->columns;
+    if (step.only_without_column && std::ranges::count(columns, *step.only_without_column, &TableColumn::id) > 0) continue;
+    is_changed |= rows.apply(step);
+  }
+  return is_changed ? Block{plan.after, own_copy(rows.live_rows_of(plan.rows.results))} : block;
 }
 
 class MemoryTable final : public StoredTable {
@@ -72,12 +92,43 @@ class MemoryTable final : public StoredTable {
     for (const Chunk& chunk : chunks) staged.chunks.push_back(own_copy(chunk));
   }
 
+  std::shared_ptr<void> admit(const QueryContext& context) override { return gate_.pass(context.execution); }
+
+  void convert_staged(StagedRows& staged, const QueryContext& context) override {
+    const DefinitionPtr now = definition_of(*current_state());
+    if (staged.definition->version >= now->layout_version) return;
+    const AlterPlan plan = plan_conversion(staged.definition, now, context);
+    const BudgetScope budget(memory_);
+    for (Chunk& chunk : staged.chunks) chunk = edit_block({plan.before, chunk}, plan).chunk;
+    staged.definition = now;
+  }
+
   void after_commit(const StagedRows& staged) override {
     const std::lock_guard lock(mutex_);
     for (const Chunk& chunk : staged.chunks) blocks_.push_back({staged.definition, chunk});
   }
 
+  // INSERTs wait for all of it, which takes no longer than a query over the table.
+  void alter(std::span<const ast::AlterCommand> commands, const QueryContext& context) override {
+    const auto turn = wait_for_turn(change_mutex_, context.execution);
+    const AlterPlan plan = plan_alter(*this, definition_of(*current_state()), commands, context);
+    check_definition(*plan.after);
+    const std::shared_ptr<void> closed = gate_.close(context.execution);
+    std::vector<Block> blocks = blocks_;
+    if (plan.touches_rows()) {
+      const BudgetScope budget(memory_);
+      context.execution.for_each(blocks.size(), [&](size_t /*worker*/, size_t i) { blocks[i] = edit_block(blocks[i], plan); });
+      std::erase_if(blocks, [](const Block& block) { return block.chunk.rows == 0; });
+    }
+    Transaction record = context.ddl_record;
+    if (plan.after != plan.before) record.set_definition(id(), definition_to_text(*plan.after));
+    const std::lock_guard lock(mutex_);
+    if (!record.empty()) catalog().commit(record);
+    blocks_ = std::move(blocks);
+  }
+
   void truncate(const QueryContext& context) override {
+    const auto turn = wait_for_turn(change_mutex_, context.execution);
     if (!context.ddl_record.empty()) catalog().commit(context.ddl_record);
     const std::lock_guard lock(mutex_);
     blocks_.clear();
@@ -94,6 +145,8 @@ class MemoryTable final : public StoredTable {
   }
 
   const std::shared_ptr<MemoryBudget> memory_;
+  std::timed_mutex change_mutex_;  // One ALTER or TRUNCATE at a time.
+  InsertGate gate_;
   mutable std::mutex mutex_;
   std::vector<Block> blocks_;
 };

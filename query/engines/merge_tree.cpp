@@ -5,6 +5,7 @@
 #include "core/log.h"
 #include "query/engines/expiry_plan.h"
 #include "query/engines/merge_selection.h"
+#include "query/rewrite/thin_parts.h"
 #include "query/table/committer.h"
 #include "storage/merge/expiry.h"
 #include "storage/part/part_reader.h"
@@ -60,29 +61,20 @@ bool is_damaged(const ActivePart& part) {
 bool is_fully_merged(const Part& part, const TableSchema& schema) {
   const auto is_stored = [&](const Summary& summary) { return part.reader().find_summary(schema, summary); };
   return std::ranges::all_of(schema.summaries, is_stored) && schema.combining.kind == CombiningPolicy::Kind::keep_all &&
+         !part.reader().has_overlays() &&
          std::ranges::equal(part.footer().columns, schema.columns, {}, &PartColumn::id, &StoredColumn::id);
 }
 
 }  // namespace
 
-// Made with mutex_ held, and destroyed without it.
-class MergeTree::ClaimGuard {
- public:
-  ClaimGuard(MergeTree& table, Claim claim)
-      : table_(table), claim_(table.claims_.insert(table.claims_.end(), std::move(claim))) {}
-  ClaimGuard(const ClaimGuard&) = delete;
-  ClaimGuard& operator=(const ClaimGuard&) = delete;
+MergeTree::ClaimGuard::ClaimGuard(MergeTree& table, Claim claim)
+    : table_(table), claim_(table.claims_.insert(table.claims_.end(), std::move(claim))) {}
 
-  ~ClaimGuard() {
-    const std::lock_guard lock(table_.mutex_);
-    table_.claims_.erase(claim_);
-    table_.claim_released_.notify_all();
-  }
-
- private:
-  MergeTree& table_;
-  const std::list<Claim>::iterator claim_;
-};
+MergeTree::ClaimGuard::~ClaimGuard() {
+  const std::lock_guard lock(table_.mutex_);
+  table_.claims_.erase(claim_);
+  table_.claim_released_.notify_all();
+}
 
 MergeTree::MergeTree(const TableToOpen& table, const EngineResources& resources, MergeThreads& threads)
     : MergeTreeBase(table),
@@ -126,6 +118,14 @@ void MergeTree::cancel_background_merges() {
   for (const Claim& claim : claims_) {
     if (claim.background) claim.background->cancel();
   }
+}
+
+void MergeTree::drive_out_merges(const PartName& blocks, std::unique_lock<std::mutex>& lock) {
+  const auto is_rival = [&](const Claim& claim) { return claim.background && claim.blocks.overlaps(blocks); };
+  for (const Claim& claim : claims_) {
+    if (is_rival(claim)) claim.background->cancel();
+  }
+  claim_released_.wait(lock, [&] { return std::ranges::none_of(claims_, is_rival); });
 }
 
 std::function<void()> MergeTree::callback(void (MergeTree::*method)()) {
@@ -270,7 +270,7 @@ void MergeTree::merge_and_commit(const TableState& state, std::span<const Active
 }
 
 void MergeTree::optimize(const ast::Optimize& statement, const QueryContext& context) {
-  check_optimize(statement);
+  if (removes_rows(statement)) return thin_parts(*this, statement, context);
   const std::optional<std::string> only =
       statement.partition ? partition_id(*statement.partition, context) : std::nullopt;
   if (!merges_allowed()) {
@@ -281,7 +281,7 @@ void MergeTree::optimize(const ast::Optimize& statement, const QueryContext& con
     if (!only || part.name.partition == *only) partitions.insert(part.name.partition);
   }
 
-  const std::lock_guard lock(optimize_mutex_);
+  const auto turn = wait_for_turn(optimize_mutex_, context.execution);
   for (const std::string& partition : partitions) {
     try {
       optimize_partition(partition, statement.final, context.execution);
@@ -300,11 +300,7 @@ void MergeTree::optimize_partition(const std::string& partition, bool final, Exe
   if (parts_in(*state, partition).size() < (final ? 1 : 2)) return;
   const PartName blocks = merged_name(parts_in(*state, partition));
   const ClaimGuard guard(*this, {blocks});
-  const auto is_rival = [&](const Claim& claim) { return claim.background && claim.blocks.overlaps(blocks); };
-  for (const Claim& claim : claims_) {
-    if (is_rival(claim)) claim.background->cancel();
-  }
-  claim_released_.wait(lock, [&] { return std::ranges::none_of(claims_, is_rival); });
+  drive_out_merges(blocks, lock);
   lock.unlock();
 
   for (bool is_last = false; !is_last;) {

@@ -12,6 +12,7 @@
 #include "query/engines/engines.h"
 #include "query/engines/merge_threads.h"
 #include "query/engines/merge_tree_base.h"
+#include "query/rewrite/insert_gate.h"
 #include "query/table/insert_tokens.h"
 
 namespace varve {
@@ -23,10 +24,12 @@ class MergeTree final : public MergeTreeBase {
   // `threads` must last until stop().
   MergeTree(const TableToOpen& table, const EngineResources& resources, MergeThreads& threads);
 
+  std::shared_ptr<void> admit(const QueryContext& context) override;
   InsertTokens* tokens() override { return &tokens_; }
   void add_to_commit(const StagedRows& staged, Transaction& transaction) override;
   void after_commit(const StagedRows& /*staged*/) override { note_new_parts(); }
 
+  std::unique_ptr<TableHold> hold(const QueryContext& context) override;
   void truncate(const QueryContext& context) override;
   void optimize(const ast::Optimize& statement, const QueryContext& context) override;
   void allow_merges(bool allowed) override;
@@ -36,12 +39,26 @@ class MergeTree final : public MergeTreeBase {
   void stop() override;
 
  private:
-  // The blocks that one merge, or one OPTIMIZE, has to itself.
+  // The blocks that one merge, or one statement, has to itself.
   struct Claim {
     PartName blocks;
-    Execution* background = nullptr;  // Null for an OPTIMIZE.
+    Execution* background = nullptr;  // Null for a statement.
   };
-  class ClaimGuard;
+
+  // Made with mutex_ held, and destroyed without it.
+  class ClaimGuard {
+   public:
+    ClaimGuard(MergeTree& table, Claim claim);
+    ClaimGuard(const ClaimGuard&) = delete;
+    ClaimGuard& operator=(const ClaimGuard&) = delete;
+    ~ClaimGuard();
+
+   private:
+    MergeTree& table_;
+    const std::list<Claim>::iterator claim_;
+  };
+
+  class Hold;
 
   void note_new_parts();
   void watch_for_quiet();
@@ -61,12 +78,15 @@ class MergeTree final : public MergeTreeBase {
   std::optional<MergeRange> select_unclaimed(const TableState& state, const std::set<PartName>& expired) const;
   std::chrono::milliseconds time_until_quiet() const;
   void cancel_background_merges();
+  void drive_out_merges(const PartName& blocks, std::unique_lock<std::mutex>& lock);
 
   const EngineResources resources_;
   MergeThreads& threads_;
   InsertTokens tokens_;
   std::atomic<bool> is_paused_ = false;  // After a failure that may pass, such as a full disk.
-  std::mutex optimize_mutex_;            // One OPTIMIZE at a time.
+  std::timed_mutex hold_mutex_;
+  std::timed_mutex optimize_mutex_;  // One statement at a time claims parts.
+  InsertGate gate_;
 
   std::mutex mutex_;
   std::condition_variable claim_released_;

@@ -8,7 +8,7 @@
 #include "expr/binder.h"
 #include "query/engines/merge_selection.h"
 #include "query/engines/merge_tree_schema.h"
-#include "query/rewrite/hold.h"
+#include "query/rewrite/alter_parts.h"
 #include "query/table/committer.h"
 #include "storage/merge/merge.h"
 #include "storage/merge/write_parts.h"
@@ -19,19 +19,7 @@ namespace {
 constexpr std::string_view kPartColumn = "_part";
 constexpr std::string_view kPartitionIdColumn = "_partition_id";
 
-// Whoever reads the part keeps its file on disk.
-VisiblePart make_visible(const ActivePart& active) {
-  const auto both = std::make_shared<std::pair<DataFilePtr, PartPtr>>(active.file, nullptr);
-  try {
-    both->second = active.file->part();
-  } catch (Error& error) {
-    error.add_place("Part " + active.name.text());
-    throw;
-  }
-  return {PartPtr(both, both->second.get()), active.name.text()};
-}
-
-std::vector<VisiblePart> make_visible(std::span<const ActivePart> parts) {
+std::vector<VisiblePart> make_all_visible(std::span<const ActivePart> parts) {
   std::vector<VisiblePart> visible;
   visible.reserve(parts.size());
   for (const ActivePart& part : parts) visible.push_back(make_visible(part));
@@ -93,6 +81,17 @@ class NewFiles {
 
 }  // namespace
 
+VisiblePart make_visible(const ActivePart& active) {
+  const auto both = std::make_shared<std::pair<DataFilePtr, PartPtr>>(active.file, nullptr);
+  try {
+    both->second = active.file->part();
+  } catch (Error& error) {
+    error.add_place("Part " + active.name.text());
+    throw;
+  }
+  return {PartPtr(both, both->second.get()), active.name.text()};
+}
+
 MergeTreeBase::MergeTreeBase(const TableToOpen& table) : StoredTable(table.catalog, table.id) {
   combines_rows_ = bind_merge_tree(table.definition, table.id)->combining.kind != CombiningPolicy::Kind::keep_all;
 }
@@ -113,12 +112,10 @@ TableSchemaPtr MergeTreeBase::schema_of(const DefinitionPtr& definition) const {
   return schema_;
 }
 
-void MergeTreeBase::check_definition(const TableDefinition& definition) const { bind_merge_tree(definition, id()); }
-
 ScanRequest MergeTreeBase::to_scan_request(const TableScan& request, const QueryContext& context) const {
   const TableStatePtr seen = state(context);
   ScanRequest scan{.schema = schema_of(definition_of(*seen)),
-                   .parts = make_visible(seen->parts),
+                   .parts = make_all_visible(seen->parts),
                    .output_columns = request.output_columns,
                    .filter = request.filter ? by_position(request.filter, request.columns) : nullptr,
                    .bound = request.bound,
@@ -158,7 +155,13 @@ void MergeTreeBase::stage(std::vector<Chunk> chunks, StagedRows& staged, const Q
   }
 }
 
-std::unique_ptr<TableHold> MergeTreeBase::hold(const QueryContext& context) { refuse("changing its parts", context); }
+void MergeTreeBase::convert_staged(StagedRows& staged, const QueryContext& context) {
+  convert_staged_parts(*this, staged, definition_of(*current_state()), context);
+}
+
+void MergeTreeBase::alter(std::span<const ast::AlterCommand> commands, const QueryContext& context) {
+  alter_parts(*this, commands, context);
+}
 
 int64_t MergeTreeBase::ttl_time(std::chrono::system_clock::time_point now) const {
   return ttl_merges_allowed_ ? std::chrono::system_clock::to_time_t(now) : 0;
@@ -175,7 +178,7 @@ DataFilePtr MergeTreeBase::merge(const TableSchemaPtr& schema, std::span<const A
   std::string origin = "merge";
   for (const ActivePart& input : inputs) origin += " " + input.name.text();
   NewFiles files(catalog(), std::move(origin));
-  const PartPtr part = merge_parts(schema, make_visible(inputs), files.target(), execution, options);
+  const PartPtr part = merge_parts(schema, make_all_visible(inputs), files.target(), execution, options);
   return part ? files.claim(*part) : nullptr;
 }
 
@@ -201,12 +204,6 @@ std::optional<std::string> MergeTreeBase::partition_id(const ast::Partition& par
     key.push_back(cast_value(value->value(), value->type(), schema->partition_key[i]->type(), CastMode::checked));
   }
   return make_partition(*schema, key).id;
-}
-
-void MergeTreeBase::check_optimize(const ast::Optimize& statement) {
-  if (!statement.deduplicate && !statement.cleanup) return;
-  throw Error(ErrorCode::NOT_IMPLEMENTED, "OPTIMIZE ... {} is not implemented.",
-              statement.deduplicate ? "DEDUPLICATE" : "CLEANUP");
 }
 
 }  // namespace varve

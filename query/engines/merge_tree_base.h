@@ -16,6 +16,10 @@ namespace varve {
 class TableHold;
 struct MergeOptions;
 struct ScanRequest;
+struct VisiblePart;
+
+// Opens the part. Whoever reads it keeps its files on disk.
+VisiblePart make_visible(const ActivePart& active);
 
 class MergeTreeBase : public StoredTable {
  public:
@@ -30,9 +34,12 @@ class MergeTreeBase : public StoredTable {
 
   void before_write(const QueryContext& context) override;  // Waits while there are too many parts.
   void stage(std::vector<Chunk> chunks, StagedRows& staged, const QueryContext& context) override;
+  void convert_staged(StagedRows& staged, const QueryContext& context) override;
+
+  void alter(std::span<const ast::AlterCommand> commands, const QueryContext& context) override;
 
   // Waits for its turn. See query/rewrite/hold.h. The table and the context must outlive the hold.
-  virtual std::unique_ptr<TableHold> hold(const QueryContext& context);
+  virtual std::unique_ptr<TableHold> hold(const QueryContext& context) = 0;
 
   void allow_merges(bool allowed) override { merges_allowed_ = allowed; }
   bool merges_allowed() const { return merges_allowed_; }
@@ -53,12 +60,6 @@ class MergeTreeBase : public StoredTable {
 
   // The id of the partition that a PARTITION clause names; nothing for PARTITION ALL.
   std::optional<std::string> partition_id(const ast::Partition& partition, const QueryContext& context) const;
-
- protected:
-  void check_definition(const TableDefinition& definition) const override;
-
-  // Refuses the clauses of OPTIMIZE that are not implemented.
-  static void check_optimize(const ast::Optimize& statement);
 
  private:
   ScanRequest to_scan_request(const TableScan& request, const QueryContext& context) const;

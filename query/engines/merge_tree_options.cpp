@@ -18,6 +18,7 @@ constexpr std::string_view kTuningSettings[] = {
     "add_minmax_index_for_numeric_columns",
     "add_minmax_index_for_string_columns",
     "add_minmax_index_for_temporal_columns",
+    "allow_experimental_replacing_merge_with_cleanup",
     "allow_remote_fs_zero_copy_replication",
     "allow_suspicious_indices",
     "allow_vertical_merges_from_compact_to_wide_parts",

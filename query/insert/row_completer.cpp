@@ -1,13 +1,13 @@
 #include "query/insert/row_completer.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include "core/text/strings.h"
 #include "expr/evaluator.h"
 #include "query/table/column_rules.h"
 #include "query/table/nested.h"
 #include "sql/printer.h"
+#include "storage/overlay/row_edit.h"
 
 namespace varve {
 namespace {
@@ -64,15 +64,6 @@ std::vector<uint32_t> omitted_rows(const InputChunk& input, size_t position, con
     if (mask ? mask[row] != 0 : values.is_null(row)) rows.push_back(row);
   }
   return rows;
-}
-
-// `values` with the given rows taken from `replacements`.
-Vector replace_rows(const Vector& values, Rows rows, const Vector& replacements) {
-  std::vector<uint32_t> picks(values.size());
-  std::iota(picks.begin(), picks.end(), 0);
-  for (size_t i = 0; i < rows.size(); ++i) picks[rows[i]] = values.size() + i;
-  const Vector both[] = {values, replacements};
-  return concatenate(values.type(), both).take(picks);
 }
 
 // A Nested column that is left out gets arrays of the same size as one of its group that is supplied.

@@ -1,4 +1,4 @@
-// The commands of ALTER TABLE that change a definition and no data.
+// What the commands of ALTER TABLE do to a definition. query/rewrite/ works out what that means for the rows.
 #include <algorithm>
 
 #include "core/text/strings.h"
@@ -7,6 +7,7 @@
 #include "query/table/column_rules.h"
 #include "query/table/constraints.h"
 #include "query/table/nested.h"
+#include "query/table/modify_column.h"
 #include "sql/printer.h"
 
 namespace varve {
@@ -21,12 +22,9 @@ ColumnIterator find_position(TableDefinition& definition, const TableColumn& col
 
 // The column that `command` names; null if it is missing and IF EXISTS allows that.
 TableColumn* find_target(TableDefinition& definition, const Command& command) {
-  if (command.if_exists && !definition.find_column(command.name)) return nullptr;
-  try {
-    return &*find_position(definition, definition.column(command.name));
-  } catch (const Error& error) {
-    throw Error(ErrorCode::NOT_FOUND_COLUMN_IN_BLOCK, "{}", error.message());  // ClickHouse's code for an ALTER.
-  }
+  const std::string& name = command.kind == Command::Kind::modify_column ? command.column.name : command.name;
+  if (command.if_exists && !definition.find_column(name)) return nullptr;
+  return &*find_position(definition, column_to_alter(definition, name));
 }
 
 void require_free_name(const TableDefinition& definition, const std::string& name) {
@@ -67,16 +65,39 @@ void fix_absent_value(TableColumn& column, const TableDefinition& definition, co
   }
 }
 
+// Where FIRST or AFTER puts a column.
+ColumnIterator find_place(TableDefinition& definition, const Command& command) {
+  if (!command.after.empty()) return find_position(definition, definition.column(command.after)) + 1;
+  return command.first ? definition.columns.begin() : definition.columns.end();
+}
+
 void add_column(TableDefinition& definition, const Command& command, const FunctionContext& context) {
   if (command.if_exists && definition.find_column(command.column.name)) return;
   require_free_name(definition, command.column.name);
-  auto position = command.first ? definition.columns.begin() : definition.columns.end();
-  if (!command.after.empty()) position = find_position(definition, definition.column(command.after)) + 1;
-
-  TableColumn& column = *definition.columns.insert(position, declare_column(command.column));
+  TableColumn& column = *definition.columns.insert(find_place(definition, command), declare_column(command.column));
   column.id = definition.next_column_id++;
   check_columns(definition, context);
   fix_absent_value(column, definition, context);
+}
+
+// To the parts, a column that starts or ceases to be stored is another column.
+void modify_column(TableDefinition& definition, const Command& command, const FunctionContext& context) {
+  TableColumn* column = find_target(definition, command);
+  if (!column) return;
+  const bool was_stored = column->is_stored();
+  modify_properties(*column, command);
+  check_columns(definition, context);
+  if (column->is_stored() != was_stored) {
+    require_outside_keys(definition.engine, column->name);
+    column->id = definition.next_column_id++;
+    column->absent_value.reset();
+    column->absent_expression = nullptr;
+    fix_absent_value(*column, definition, context);
+  }
+  if (!command.first && command.after.empty()) return;
+  const auto from = find_position(definition, *column);
+  const auto to = find_place(definition, command);
+  to <= from ? std::rotate(to, from, from + 1) : std::rotate(from, from + 1, to);
 }
 
 void drop_column(TableDefinition& definition, const Command& command) {
@@ -120,6 +141,9 @@ void apply(TableDefinition& definition, const Command& command, const FunctionCo
     case Command::Kind::add_column: return add_column(definition, command, context);
     case Command::Kind::drop_column: return drop_column(definition, command);
     case Command::Kind::rename_column: return rename_column(definition, command);
+    case Command::Kind::modify_column:
+    case Command::Kind::remove_column_property: return modify_column(definition, command, context);
+    case Command::Kind::modify_order_by: return modify_order_by(definition.engine, command.expression);
     case Command::Kind::comment_column:
       if (TableColumn* column = find_target(definition, command)) column->comment = command.text;
       return;

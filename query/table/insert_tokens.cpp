@@ -12,23 +12,38 @@ constexpr std::string_view kKeyPrefix = "token/";
 constexpr size_t kMaxTokens = 10'000;
 constexpr std::chrono::microseconds kLifetime = std::chrono::hours(1);
 
-// An entry's value: when the token was committed, and the hash of its data.
+// An entry's value: when the token was committed, the hash of its data, and where its rows went.
 struct TokenValue {
   int64_t microseconds = 0;
   std::string data;
+  std::set<std::string> partitions;
 
   static TokenValue parse(std::string_view bytes) {
     ByteReader in(bytes);
-    const auto microseconds = in.fixed<int64_t>();
-    return {microseconds, std::string(in.rest())};
+    TokenValue value{in.fixed<int64_t>(), std::string(in.string())};
+    while (!in.at_end()) value.partitions.emplace(in.string());
+    return value;
   }
 
   std::string bytes() const {
     std::string bytes;
-    ByteWriter(bytes).fixed(microseconds);
-    return bytes + data;
+    ByteWriter out(bytes);
+    out.fixed(microseconds);
+    out.string(data);
+    for (const std::string& partition : partitions) out.string(partition);
+    return bytes;
   }
 };
+
+std::set<std::string> partitions_written(const Transaction& record, TableId table) {
+  std::set<std::string> partitions;
+  for (const Transaction::Change& change : record.changes()) {
+    if (change.kind == Transaction::Change::Kind::append_part && change.table == table) {
+      partitions.insert(change.part.partition);
+    }
+  }
+  return partitions;
+}
 
 }  // namespace
 
@@ -61,7 +76,7 @@ bool InsertTokens::commit_once(const InsertIdentity& identity, Transaction recor
     record.erase(table_, token.key);
     ++expired;
   }
-  record.put(table_, key, TokenValue{now, identity.data}.bytes());
+  record.put(table_, key, TokenValue{now, identity.data, partitions_written(record, table_)}.bytes());
   catalog_.commit(record);
 
   tokens_.erase(tokens_.begin(), tokens_.begin() + expired);
@@ -70,11 +85,18 @@ bool InsertTokens::commit_once(const InsertIdentity& identity, Transaction recor
   return true;
 }
 
-void InsertTokens::commit_and_forget(Transaction record) {
+void InsertTokens::commit_and_forget(Transaction record, const std::optional<std::set<std::string>>& partitions) {
   const std::lock_guard lock(mutex_);
-  for (const Token& token : tokens_) record.erase(table_, token.key);
-  catalog_.commit(record);
-  tokens_.clear();
+  const auto is_forgotten = [&](const Token& token) {
+    if (!partitions) return true;
+    const std::optional<CatalogEntry> entry = catalog_.entry(table_, token.key);
+    return entry && std::ranges::any_of(TokenValue::parse(entry->value).partitions,
+                                        [&](const std::string& written) { return partitions->contains(written); });
+  };
+  std::deque<Token> kept;
+  for (const Token& token : tokens_) is_forgotten(token) ? record.erase(table_, token.key) : kept.push_back(token);
+  if (!record.empty()) catalog_.commit(record);
+  tokens_ = std::move(kept);
 }
 
 }  // namespace varve

@@ -8,6 +8,8 @@
 #include <chrono>
 #include <deque>
 #include <mutex>
+#include <optional>
+#include <set>
 #include <string>
 
 #include "core/run/clock.h"
@@ -24,8 +26,9 @@ class InsertTokens {
   // Commits `record` with the token, or returns false if the token is known. Throws if it came with other data.
   bool commit_once(const InsertIdentity& identity, Transaction record);
 
-  // Commits `record`, which deletes the table's rows, and forgets every token with it.
-  void commit_and_forget(Transaction record);
+  // Commits `record`, which deletes rows, and with it forgets the tokens of all INSERTs that wrote to any of the
+  // `partitions`. Nothing stands for all partitions.
+  void commit_and_forget(Transaction record, const std::optional<std::set<std::string>>& partitions = {});
 
  private:
   struct Token {

@@ -1,5 +1,6 @@
 #include "replication/engine/replicated_table.h"
 
+#include "query/rewrite/thin_parts.h"
 #include "replication/engine/shared_definition.h"
 #include "replication/log/line_reader.h"
 #include "replication/node/node.h"
@@ -93,6 +94,11 @@ void ReplicatedTable::before_read(QueryContext& context) {
   context.renew_snapshot();
 }
 
+std::shared_ptr<void> ReplicatedTable::admit(const QueryContext& context) {
+  if (replica_->delays_inserts) run(await_admission(*replica_, context.settings.receive_timeout), context);
+  return nullptr;
+}
+
 CommitOutcome ReplicatedTable::commit(StagedInsert insert, const QueryContext& context) {
   if (insert.tables.size() > 1) {
     throw Error(ErrorCode::NOT_IMPLEMENTED, "An INSERT into a replicated table and others at once is not implemented.");
@@ -102,6 +108,7 @@ CommitOutcome ReplicatedTable::commit(StagedInsert insert, const QueryContext& c
 
   ReplicatedInsert job{.quorum = {context.settings.insert_quorum, context.settings.insert_quorum_timeout}};
   job.prepared.newest_wins = schema_of(rows.definition)->combining.kind == CombiningPolicy::Kind::replacing;
+  job.prepared.schema_version = rows.definition->version;
   if (insert.identity) {
     job.prepared.data_hash = insert.identity->data;
     job.prepared.token_hash = insert.identity->token;
@@ -122,25 +129,12 @@ void ReplicatedTable::change(std::function<void(LogDraft&)> draft, const QueryCo
   if (!context.ddl_record.empty()) catalog().commit(context.ddl_record);
 }
 
-// Parts know their columns by id, so an INSERT that was staged before this and is logged after it needs no conversion:
-// it reads as the rows that were there before.
-void ReplicatedTable::alter(std::span<const ast::AlterCommand> commands, const QueryContext& context) {
-  const auto draft_alter = [&](LogDraft& draft) {
-    const TableDefinition altered =
-        alter_definition(definition_from_text(draft.state().definition), commands, context.functions);
-    std::string text = definition_to_text(altered);
-    check_definition(definition_from_text(text));
-    draft.add_alter(altered.version, std::move(text));
-  };
-  change(draft_alter, context);
-}
-
 void ReplicatedTable::truncate(const QueryContext& context) {
   change([](LogDraft& draft) { draft.add_truncate(); }, context);
 }
 
 void ReplicatedTable::optimize(const ast::Optimize& statement, const QueryContext& context) {
-  check_optimize(statement);
+  if (removes_rows(statement)) return thin_parts(*this, statement, context);
   const std::optional<std::string> only =
       statement.partition ? partition_id(*statement.partition, context) : std::nullopt;
   if (!merges_allowed()) {
@@ -151,6 +145,7 @@ void ReplicatedTable::optimize(const ast::Optimize& statement, const QueryContex
     const int64_t now = ttl_time(node_.runtime.clock.now());
     for (const auto& sources : merges_for_optimize(draft.state(), only, statement.final)) draft.add_merge(sources, now);
   };
+  run(await_end_of_hold(*replica_), context);
   change(draft_merges, context);
 }
 

@@ -26,9 +26,10 @@ class ReplicatedTable final : public MergeTreeBase, private Committer {
   TableAbilities abilities() const override;
   std::string replication_path() const override;
   void before_read(QueryContext& context) override;
+  std::shared_ptr<void> admit(const QueryContext& context) override;
   Committer* committer() override { return this; }
 
-  void alter(std::span<const ast::AlterCommand> commands, const QueryContext& context) override;
+  std::unique_ptr<TableHold> hold(const QueryContext& context) override;
   void truncate(const QueryContext& context) override;
   void optimize(const ast::Optimize& statement, const QueryContext& context) override;
   void sync_replica(const QueryContext& context) override;
@@ -41,6 +42,8 @@ class ReplicatedTable final : public MergeTreeBase, private Committer {
   void stop() override;
 
  private:
+  class Hold;
+
   CommitOutcome commit(StagedInsert insert, const QueryContext& context) override;
   void change(std::function<void(LogDraft&)> draft, const QueryContext& context);
   void load_replica();

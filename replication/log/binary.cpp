@@ -14,6 +14,9 @@ void read(ByteReader& in, PartName& name) {
   name = {std::string(in.string()), in.varint(), in.varint(), static_cast<uint32_t>(in.varint())};
 }
 
+void write(ByteWriter& out, const std::string& text) { out.string(text); }
+void read(ByteReader& in, std::string& text) { text = in.string(); }
+
 template <typename T>
 void write_list(ByteWriter& out, const std::vector<T>& items) {
   out.varint(items.size());
@@ -70,6 +73,11 @@ void write(ByteWriter& out, const QueueEntry& entry) {
   write_list(out, entry.adds);
   write_list(out, entry.removes);
   write(out, entry.recipes);
+  write_list(out, entry.commands);
+  out.fixed<uint8_t>(entry.schema_before.has_value());
+  if (!entry.schema_before) return;
+  out.varint(entry.schema_before->version);
+  out.string(entry.schema_before->definition);
 }
 
 void read(ByteReader& in, QueueEntry& entry) {
@@ -77,12 +85,15 @@ void read(ByteReader& in, QueueEntry& entry) {
   read_list(in, entry.adds);
   read_list(in, entry.removes);
   read(in, entry.recipes);
+  read_list(in, entry.commands);
+  if (in.fixed<uint8_t>() != 0) entry.schema_before = {in.varint(), std::string(in.string())};
 }
 
 void write(ByteWriter& out, const LogState& state) {
   out.varint(state.next_index);
   out.varint(state.schema_version);
   out.string(state.definition);
+  out.varint(state.layout_version);
   out.varint(state.last_insert);
   out.varint(state.parts.size());
   for (const auto& [name, part] : state.parts) write(out, part);
@@ -97,11 +108,13 @@ void write(ByteWriter& out, const LogState& state) {
     out.fixed(insert.create_time);
     out.string(insert.block_id);
     out.string(insert.data_hash);
+    write_list(out, insert.partitions);
   }
 }
 
 void read(ByteReader& in, LogState& state) {
   state = {in.varint(), in.varint(), std::string(in.string())};
+  state.layout_version = in.varint();
   state.last_insert = in.varint();
   for (size_t left = in.count(); left > 0; --left) {
     LogPart part;
@@ -113,7 +126,9 @@ void read(ByteReader& in, LogState& state) {
     state.next_blocks[partition] = in.varint();
   }
   for (size_t left = in.count(); left > 0; --left) {
-    state.recent_inserts.add({in.varint(), in.fixed<int64_t>(), std::string(in.string()), std::string(in.string())});
+    InsertRecord insert{in.varint(), in.fixed<int64_t>(), std::string(in.string()), std::string(in.string())};
+    read_list(in, insert.partitions);
+    state.recent_inserts.add(std::move(insert));
   }
 }
 

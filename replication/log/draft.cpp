@@ -1,5 +1,7 @@
 #include "replication/log/draft.h"
 
+#include <algorithm>
+
 #include "core/error.h"
 
 namespace varve {
@@ -26,16 +28,16 @@ InsertVerdict LogDraft::add_insert(const PreparedInsert& insert, const std::vect
   const bool has_token = !insert.token_hash.empty();
   const std::string& block_id = has_token ? insert.token_hash : insert.data_hash;
   if (const InsertRecord* original = find_original(insert, block_id)) return {original->index, true};
+  if (insert.schema_version < state_.layout_version) {
+    throw Error(ErrorCode::METADATA_MISMATCH, "An ALTER changed the table's columns while the INSERT ran.");
+  }
 
   last_insert_ = end_index();
   LogEntry& entry = add(EntryKind::insert);
   entry.block_id = block_id;
   entry.chunks = chunks;
   if (has_token) entry.data_hash = insert.data_hash;
-  for (const PreparedPart& part : insert.parts) {
-    const uint64_t block = next_blocks_.try_emplace(part.partition, state_.next_block(part.partition)).first->second++;
-    entry.parts.push_back({{part.partition, block, block, 0}, part.bytes, part.checksum});
-  }
+  add_new_parts(insert.parts, entry);
   if (!block_id.empty()) inserts_.add({last_insert_, now_, block_id, entry.data_hash});
   return {last_insert_, false};
 }
@@ -58,6 +60,36 @@ void LogDraft::add_alter(uint64_t schema_version, std::string definition) {
   LogEntry& entry = add(EntryKind::alter);
   entry.schema_version = schema_version;
   entry.definition = std::move(definition);
+}
+
+bool LogDraft::add_rewrite(const PreparedRewrite& rewrite) {
+  const auto is_there = [&](const PartName& name) { return state_.parts.contains(name); };
+  if (!std::ranges::all_of(rewrite.sources, is_there)) return false;
+  if (rewrite.changes_layout && rewrite.sources.size() != state_.parts.size()) return false;
+  if (rewrite.schema && rewrite.schema->version != state_.schema_version + 1) return false;
+
+  if (rewrite.sources.empty() && rewrite.added.empty() && rewrite.forgotten.empty() && rewrite.commands.empty() &&
+      !rewrite.changes_layout) {
+    if (rewrite.schema) add_alter(rewrite.schema->version, rewrite.schema->definition);
+    return true;
+  }
+  LogEntry& entry = add(EntryKind::rewrite);
+  entry.sources = rewrite.sources;
+  entry.parts = rewrite.replacements;
+  add_new_parts(rewrite.added, entry);
+  entry.schema_version = rewrite.schema ? rewrite.schema->version : 0;
+  entry.definition = rewrite.schema ? rewrite.schema->definition : "";
+  entry.commands = rewrite.commands;
+  entry.forgotten = rewrite.forgotten;
+  entry.changes_layout = rewrite.changes_layout;
+  return true;
+}
+
+void LogDraft::add_new_parts(const std::vector<PreparedPart>& parts, LogEntry& entry) {
+  for (const PreparedPart& part : parts) {
+    const uint64_t block = next_blocks_.try_emplace(part.partition, state_.next_block(part.partition)).first->second++;
+    entry.parts.push_back({{part.partition, block, block, 0}, part.bytes, part.checksum});
+  }
 }
 
 LogEntry& LogDraft::add(EntryKind kind) {

@@ -25,6 +25,19 @@ struct PreparedInsert {
 
   // Where later rows replace earlier ones, writing A, B, A must end with A, so only the newest INSERT can be repeated.
   bool newest_wins = false;
+
+  uint64_t schema_version = 0;  // Under which the parts were written.
+};
+
+// A PartSwap, with its files as the log names them.
+struct PreparedRewrite {
+  std::vector<PartName> sources;
+  std::vector<LogPart> replacements;
+  std::vector<PreparedPart> added;
+  std::optional<SharedSchema> schema;
+  bool changes_layout = false;
+  std::vector<std::string> forgotten;
+  std::vector<std::string> commands;
 };
 
 struct InsertVerdict {
@@ -42,7 +55,8 @@ class LogDraft {
   uint64_t first_index() const { return first_index_; }
   uint64_t end_index() const { return first_index_ + entries_.size(); }
 
-  // Adds nothing for a repetition. Throws INCORRECT_DATA for a known token with other rows.
+  // Adds nothing for a repetition. Throws INCORRECT_DATA for a known token with other rows, and METADATA_MISMATCH
+  // if its parts must first be converted to the present schema.
   InsertVerdict add_insert(const PreparedInsert& insert, const std::vector<std::string>& chunks = {});
 
   // Adds nothing if the sources are no longer neighbours. One may be the result of an earlier merge of this draft.
@@ -51,7 +65,11 @@ class LogDraft {
   void add_truncate();
   void add_alter(uint64_t schema_version, std::string definition);
 
+  // Adds an alter if only the schema changes, and nothing if nothing does. False if the rewrite does not fit the state.
+  bool add_rewrite(const PreparedRewrite& rewrite);
+
  private:
+  void add_new_parts(const std::vector<PreparedPart>& parts, LogEntry& entry);
   const InsertRecord* find_original(const PreparedInsert& insert, const std::string& block_id) const;
   LogEntry& add(EntryKind kind);
 

@@ -24,12 +24,13 @@ int64_t read_time(LineReader& in) {
   return timegm(&fields);
 }
 
-PartName read_name(LineReader& in) {
-  const std::string_view text = in.line();
+PartName parse_name(const LineReader& in, std::string_view text) {
   const std::optional<PartName> name = PartName::parse(text);
   if (!name) in.fail("the name of a part", text);
   return *name;
 }
+
+PartName read_name(LineReader& in) { return parse_name(in, in.line()); }
 
 void write_insert(const LogEntry& entry, std::string& out) {
   if (entry.chunks.empty()) {
@@ -78,15 +79,44 @@ void read_merge(LineReader& in, LogEntry& entry) {
   entry.ttl_time = in.number(in.field("ttl time"));
 }
 
+void write_rewrite(const LogEntry& entry, std::string& out) {
+  for (const std::string& command : entry.commands) out += fmt::format("command: {}\n", command);
+  for (const PartName& source : entry.sources) out += fmt::format("remove: {}\n", source.text());
+  for (const LogPart& part : entry.parts) {
+    out += fmt::format("add: {} {} {:016x}\n", part.name.text(), part.bytes, part.checksum);
+  }
+  for (const std::string& partition : entry.forgotten) out += fmt::format("forget: {}\n", partition);
+  if (entry.changes_layout) out += "new layout\n";
+}
+
+void read_rewrite(LineReader& in, LogEntry& entry) {
+  while (in.next_starts_with("command: ")) entry.commands.emplace_back(in.field("command"));
+  while (in.next_starts_with("remove: ")) entry.sources.push_back(parse_name(in, in.field("remove")));
+  while (in.next_starts_with("add: ")) {
+    const std::string_view text = in.field("add");
+    const std::vector<std::string_view> words = split(text, ' ');
+    if (words.size() != 3) in.fail("a part, a size and a checksum", text);
+    entry.parts.push_back({parse_name(in, words[0]), in.number(words[1]), in.number(words[2], 16)});
+  }
+  while (in.next_starts_with("forget: ")) entry.forgotten.emplace_back(in.field("forget"));
+  entry.changes_layout = in.next_starts_with("new layout\n");
+  if (entry.changes_layout) in.line();
+}
+
 EntryKind read_kind(LineReader& in) {
   const std::string_view name = in.line();
-  for (const EntryKind kind : {EntryKind::insert, EntryKind::merge, EntryKind::truncate, EntryKind::alter}) {
+  for (const EntryKind kind : {EntryKind::insert, EntryKind::merge, EntryKind::truncate, EntryKind::alter, EntryKind::rewrite}) {
     if (name == entry_kind_name(kind)) return kind;
   }
-  in.fail("get, merge, truncate or alter", name);
+  in.fail("get, merge, truncate, alter or rewrite", name);
 }
 
 }  // namespace
+
+PartName name_before_rewrite(PartName name) {
+  --name.level;
+  return name;
+}
 
 std::string_view entry_kind_name(EntryKind kind) {
   switch (kind) {
@@ -95,6 +125,7 @@ std::string_view entry_kind_name(EntryKind kind) {
     case EntryKind::truncate: return "truncate";
     case EntryKind::alter: return "alter";
     case EntryKind::adopt: return "adopt";
+    case EntryKind::rewrite: return "rewrite";
   }
   VARVE_UNREACHABLE();
 }
@@ -105,7 +136,8 @@ std::string entry_to_text(const LogEntry& entry) {
                   time_to_text(entry.create_time), entry.source_replica, entry.block_id, entry_kind_name(entry.kind));
   if (entry.kind == EntryKind::insert) write_insert(entry, out);
   if (entry.kind == EntryKind::merge) write_merge(entry, out);
-  if (entry.kind == EntryKind::alter) {
+  if (entry.kind == EntryKind::rewrite) write_rewrite(entry, out);
+  if (!entry.definition.empty()) {
     out += fmt::format("schema version: {}\n{}", entry.schema_version, entry.definition);
   }
   return out;
@@ -121,7 +153,8 @@ LogEntry entry_from_text(std::string_view text) {
   entry.kind = read_kind(in);
   if (entry.kind == EntryKind::insert) read_insert(in, entry);
   if (entry.kind == EntryKind::merge) read_merge(in, entry);
-  if (entry.kind == EntryKind::alter) {
+  if (entry.kind == EntryKind::rewrite) read_rewrite(in, entry);
+  if (entry.kind == EntryKind::alter || (entry.kind == EntryKind::rewrite && !in.rest().empty())) {
     entry.schema_version = in.number(in.field("schema version"));
     entry.definition = in.rest();
   } else if (!in.rest().empty()) {

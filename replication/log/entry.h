@@ -4,7 +4,7 @@
 //   create_time: 2020-08-07 14:33:28          In UTC.
 //   source replica: server1
 //   block_id: 5f0c...                         Empty unless a retry is to be recognized.
-//   get                                       Or merge, truncate or alter. docs/replication.md shows each.
+//   get                                       Or another kind. docs/replication.md shows each.
 //   202008_0_0_0
 //   file: 412 9e3779b97f4a7c15                For each part, its bytes and its checksum.
 #pragma once
@@ -20,20 +20,28 @@ namespace varve {
 
 inline constexpr int kLogFormatVersion = 1;
 
+struct SharedSchema {
+  uint64_t version = 0;
+  std::string definition;
+
+  bool operator==(const SharedSchema&) const = default;
+};
+
 struct LogPart {
   PartName name;
 
   // Replicas agree on the rows of a merged part and not on its bytes. Its size is that of its sources, and it has no
-  // checksum.
+  // checksum. A rewritten part has that of the file which the rewrite added.
   uint64_t bytes = 0;
   uint64_t checksum = 0;
 
   bool is_inserted() const { return name.level == 0; }
+  bool is_rewritten() const { return name.level > 0 && checksum != 0; }
   bool operator==(const LogPart&) const = default;
 };
 
 // Stored in the journal, so new kinds go at the end. `adopt` is never logged: only a replica's own queue has it.
-enum class EntryKind : uint8_t { insert, merge, truncate, alter, adopt };
+enum class EntryKind : uint8_t { insert, merge, truncate, alter, adopt, rewrite };
 
 struct LogEntry {
   EntryKind kind = EntryKind::insert;
@@ -46,14 +54,22 @@ struct LogEntry {
   std::vector<LogPart> parts;
   std::vector<std::string> chunks;  // If there are any, the text names them in place of the parts. See chunks.h.
 
-  std::vector<PartName> sources;  // Of a merge, in order.
+  std::vector<PartName> sources;  // Of a merge, in order; or all that a rewrite replaces or removes.
   int64_t ttl_time = 0;           // Of a merge, which leaves out what expires up to then. Zero applies no TTL.
 
   uint64_t schema_version = 0;  // That a merge works under, or that an alter makes.
-  std::string definition;       // Of an alter.
+  std::string definition;       // Of an alter, and of a rewrite that is one too.
+
+  // Of a rewrite, which also has `parts`: some take the place of a source, one level higher, and others are new.
+  std::vector<std::string> commands;   // One line each.
+  std::vector<std::string> forgotten;  // Partitions whose earlier INSERTs may be stored again.
+  bool changes_layout = false;         // INSERTs that were prepared under an older schema cannot follow it.
 
   bool operator==(const LogEntry&) const = default;
 };
+
+// The part that a rewritten part took the place of.
+PartName name_before_rewrite(PartName name);
 
 // "get", "merge", and so on.
 std::string_view entry_kind_name(EntryKind kind);

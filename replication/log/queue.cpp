@@ -12,6 +12,7 @@ void ReplicaQueue::add(QueueEntry entry) {
     for (const LogPart& source : recipe.sources) sources_.insert(source.name);
   }
   const uint64_t index = entry.index;
+  if (entry.schema_before) barriers_.insert(index);
   entries_.emplace(index, std::move(entry));
 }
 
@@ -23,7 +24,20 @@ void ReplicaQueue::finish(uint64_t index) {
     recipes_.erase(result);
     for (const LogPart& source : recipe.sources) sources_.erase(source.name);
   }
+  barriers_.erase(index);
   entries_.erase(index);
+}
+
+const LogPart* ReplicaQueue::find_added(const PartName& part) const {
+  const auto adder = adders_.find(part);
+  return adder == adders_.end() ? nullptr : &*std::ranges::find(entries_.at(adder->second).adds, part, &LogPart::name);
+}
+
+const QueueEntry* ReplicaQueue::first_barrier(const QueueStep& step) const {
+  for (const uint64_t index : barriers_) {
+    if (!step.entries.contains(index)) return &entries_.at(index);
+  }
+  return nullptr;
 }
 
 bool ReplicaQueue::has_before(uint64_t end, bool merges) const {
@@ -32,7 +46,7 @@ bool ReplicaQueue::has_before(uint64_t end, bool merges) const {
 }
 
 // An entry is blocked by a missing part that nothing replaces. That spreads forward to the entries that replace its
-// parts, and backward to those that were counting on it to replace a missing part.
+// parts or that follow a barrier, and backward to those that were counting on it to replace a missing part.
 std::set<uint64_t> ReplicaQueue::blocked_entries(const std::function<bool(const LogPart&)>& is_on_hand) const {
   std::set<uint64_t> blocked;
   std::vector<uint64_t> to_spread;
@@ -51,6 +65,9 @@ std::set<uint64_t> ReplicaQueue::blocked_entries(const std::function<bool(const 
   while (!to_spread.empty()) {
     const QueueEntry& entry = entries_.at(to_spread.back());
     to_spread.pop_back();
+    if (entry.schema_before) {
+      for (auto later = entries_.upper_bound(entry.index); later != entries_.end(); ++later) block(later->first);
+    }
     for (const LogPart& part : entry.adds) {
       if (is_replaced(part.name)) block(removers_.at(part.name));
     }

@@ -1,11 +1,14 @@
 // replication/log/queue.h: the entries that a replica has read, and whose effect its queries do not see yet.
 //
 // Entries finish out of order. All the parts of one entry appear together, and an entry never finishes before the one
-// that made a part which it replaces. Pure: it knows no clock, disk or socket.
+// that made a part which it replaces. A rewrite that changes the schema is a barrier: no later entry finishes before it.
+//
+// Pure: it knows no clock, disk or socket.
 #pragma once
 
 #include <functional>
 #include <map>
+#include <optional>
 #include <set>
 #include <vector>
 
@@ -34,6 +37,8 @@ struct QueueEntry {
   std::vector<LogPart> adds;
   std::vector<PartName> removes;
   Recipes recipes;
+  std::vector<std::string> commands;          // Of a rewrite.
+  std::optional<SharedSchema> schema_before;  // Of a barrier. Queries keep it until the entry finishes.
 
   bool operator==(const QueueEntry&) const = default;
 };
@@ -55,6 +60,10 @@ class ReplicaQueue {
   // Whether an entry adds the part, or may merge it.
   bool wants(const PartName& part) const { return adders_.contains(part) || sources_.contains(part); }
   bool is_replaced(const PartName& part) const { return removers_.contains(part); }
+  const LogPart* find_added(const PartName& part) const;  // Null if no entry adds it.
+
+  // The first that would be left after `step`, or null.
+  const QueueEntry* first_barrier(const QueueStep& step = {}) const;
 
   const Recipes& recipes() const { return recipes_; }
 
@@ -72,6 +81,7 @@ class ReplicaQueue {
   std::map<PartName, uint64_t> removers_;
   Recipes recipes_;
   std::set<PartName> sources_;
+  std::set<uint64_t> barriers_;
 };
 
 }  // namespace varve

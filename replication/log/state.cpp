@@ -1,5 +1,7 @@
 #include "replication/log/state.h"
 
+#include <algorithm>
+
 #include "core/error.h"
 
 namespace varve {
@@ -10,18 +12,29 @@ namespace {
               state.next_index, part.text());
 }
 
-void apply_insert(LogState& state, const LogEntry& entry, QueueEntry& change) {
+// Returns the partitions of the entry's new parts.
+std::vector<std::string> take_blocks(LogState& state, const LogEntry& entry) {
   std::map<std::string, uint64_t> next_blocks;
   for (const LogPart& part : entry.parts) {
+    if (entry.kind == EntryKind::rewrite && part.is_rewritten()) continue;
     const std::string& partition = part.name.partition;
     const uint64_t block = next_blocks.try_emplace(partition, state.next_block(partition)).first->second++;
     if (part.name != PartName{partition, block, block, 0}) fail_entry(state, part.name);
   }
-  for (const auto& [partition, block] : next_blocks) state.next_blocks[partition] = block;
+  std::vector<std::string> partitions;
+  for (const auto& [partition, block] : next_blocks) {
+    state.next_blocks[partition] = block;
+    state.last_insert = state.next_index;
+    partitions.push_back(partition);
+  }
+  return partitions;
+}
+
+void apply_insert(LogState& state, const LogEntry& entry, QueueEntry& change) {
+  std::vector<std::string> partitions = take_blocks(state, entry);
   change.adds = entry.parts;
-  state.last_insert = state.next_index;
   if (entry.block_id.empty()) return;
-  state.recent_inserts.add({state.next_index, entry.create_time, entry.block_id, entry.data_hash});
+  state.recent_inserts.add({state.next_index, entry.create_time, entry.block_id, entry.data_hash, std::move(partitions)});
 }
 
 void apply_merge(const LogState& state, const LogEntry& entry, QueueEntry& change) {
@@ -50,6 +63,24 @@ void apply_alter(LogState& state, const LogEntry& entry) {
   state.definition = entry.definition;
 }
 
+void apply_rewrite(LogState& state, const LogEntry& entry, QueueEntry& change) {
+  const std::set<PartName> sources(entry.sources.begin(), entry.sources.end());
+  for (const PartName& name : sources) {
+    if (!state.parts.contains(name)) fail_entry(state, name);
+  }
+  for (const LogPart& part : entry.parts) {
+    if (part.is_rewritten() && !sources.contains(name_before_rewrite(part.name))) fail_entry(state, part.name);
+  }
+  take_blocks(state, entry);
+  change.adds = entry.parts;
+  change.removes = entry.sources;
+  change.commands = entry.commands;
+  if (!entry.definition.empty()) change.schema_before = {state.schema_version, state.definition};
+  apply_alter(state, entry);
+  if (entry.changes_layout) state.layout_version = entry.schema_version;
+  if (!entry.forgotten.empty()) state.recent_inserts.forget(entry.forgotten);
+}
+
 }  // namespace
 
 void RecentInserts::add(InsertRecord record) {
@@ -64,6 +95,16 @@ void RecentInserts::add(InsertRecord record) {
   }
 }
 
+void RecentInserts::forget(const std::vector<std::string>& partitions) {
+  const std::set<std::string> touched(partitions.begin(), partitions.end());
+  RecentInserts kept;
+  for (const auto& [index, record] : records_) {
+    const auto is_touched = [&](const std::string& partition) { return touched.contains(partition); };
+    if (std::none_of(record.partitions.begin(), record.partitions.end(), is_touched)) kept.add(record);
+  }
+  *this = std::move(kept);
+}
+
 const InsertRecord* RecentInserts::find(const std::string& block_id) const {
   const auto found = newest_.find(block_id);
   return found == newest_.end() ? nullptr : &records_.at(found->second);
@@ -76,6 +117,7 @@ QueueEntry LogState::apply(const LogEntry& entry) {
     case EntryKind::merge: apply_merge(*this, entry, change); break;
     case EntryKind::truncate: apply_truncate(*this, change); break;
     case EntryKind::alter: apply_alter(*this, entry); break;
+    case EntryKind::rewrite: apply_rewrite(*this, entry, change); break;
     case EntryKind::adopt: VARVE_UNREACHABLE();
   }
   for (const PartName& name : change.removes) parts.erase(name);

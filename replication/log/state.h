@@ -17,6 +17,7 @@ struct InsertRecord {
   int64_t create_time = 0;
   std::string block_id;
   std::string data_hash;
+  std::vector<std::string> partitions;  // Sorted, each once.
 
   bool operator==(const InsertRecord&) const = default;
 };
@@ -28,6 +29,7 @@ class RecentInserts {
   static constexpr int64_t kSeconds = 3600;
 
   void add(InsertRecord record);
+  void forget(const std::vector<std::string>& partitions);      // Those that wrote to any of them.
   const InsertRecord* find(const std::string& block_id) const;  // The newest, or null.
   const std::map<uint64_t, InsertRecord>& by_index() const { return records_; }
 
@@ -54,6 +56,7 @@ struct LogState {
   uint64_t next_index = 0;
   uint64_t schema_version = 0;
   std::string definition;
+  uint64_t layout_version = 0;  // The oldest schema under which an INSERT may have been prepared.
   LogParts parts;
   std::map<std::string, uint64_t> next_blocks;
   RecentInserts recent_inserts;

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "replication/coordinator/coordinator.h"
+#include "replication/log/entry.h"
 
 namespace varve {
 
@@ -20,6 +21,7 @@ struct TablePaths {
   std::string dropped_marker() const { return child(kDroppedMarker) + id; }
 
   std::string metadata() const { return child("metadata"); }
+  std::string hold() const { return child("hold"); }
 
   std::string log() const { return child("log"); }
   std::string entry(uint64_t index) const { return log() + sequence_name("/log-", index); }
@@ -45,11 +47,6 @@ struct TablePaths {
 };
 
 // The `metadata` znode.
-struct SharedSchema {
-  uint64_t version = 0;
-  std::string definition;
-};
-
 std::string metadata_to_text(const SharedSchema& schema);
 SharedSchema metadata_from_text(std::string_view text);
 

@@ -33,7 +33,7 @@ void add_log_ops(const TablePaths& paths, int32_t log_version, const LogDraft& d
     if (!entry.block_id.empty()) {
       ops.push_back(ZnodeOp::create(paths.block(entry.block_id, index), entry.parts.front().name.text()));
     }
-    if (entry.kind == EntryKind::alter) {
+    if (!entry.definition.empty()) {
       ops.push_back(ZnodeOp::set(paths.metadata(), metadata_to_text({entry.schema_version, entry.definition})));
     }
     ++index;

@@ -44,6 +44,7 @@ std::string encode(const PeerRequest& request) {
   out.string(request.table_id);
   write(out, request.part);
   out.varint(request.position);
+  out.varint(request.layer);
   out.varint(request.pieces.size());
   for (const FilePiece& piece : request.pieces) write_piece(out, piece);
   return bytes;
@@ -58,6 +59,7 @@ PeerRequest decode_request(std::string_view bytes) {
   request.table_id = in.string();
   read(in, request.part);
   request.position = in.varint();
+  request.layer = in.varint();
   for (size_t left = in.count(); left > 0; --left) request.pieces.push_back(read_piece(in));
   return request;
 }

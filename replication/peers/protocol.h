@@ -37,6 +37,7 @@ struct PeerRequest {
   std::vector<FilePiece> pieces;
   LogPart part;
   uint64_t position = 0;
+  uint64_t layer = 0;  // Which of the part's files, counted from its newest overlay down.
 };
 
 struct PeerAnswer {

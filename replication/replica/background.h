@@ -9,6 +9,7 @@ struct Replica;
 
 Task<> keep_following_log(Replica& replica);
 Task<> keep_following_roster(Replica& replica);
+Task<> keep_following_hold(Replica& replica);
 Task<> keep_obtaining(Replica& replica);
 Task<> keep_publishing(Replica& replica);
 Task<> keep_planning_merges(Replica& replica);

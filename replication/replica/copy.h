@@ -1,4 +1,4 @@
-// replication/replica/copy.h: puts an INSERT's files on other replicas before it commits.
+// replication/replica/copy.h: puts a statement's new files on other replicas before it commits.
 #pragma once
 
 #include <chrono>

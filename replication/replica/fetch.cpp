@@ -11,9 +11,9 @@ using namespace std::chrono_literals;
 
 constexpr auto kFetchPatience = 3s;
 
-void check_answer(const LogPart& part, const PeerAnswer& answer) {
+void check_answer(const PeerRequest& request, const PeerAnswer& answer) {
   if (answer.holding == PeerAnswer::Holding::nothing) throw Error(ErrorCode::NO_SUCH_DATA_PART, "It lacks the part.");
-  if (part.is_inserted() && answer.piece.checksum != part.checksum) {
+  if (request.part.checksum != 0 && request.layer == 0 && answer.piece.checksum != request.part.checksum) {
     throw Error(ErrorCode::CHECKSUM_DOESNT_MATCH, "Its file does not have the checksum that the log names.");
   }
 }
@@ -29,11 +29,11 @@ DataFilePtr store_piece(Catalog& catalog, std::unique_ptr<IncomingPart>& downloa
 }
 
 Task<DataFilePtr> fetch_from(Replica& replica, const ReplicaReport& source, const LogPart& part, Pursuit& pursuit) {
-  PeerRequest request{.verb = PeerRequest::Verb::fetch, .part = part};
+  PeerRequest request{.verb = PeerRequest::Verb::fetch, .part = part, .layer = pursuit.layers.size()};
   while (replica.ledger.queue().wants(part.name)) {
     request.position = pursuit.download ? pursuit.download->received() : 0;
     const PeerAnswer answer = co_await replica.ask(source.name, source.address, request, kFetchPatience);
-    check_answer(part, answer);
+    check_answer(request, answer);
     if (answer.holding == PeerAnswer::Holding::no_rows) co_return nullptr;
     DataFilePtr file = co_await on_worker([&] { return store_piece(replica.catalog, pursuit.download, answer.piece); });
     if (file) co_return file;

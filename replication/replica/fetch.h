@@ -7,6 +7,7 @@ namespace varve {
 
 // Asks the active replicas in the order of rank_sources(), until one gives the whole part. Returns its verified file,
 // which is null for a merge that left no row. Throws NO_REPLICA_HAS_PART with each replica's reason.
+// Of a part with overlays it fetches one file: the next below pursuit.layers.
 Task<DataFilePtr> fetch_part(Replica& replica, const LogPart& part, Pursuit& pursuit);
 
 }  // namespace varve

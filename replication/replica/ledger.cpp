@@ -41,7 +41,12 @@ Ledger::Ledger(TableId table, const Catalog& catalog) : table_(table) {
   for (const auto& [key, entry] : catalog.entries(table, kQueueKeys)) queue_.add(from_bytes<QueueEntry>(entry.value));
   for (const auto& [index, entry] : queue_.entries()) written_queue_.insert(index);
   log_pointer_ = state_.next_index;
-  schema_version_ = state_.schema_version;
+  schema_version_ = schema_after({}).version;
+}
+
+SharedSchema Ledger::schema_after(const QueueStep& step) const {
+  const QueueEntry* barrier = queue_.first_barrier(step);
+  return barrier ? *barrier->schema_before : SharedSchema{state_.schema_version, state_.definition};
 }
 
 bool Ledger::has_done_before(uint64_t end, bool merges) const {
@@ -79,7 +84,7 @@ void Ledger::write_checkpoint(Transaction& record) const {
 }
 
 Ledger::Writing Ledger::write(const QueueStep& step, Transaction& record) const {
-  Writing writing{state_.next_index, state_.schema_version};
+  Writing writing{state_.next_index, schema_after(step).version};
   const bool has_gap = log_pointer_ + unwritten_.size() != state_.next_index;
   writing.has_checkpoint = has_gap || state_.next_index - checkpoint_ >= kEntriesPerCheckpoint;
   if (writing.has_checkpoint) {

@@ -29,6 +29,8 @@ class Ledger {
   uint64_t log_pointer() const { return log_pointer_; }
   uint64_t schema_version() const { return schema_version_; }
 
+  SharedSchema schema_after(const QueueStep& step) const;  // That queries are to see.
+
   // Whether queries see the entries before `end`; with `merges`, also those that change no rows.
   bool has_done_before(uint64_t end, bool merges = false) const;
   bool has_done(uint64_t index) const;

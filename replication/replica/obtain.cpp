@@ -8,6 +8,7 @@
 #include "replication/node/node.h"
 #include "replication/replica/background.h"
 #include "replication/replica/fetch.h"
+#include "storage/part/part.h"
 
 namespace varve {
 namespace {
@@ -31,7 +32,7 @@ void shelve(Replica& replica, const LogPart& part, DataFilePtr file) {
 }
 
 MergeFacts merge_facts(const Replica& replica, const Sources& sources) {
-  MergeFacts facts{.merges_allowed = replica.storage.merges_allowed()};
+  MergeFacts facts{.merges_allowed = replica.may_merge()};
   for (const LogPart& source : sources) {
     const auto pursuit = replica.pursuits.find(source.name);
     const bool is_coming = pursuit != replica.pursuits.end() && pursuit->second.is_running;
@@ -66,7 +67,7 @@ Task<> merge(Replica& replica, const LogPart& part, const Recipe& recipe, Pursui
   Node& node = replica.node;
   Semaphore& slots = part.bytes < kSmallMergeBytes ? node.small_merge_slots : node.large_merge_slots;
   const Semaphore::Permit slot = co_await slots.acquire();
-  if (!replica.storage.merges_allowed() || !is_lacking(replica, part)) co_return;
+  if (!replica.may_merge() || !is_lacking(replica, part)) co_return;
 
   std::vector<ActivePart> inputs;
   for (const LogPart& source : recipe.sources) {
@@ -90,9 +91,56 @@ Task<> merge(Replica& replica, const LogPart& part, const Recipe& recipe, Pursui
   if (failure) std::rethrow_exception(failure);
 }
 
+// The part that the overlay of `part` lies over, if it is here or can be had as the queue would get it. Else null.
+Task<DataFilePtr> obtain_beneath(Replica& replica, const LogPart& part) {
+  LogPart beneath{name_before_rewrite(part.name)};
+  if (const LogPart* queued = replica.ledger.queue().find_added(beneath.name)) beneath = *queued;
+  try {
+    if (is_lacking(replica, beneath)) co_await obtain(replica, beneath);
+  } catch (const Error& error) {
+    if (error.code() == ErrorCode::ABORTED) throw;
+  }
+  co_return replica.shelf.find(beneath).value_or(nullptr);
+}
+
+// Blocks. Null if this replica's merge cut the part's rows into other groups than the one that the overlay was made on.
+DataFilePtr try_overlay(const DataFilePtr& beneath, const DataFilePtr& overlay) {
+  try {
+    return beneath->with_overlay(overlay);
+  } catch (const Error&) {
+    return nullptr;
+  }
+}
+
+Task<bool> ends_with_overlay(const Pursuit& pursuit) {
+  co_return co_await on_worker([&] { return pursuit.layers.back()->part()->footer().is_overlay; });
+}
+
+// Usually the newest file came as a copy, and those below it are here. Whatever is not is fetched.
+Task<DataFilePtr> obtain_rewritten(Replica& replica, const LogPart& part, Pursuit& pursuit) {
+  std::vector<DataFilePtr>& layers = pursuit.layers;
+  if (layers.empty()) {
+    DataFilePtr newest = replica.shelf.find_held(part.checksum);
+    if (!newest) newest = co_await fetch_part(replica, part, pursuit);
+    layers.push_back(std::move(newest));
+  }
+  bool lies_over_more = co_await ends_with_overlay(pursuit);
+  if (lies_over_more) {
+    const DataFilePtr beneath = co_await obtain_beneath(replica, part);
+    DataFilePtr stack = co_await on_worker([&] { return beneath ? try_overlay(beneath, layers.front()) : nullptr; });
+    if (stack) co_return stack;
+  }
+  while (lies_over_more) {
+    DataFilePtr next = co_await fetch_part(replica, part, pursuit);
+    layers.push_back(std::move(next));
+    lies_over_more = co_await ends_with_overlay(pursuit);
+  }
+  co_return layers.size() == 1 ? layers[0] : std::make_shared<DataFile>(std::vector(layers.rbegin(), layers.rend()));
+}
+
 Task<> take_step(Replica& replica, MergeStep step, const LogPart& part, const Recipe& recipe, Pursuit& pursuit) {
   if (step == MergeStep::fetch) {
-    DataFilePtr file = co_await fetch_part(replica, part, pursuit);
+    DataFilePtr file = co_await (part.is_rewritten() ? obtain_rewritten : fetch_part)(replica, part, pursuit);
     co_return shelve(replica, part, std::move(file));
   }
   co_await gather(replica, recipe.sources);
@@ -154,8 +202,8 @@ Task<> pursue(Replica& replica, LogPart part) {
     pursuit.last_failure = failure;
     if (!failure.empty()) warn_now_and_then(replica, failure);
 
-    if (failure.empty() && !replica.storage.merges_allowed()) {
-      const auto may_go_on = [&] { return replica.storage.merges_allowed() || !is_lacking(replica, part); };
+    if (failure.empty() && !replica.may_merge()) {
+      const auto may_go_on = [&] { return replica.may_merge() || !is_lacking(replica, part); };
       co_await replica.wait_until(may_go_on, 1h);
     } else {
       co_await backoff.pause();
@@ -168,7 +216,7 @@ void drop_unwanted_pursuits(Replica& replica) {
   std::erase_if(replica.pursuits, [&](const auto& item) {
     const auto& [name, pursuit] = item;
     const bool is_wanted = replica.ledger.queue().wants(name);
-    if (pursuit.merge != nullptr && (!is_wanted || !replica.storage.merges_allowed())) pursuit.merge->cancel();
+    if (pursuit.merge != nullptr && (!is_wanted || !replica.may_merge())) pursuit.merge->cancel();
     return !is_wanted && !pursuit.has_job && !pursuit.is_running;
   });
 }

@@ -100,7 +100,7 @@ Task<> plan_merges(Replica& replica, MergeLimits limits, std::optional<std::chro
   if (merges.empty()) co_return;
   Proposal proposal;
   proposal.draft = [&](LogDraft& draft) {
-    if (!replica.storage.merges_allowed()) return;
+    if (!replica.storage.merges_allowed() || replica.hold.stops_merges()) return;
     const int64_t now = storage.ttl_time(replica.node.runtime.clock.now());
     for (const std::vector<PartName>& sources : merges) draft.add_merge(sources, now);
   };

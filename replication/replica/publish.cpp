@@ -3,6 +3,7 @@
 
 #include "core/error.h"
 #include "query/engines/merge_tree_base.h"
+#include "query/rewrite/mutation_list.h"
 #include "replication/engine/shared_definition.h"
 #include "replication/replica/background.h"
 #include "replication/replica/replica.h"
@@ -20,11 +21,17 @@ Durability durability_of(const Replica& replica, const QueueStep& step) {
   return is_awaited ? Durability::synced : Durability::deferred;
 }
 
-void write_schema(const Replica& replica, Transaction& record) {
-  const LogState& state = replica.ledger.state();
-  if (state.schema_version == replica.ledger.schema_version()) return;
+void write_mutations(const Replica& replica, const QueueStep& step, Transaction& record) {
+  for (const uint64_t index : step.entries) {
+    const QueueEntry& entry = replica.ledger.queue().entries().at(index);
+    note_mutation(replica.catalog, replica.local_id, {index, entry.create_time, entry.commands}, record);
+  }
+}
+
+void write_schema(const Replica& replica, const SharedSchema& schema, Transaction& record) {
+  if (schema.version == replica.ledger.schema_version()) return;
   const DefinitionPtr local = replica.storage.definition_of(*replica.storage.current_state());
-  record.set_definition(replica.local_id, definition_to_text(to_local_definition(state.definition, *local)));
+  record.set_definition(replica.local_id, definition_to_text(to_local_definition(schema.definition, *local)));
 }
 
 Task<> publish(Replica& replica) {
@@ -36,7 +43,8 @@ Task<> publish(Replica& replica) {
   Transaction record;
   Ledger::Writing in_ledger = replica.ledger.write(step, record);
   const Shelf::Writing on_shelf = replica.shelf.write(step, record);
-  write_schema(replica, record);
+  write_schema(replica, replica.ledger.schema_after(step), record);
+  write_mutations(replica, step, record);
   if (record.empty()) co_return;
 
   const Durability durability = durability_of(replica, step);

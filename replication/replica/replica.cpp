@@ -27,6 +27,7 @@ Replica::Replica(Node& node, MergeTreeBase& storage, TablePaths paths, std::stri
       shelf(catalog, local_id, node.runtime.clock),
       roster(node, this->paths, this->name) {
   if (this->ledger.is_whole()) whole_since = Time::min();
+  delays_inserts = !admits_inserts(*this);
 }
 
 std::string Replica::title() const {
@@ -38,7 +39,7 @@ void Replica::start() {
   node.replicas[paths.replica(name)] = weak_from_this();
   if (!node.has_coordinator()) return;
   unpublished.set();
-  for (const auto keep : {keep_following_log, keep_following_roster, keep_obtaining, keep_publishing,
+  for (const auto keep : {keep_following_log, keep_following_roster, keep_following_hold, keep_obtaining, keep_publishing,
                           keep_planning_merges, keep_reporting, keep_tidying}) {
     scope.spawn(keep(*this));
   }
@@ -54,6 +55,7 @@ void Replica::see(LogHead head) {
 void Replica::accept(uint64_t index, const LogEntry& entry) {
   if (index != ledger.state().next_index) return;
   ledger.accept(entry);
+  delays_inserts = !admits_inserts(*this);
   unpublished.set();
   node.appender.wake();
 }
@@ -64,6 +66,7 @@ void Replica::announce() {
   } else if (whole_since.load() == Time::max()) {
     whole_since = node.runtime.clock.now();
   }
+  delays_inserts = !admits_inserts(*this);
   ++revision_;
   changed_.pulse();
 }
@@ -85,6 +88,8 @@ Task<bool> Replica::wait_until(std::function<bool()> condition, std::chrono::mil
   }
   co_return true;
 }
+
+bool Replica::may_merge() const { return storage.merges_allowed() || hold.needs_parts; }
 
 bool Replica::is_active() const { return node.is_registered() && active_session == node.coordinator().session(); }
 

@@ -4,9 +4,10 @@
 //   obtain     fetches or merges the parts that the queue lacks, onto the shelf
 //   publish    commits the ledger's progress, and the parts of finished entries, to the journal
 //   plan       logs merges
+//   hold       follows who holds the table for a rewrite
 //   report     writes log_pointer and queue/
 //   tidy       trims the log, and removes files that nothing needs
-//   insert, copy, statements and serve act for clients and for peers
+//   insert, rewrite, copy, statements and serve act for clients and for peers
 //
 // Use on the loop only, unless a member says otherwise. All but serve run in `scope`, which ends before `storage`.
 #pragma once
@@ -21,6 +22,7 @@
 #include "replication/async/scope.h"
 #include "replication/log/table_znodes.h"
 #include "replication/peers/protocol.h"
+#include "replication/replica/hold.h"
 #include "replication/replica/ledger.h"
 #include "replication/replica/roster.h"
 #include "replication/replica/shelf.h"
@@ -36,6 +38,7 @@ struct Pursuit {
   bool is_running = false;
   Event stopped;
   std::unique_ptr<IncomingPart> download;  // Outlasts a failure, so that the fetch resumes.
+  std::vector<DataFilePtr> layers;         // Of a rewritten part: the files that it has so far, newest first.
   Execution* merge = nullptr;
 
   uint32_t tries = 0;
@@ -70,6 +73,7 @@ struct Replica : std::enable_shared_from_this<Replica> {
   Task<> await_change(uint64_t& seen_revision, std::optional<std::chrono::milliseconds> timeout = {}) const;
   Task<bool> wait_until(std::function<bool()> condition, std::chrono::milliseconds timeout) const;
 
+  bool may_merge() const;  // Carry out a merge that is logged.
   bool is_active() const;  // In the coordinator's present session.
 
   // Empty if the replica can take writes. Otherwise the cause and the cure, in full sentences.
@@ -91,6 +95,7 @@ struct Replica : std::enable_shared_from_this<Replica> {
   Ledger ledger;
   Shelf shelf;
   Roster roster;
+  HoldState hold;
   std::map<PartName, Pursuit> pursuits;
   std::map<uint64_t, Arrival> arrivals;  // By checksum.
 
@@ -119,6 +124,7 @@ struct Replica : std::enable_shared_from_this<Replica> {
 
   // For any thread: a snapshot that was taken after this time has the whole table. The far future while none has.
   std::atomic<Time> whole_since = Time::max();
+  std::atomic<bool> delays_inserts = false;  // For any thread: await_admission() may have to wait.
 
  private:
   uint64_t revision_ = 1;

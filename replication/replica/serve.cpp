@@ -40,8 +40,18 @@ Task<> store(Replica& replica, const std::vector<FilePiece>& pieces) {
   replica.announce();
 }
 
+// Null for a part without rows. The newest file of a rewritten part may be here before those that it lies over.
+std::optional<DataFilePtr> find_layer(const Shelf& shelf, const PeerRequest& request) {
+  std::optional<DataFilePtr> file = shelf.find(request.part);
+  if (file && !*file) return file;
+  if (!file) file = shelf.find_held(request.part.checksum);
+  const std::vector<DataFilePtr> layers = *file ? (*file)->layers() : std::vector<DataFilePtr>();
+  if (request.layer >= layers.size()) return std::nullopt;
+  return layers[layers.size() - 1 - request.layer];
+}
+
 Task<> lend(Replica& replica, const PeerRequest& request, PeerAnswer& answer) {
-  const std::optional<DataFilePtr> file = replica.shelf.find(request.part);
+  const std::optional<DataFilePtr> file = find_layer(replica.shelf, request);
   if (!file) co_return;
   replica.shelf.keep_longer(request.part.name);
   answer.holding = *file ? PeerAnswer::Holding::file : PeerAnswer::Holding::no_rows;

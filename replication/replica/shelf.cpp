@@ -40,7 +40,7 @@ Shelf::Shelf(Catalog& catalog, TableId table, Clock& clock) : catalog_(catalog),
 
 std::optional<DataFilePtr> Shelf::find(const LogPart& part) const {
   if (std::optional<DataFilePtr> file = find_visible(part.name)) return file;
-  if (const auto held = held_.find(part.checksum); held != held_.end() && part.is_inserted()) return held->second.file;
+  if (DataFilePtr held = find_held(part.checksum); held && part.is_inserted()) return held;
   if (const auto spare = spare_.find(part.name); spare != spare_.end()) return spare->second.file;
   return std::nullopt;
 }
@@ -48,6 +48,11 @@ std::optional<DataFilePtr> Shelf::find(const LogPart& part) const {
 std::optional<DataFilePtr> Shelf::find_visible(const PartName& name) const {
   const auto found = visible_.find(name);
   return found == visible_.end() ? std::nullopt : std::optional(found->second);
+}
+
+DataFilePtr Shelf::find_held(uint64_t checksum) const {
+  const auto found = held_.find(checksum);
+  return found == held_.end() ? nullptr : found->second.file;
 }
 
 std::set<PartName> Shelf::visible_names() const {
@@ -121,7 +126,7 @@ Shelf::Writing Shelf::write(const QueueStep& step, Transaction& record) const {
       record.put(table_, no_rows_key(part.name), "");
     }
     writing.shown.emplace_back(part.name, file);
-    if (part.is_inserted() && held_.contains(part.checksum)) writing.released.push_back(part.checksum);
+    if (held_.contains(part.checksum)) writing.released.push_back(part.checksum);
   }
   for (const uint64_t checksum : writing.released) record.erase(table_, held_key(checksum));
   return writing;

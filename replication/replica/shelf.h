@@ -1,8 +1,8 @@
 // replication/replica/shelf.h: every part's file that a replica has, whether or not queries see it.
 //
 //   visible   In the table. A merge that left no row is visible too, with a null file.
-//   held      Of an INSERT that may commit or has, here or on a peer. It has no name yet, so its checksum finds it.
-//             The journal keeps it through restarts.
+//   held      Of an INSERT or a rewrite that may commit or has, here or on a peer. It has no name yet, so its checksum
+//             finds it. The journal keeps it through restarts.
 //   spare     Fetched or merged and waiting for its entry to finish; or replaced, and kept a while for peers.
 //
 // Use on the loop only.
@@ -31,6 +31,7 @@ class Shelf {
 
   std::optional<DataFilePtr> find(const LogPart& part) const;
   std::optional<DataFilePtr> find_visible(const PartName& name) const;
+  DataFilePtr find_held(uint64_t checksum) const;  // Null if there is none.
   std::set<PartName> visible_names() const;
 
   void add_spare(const PartName& name, DataFilePtr file);

@@ -17,14 +17,6 @@ constexpr auto kCoordinatorPatience = 5s;
 constexpr auto kBuildPatience = 2s;
 constexpr auto kPeerPatience = 3s;
 
-Task<uint64_t> read_log_end(const Replica& replica) {
-  co_await replica.node.require_registration(kCoordinatorPatience);
-  Coordinator& coordinator = replica.node.coordinator();
-  co_await coordinator.sync();
-  const std::optional<Znode> log = co_await coordinator.get(replica.paths.log());
-  co_return log_head_from(replica.paths, log).entries;
-}
-
 std::string why_behind(const Replica& replica) {
   if (!replica.publish_failure.empty()) return replica.publish_failure;
   if (!replica.follow_failure.empty()) return replica.follow_failure;
@@ -32,14 +24,6 @@ std::string why_behind(const Replica& replica) {
     if (!pursuit.last_failure.empty()) return pursuit.last_failure;
   }
   return "system.replication_queue shows what it is working on.";
-}
-
-Task<> await_condition(const Replica& replica, std::function<bool()> condition, std::chrono::milliseconds timeout) {
-  const bool in_time = co_await replica.wait_until(std::move(condition), timeout);
-  if (in_time) co_return;
-  throw Error(ErrorCode::TIMEOUT_EXCEEDED,
-              "{} did not catch up with its log within receive_timeout ({} ms), and goes on in the background. {}",
-              replica.title(), timeout.count(), why_behind(replica));
 }
 
 Task<bool> has_settled(const Replica& replica, const Peer& peer, uint64_t index) {
@@ -72,6 +56,22 @@ Task<> await_peer(const Replica& replica, std::string name, uint64_t index, std:
 }
 
 }  // namespace
+
+Task<uint64_t> read_log_end(const Replica& replica) {
+  co_await replica.node.require_registration(kCoordinatorPatience);
+  Coordinator& coordinator = replica.node.coordinator();
+  co_await coordinator.sync();
+  const std::optional<Znode> log = co_await coordinator.get(replica.paths.log());
+  co_return log_head_from(replica.paths, log).entries;
+}
+
+Task<> await_condition(const Replica& replica, std::function<bool()> condition, std::chrono::milliseconds timeout) {
+  const bool in_time = co_await replica.wait_until(std::move(condition), timeout);
+  if (in_time) co_return;
+  throw Error(ErrorCode::TIMEOUT_EXCEEDED,
+              "{} did not catch up with its log within receive_timeout ({} ms), and goes on in the background. {}",
+              replica.title(), timeout.count(), why_behind(replica));
+}
 
 Task<> commit_change(Replica& replica, Proposal proposal, const Settings& settings) {
   co_await replica.require_writable();

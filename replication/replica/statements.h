@@ -9,6 +9,12 @@ namespace varve {
 
 struct Settings;
 
+// How many entries the log has, with all that any replica has committed by now.
+Task<uint64_t> read_log_end(const Replica& replica);
+
+// Throws TIMEOUT_EXCEEDED, with the reason why the replica is behind. `timeout` is receive_timeout.
+Task<> await_condition(const Replica& replica, std::function<bool()> condition, std::chrono::milliseconds timeout);
+
 // Appends an ALTER, a TRUNCATE or an OPTIMIZE, and waits for the replicas that alter_sync names.
 Task<> commit_change(Replica& replica, Proposal proposal, const Settings& settings);
 

@@ -13,6 +13,7 @@ struct Config;
 void attach_schema_tables(Tables& tables);
 
 void attach_parts_table(Tables& tables);
+void attach_mutations_table(Tables& tables);
 
 // settings, functions, formats and table_engines.
 void attach_feature_tables(Tables& tables);

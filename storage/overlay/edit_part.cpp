@@ -123,9 +123,16 @@ class PartEditor {
     std::vector<bool> may_select;  // By group.
   };
 
+  bool applies(const EditStep& step) const {
+    const PartFooter& footer = part_.part->footer();
+    if (step.partition && *step.partition != footer.partition.id) return false;
+    if (!step.only_without_column) return true;
+    return !footer.has_column(*step.only_without_column) && !assigned_.contains(step.rounds[0][0].slot);
+  }
+
   void choose_steps() {
     for (const EditStep& step : edit_.rows.steps) {
-      if (step.partition && *step.partition != part_.part->footer().partition.id) continue;
+      if (!applies(step)) continue;
       std::vector<bool> may_select = groups_that_may_pass(step.condition);
       if (std::ranges::count(may_select, true) == 0) continue;
       steps_.push_back({&step, std::move(may_select)});

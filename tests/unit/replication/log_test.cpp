@@ -51,6 +51,11 @@ struct Table {
     for (const std::string& source : sources) names.push_back(name(source));
     commit([&](LogDraft& draft) { draft.add_merge(names); });
   }
+  bool rewrite(const PreparedRewrite& rewrite) {
+    bool fits = false;
+    commit([&](LogDraft& draft) { fits = draft.add_rewrite(rewrite); });
+    return fits;
+  }
   void truncate() {
     commit([](LogDraft& draft) { draft.add_truncate(); });
   }
@@ -269,6 +274,46 @@ TEST_CASE("whatever arrives in whatever order, queries see each INSERT once or n
   publish();
   CHECK(table.queue.entries().empty());
   CHECK(visible.size() == table.state.parts.size());
+}
+
+TEST_CASE("a change of layout must name every part, and then keeps older INSERTs out") {
+  Table table;
+  table.insert(rows({"a", "b"}));
+  PreparedRewrite rewrite{.sources = {name("a_0_0_0")},
+                          .replacements = {{name("a_0_0_1"), 120, 0xdef}},
+                          .schema = SharedSchema{1, "converted"},
+                          .changes_layout = true,
+                          .commands = {"MODIFY COLUMN v UInt8"}};
+  CHECK_FALSE(table.rewrite(rewrite));
+  rewrite.sources.push_back(name("b_0_0_0"));
+  CHECK(table.rewrite(rewrite));
+  CHECK_FALSE(table.rewrite(rewrite));
+  CHECK(from_bytes<LogState>(to_bytes(table.state)) == table.state);
+
+  PreparedInsert insert = rows({"a"});
+  CHECK_THROWS_AS(table.insert(insert), Error);
+  insert.schema_version = 1;
+  table.insert(insert);
+
+  // The new part is in the new type, so it waits for the converted one.
+  const QueueStep early = table.step({"a_0_0_0", "b_0_0_0", "a_1_1_0"});
+  CHECK(early.entries == std::set<uint64_t>{0});
+  const QueueEntry* barrier = table.queue.first_barrier(early);
+  REQUIRE(barrier != nullptr);
+  CHECK(barrier->schema_before->version == 0);
+  CHECK(from_bytes<QueueEntry>(to_bytes(*barrier)) == *barrier);
+  const QueueStep whole = table.step({"a_0_0_1", "a_1_1_0"});
+  CHECK(texts(whole.adds) == Names{"a_0_0_1", "a_1_1_0"});
+  CHECK(table.queue.first_barrier(whole) == nullptr);
+}
+
+TEST_CASE("a deletion forgets the INSERTs into its partitions, and no others") {
+  Table table;
+  table.insert(rows({"a", "b"}, "1"));
+  table.insert(rows({"c"}, "2"));
+  CHECK(table.rewrite({.sources = {name("b_0_0_0")}, .forgotten = {"b"}}));
+  CHECK_FALSE(table.insert(rows({"a", "b"}, "1")).is_repetition);
+  CHECK(table.insert(rows({"c"}, "2")).is_repetition);
 }
 
 TEST_CASE("adopting a state keeps the parts that match, and can still finish a peer's merge") {

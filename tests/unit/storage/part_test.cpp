@@ -11,6 +11,7 @@
 #include "storage/encoding/segment.h"
 #include "storage/merge/merge.h"
 #include "storage/merge/write_parts.h"
+#include "storage/overlay/edit_part.h"
 #include "tests/unit/storage/random_columns.h"
 
 namespace varve::testing {
@@ -43,6 +44,23 @@ class TestTable {
   }
 
   void merge() { parts = {{merge_parts(schema, parts, target(), execution)}}; }
+
+  // Adds to each part the overlay that `step` makes of it.
+  void edit(const EditStep& step) {
+    const RowEdit rows{{step}, schema->layout()};
+    for (VisiblePart& visible : parts) {
+      const std::string path = target().new_path();
+      const PartTarget file{local_file_system(), [&] { return std::string(path); }, "test"};
+      const EditOutcome outcome = edit_part({schema, schema, rows}, visible, file, execution);
+      if (outcome == EditOutcome::emptied) visible.part = nullptr;
+      if (outcome != EditOutcome::written) continue;
+      std::vector<PartPtr> stack = layers_.contains(visible.part) ? layers_[visible.part] : std::vector{visible.part};
+      stack.push_back(Part::open(local_file_system(), path));
+      visible.part = Part::stack(stack);
+      layers_[visible.part] = stack;
+    }
+    std::erase_if(parts, [](const VisiblePart& visible) { return !visible.part; });
+  }
 
   ScanRequest request(std::string_view filter = "") const {
     ScanRequest request{.schema = schema, .parts = parts, .output_columns = schema->columns.size()};
@@ -82,6 +100,7 @@ class TestTable {
   Columns columns_;
   std::string directory_;
   size_t files_made_ = 0;
+  std::map<PartPtr, std::vector<PartPtr>> layers_;
 };
 
 bool same_rows(const Chunk& left, const Chunk& right) {
@@ -296,6 +315,53 @@ TEST_CASE("a column that a part lacks has its stated value, in scans and after a
   CHECK(same_values(before.columns[2], make_vector(TypeId::int64, {2, 4})));
   table.merge();
   CHECK(same_rows(table.scan(table.request("id > 0")), before));
+}
+
+TEST_CASE("scans, FINAL and merges of parts with overlays give what the same edits give in memory") {
+  const uint64_t seed = GENERATE(range(0, 6));
+  CAPTURE(seed);
+  RandomColumns random(seed);
+  TestTable table({{"k", TypeId::int64}, {"a", Type(TypeId::int64).nullable()}, {"s", TypeId::string}}, "k");
+  if (seed % 2 == 1) table.schema->combining.kind = Kind::replacing;
+  table.insert(computed_rows(table, "n * 2, nullIf(n % 1000, 7), toString(n)", 70'000 + random.below(150'000)));
+  table.insert(computed_rows(table, "n * 3, n, 'second'", 1 + random.below(20'000)));
+  Chunk model = table.scan(table.request());
+
+  for (int round = 0; round < 6; ++round) {
+    const uint64_t n = random.below(140'000);
+    const std::string conditions[] = {fmt::format("k = {}", n * 2), fmt::format("k > {}", n + 100'000),
+                                      fmt::format("a % 13 = {}", n % 13),
+                                      fmt::format("k BETWEEN {} AND {}", n, n + 20'000)};
+    const std::string& condition = conditions[random.below(4)];
+    CAPTURE(round, condition);
+    EditStep step{.condition = table.bind(condition), .deletes = random.below(2) == 0};
+    if (step.deletes) {
+      model = table.filtered(model, fmt::format("NOT ifNull({}, 0)", condition));
+    } else {
+      const ColumnId column = 1 + random.below(2);
+      const std::string value = column == 1 ? "a - 5000" : "concat(s, ' was changed')";
+      step.rounds = {{{column, table.bind(value)}}};
+      const auto choice =
+          table.bind(fmt::format("if({}, {}, {})", condition, value, table.schema->columns[column].name));
+      model.columns[column] = Evaluator({choice}, table.schema->layout()).evaluate(model).columns[0];
+    }
+    table.edit(step);
+    REQUIRE(same_rows(table.scan(table.request()), model));
+    REQUIRE(same_rows(table.scan(table.request("a < 0")), table.filtered(model, "a < 0")));
+    uint64_t live_rows = 0;
+    for (const VisiblePart& visible : table.parts) live_rows += visible.part->live_rows();
+    REQUIRE(live_rows == model.rows);
+  }
+
+  TestTable unedited({{"k", TypeId::int64}, {"a", Type(TypeId::int64).nullable()}, {"s", TypeId::string}}, "k");
+  unedited.schema->combining = table.schema->combining;
+  unedited.insert(model);
+  const Chunk combined = unedited.scan(unedited.request());
+  ScanRequest final = table.request();
+  final.final = true;
+  CHECK(same_rows(table.sorted(table.scan(final)), combined));
+  table.merge();
+  CHECK(same_rows(table.scan(table.request()), combined));
 }
 
 TEST_CASE("any changed or missing byte is an error that names the file") {

@@ -1,0 +1,77 @@
+#include "replication/replica/rewrite.h"
+
+#include <algorithm>
+
+#include "config/settings.h"
+#include "core/error.h"
+#include "replication/replica/copy.h"
+#include "replication/replica/statements.h"
+
+namespace varve {
+namespace {
+
+// A merge that left no row has no file to convert, and a new layout must still name it.
+void remove_empty_parts(const Replica& replica, PreparedRewrite& rewrite) {
+  const std::set<PartName> named(rewrite.sources.begin(), rewrite.sources.end());
+  for (const auto& [name, part] : replica.ledger.state().parts) {
+    const std::optional<DataFilePtr> file = replica.shelf.find_visible(name);
+    if (file && !*file && !named.contains(name)) rewrite.sources.push_back(name);
+  }
+}
+
+}  // namespace
+
+std::vector<PartName> logged_parts(const Replica& replica, const std::optional<std::string>& partition) {
+  std::vector<PartName> names;
+  for (const auto& [name, part] : replica.ledger.state().parts) {
+    if (!partition || name.partition == *partition) names.push_back(name);
+  }
+  return names;
+}
+
+// Parts that are logged meanwhile are not waited for, or steady INSERTs could keep it waiting for ever.
+Task<std::vector<ActivePart>> await_logged_parts(Replica& replica, const std::optional<std::string>& partition,
+                                                 std::chrono::milliseconds timeout) {
+  replica.hold.needs_parts = true;
+  replica.announce();
+  std::vector<PartName> names = logged_parts(replica, partition);
+  const auto are_all_here = [&] {
+    const auto is_logged = [&](const PartName& name) { return replica.ledger.state().parts.contains(name); };
+    if (!std::ranges::all_of(names, is_logged)) names = logged_parts(replica, partition);
+    return std::ranges::all_of(names, [&](const PartName& name) { return replica.shelf.find_visible(name).has_value(); });
+  };
+  co_await await_condition(replica, are_all_here, timeout);
+
+  std::vector<ActivePart> parts;
+  for (const PartName& name : names) {
+    if (DataFilePtr file = replica.shelf.find_visible(name).value()) parts.push_back({name, std::move(file)});
+  }
+  co_return parts;
+}
+
+Task<> secure_files(Replica& replica, const std::vector<PartFile>& files) {
+  co_await replica.require_writable();
+  std::vector<Peer> holders;
+  std::vector<Task<>> preparations;
+  preparations.push_back(make_copies(replica, files, {}, holders));
+  preparations.push_back(replica.shelf.hold(files, Shelf::Writer::this_server));
+  co_await when_all(std::move(preparations));
+}
+
+Task<bool> commit_rewrite(Replica& replica, PreparedRewrite rewrite, ZnodeOps companions, const Settings& settings) {
+  if (rewrite.changes_layout) remove_empty_parts(replica, rewrite);
+  bool fits = true;
+  Proposal proposal{.companions = std::move(companions)};
+  proposal.draft = [&](LogDraft& draft) {
+    fits = draft.add_rewrite(rewrite);
+    if (!fits) throw Error(ErrorCode::CANNOT_ASSIGN_ALTER, "The table has changed.");  // Keeps the companions out.
+  };
+  try {
+    co_await commit_change(replica, std::move(proposal), settings);
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::CANNOT_ASSIGN_ALTER) throw;
+  }
+  co_return fits;
+}
+
+}  // namespace varve
