@@ -3,7 +3,7 @@
 #include "core/io/file_system.h"
 #include "ddl/distributed/service.h"
 #include "ddl/execute.h"
-#include "query/analyzer/table_functions.h"
+#include "query/analyzer/from/table_functions.h"
 #include "query/table/tables.h"
 #include "replication/coordinator/zookeeper.h"
 #include "replication/peers/peers.h"

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "query/analyzer/aggregation.h"
-#include "query/analyzer/fill.h"
-#include "query/analyzer/from.h"
+#include "query/analyzer/clauses/aggregation.h"
+#include "query/analyzer/clauses/fill.h"
+#include "query/analyzer/from/from.h"
 #include "query/plan/columns.h"
 
 namespace varve::analyzer {

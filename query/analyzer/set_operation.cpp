@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "query/analyzer/scope.h"
+#include "query/analyzer/names/scope.h"
 #include "query/plan/columns.h"
 
 namespace varve::analyzer {

@@ -2,7 +2,7 @@
 // results are constants, which can prune a scan.
 #pragma once
 
-#include "query/analyzer/scope.h"
+#include "query/analyzer/names/scope.h"
 
 namespace varve::analyzer {
 

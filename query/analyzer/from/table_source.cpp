@@ -1,0 +1,254 @@
+#include "query/analyzer/from/table_source.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/text/strings.h"
+#include "core/vector/builder.h"
+#include "expr/binder.h"
+#include "query/analyzer/clauses/pipeline.h"
+#include "query/analyzer/from/parameterized_view.h"
+#include "query/analyzer/from/sample.h"
+#include "query/analyzer/from/table_functions.h"
+#include "query/plan/columns.h"
+#include "query/views/materialized_view.h"
+
+namespace varve::analyzer {
+namespace {
+
+// Binds the expressions of a table's definition, which know nothing of the query's aliases.
+class DefinitionBinder final : public Binder {
+ public:
+  DefinitionBinder(const TableDefinition& definition, const plan::Scan& scan)
+      : Binder(scan.context->functions), definition_(definition), scan_(scan) {}
+
+  ExpressionPtr bind_column(const TableColumn& column) {
+    ExpressionPtr& value = values_[column.name];
+    if (value) return value;
+    for (const plan::ScannedColumn& scanned : scan_.columns) {
+      if (scanned.name == column.name) value = scanned.column;
+    }
+    if (!value) value = make_cast(bind(column.default_value), column.type);
+    return value;
+  }
+
+ private:
+  ExpressionPtr bind_identifier(const ast::Identifier& identifier) override {
+    const std::span<const std::string> parts = identifier.parts;
+    for (size_t count = parts.size(); count > 0; --count) {
+      const TableColumn* column = definition_.find_column(join(parts.first(count), "."));
+      if (auto found = column ? bind_members(bind_column(*column), parts.subspan(count)) : nullptr) return found;
+    }
+    return Binder::bind_identifier(identifier);
+  }
+
+  const TableDefinition& definition_;
+  const plan::Scan& scan_;
+  std::map<std::string, ExpressionPtr> values_;
+};
+
+void refuse_table_clauses(const ast::TableSource& source, const ast::ExpressionPtr& prewhere, std::string_view kind) {
+  if (source.final)
+    throw Error(ErrorCode::ILLEGAL_FINAL, "FINAL cannot be used on {}. Put it after a table's name.", kind);
+  if (source.sample) throw Error(ErrorCode::SAMPLING_NOT_SUPPORTED, "SAMPLE cannot be used on {}.", kind);
+  if (prewhere) throw Error(ErrorCode::ILLEGAL_PREWHERE, "PREWHERE cannot be used on {}. Use WHERE.", kind);
+}
+
+Input from_relation(Relation relation) {
+  Input input{std::move(relation.plan)};
+  for (NamedValue& column : relation.columns)
+    input.columns.push_back({std::move(column.name), std::move(column.value)});
+  return input;
+}
+
+void rename_columns(Input& input, const std::vector<std::string>& names) {
+  if (!names.empty() && names.size() != input.columns.size()) {
+    throw Error(ErrorCode::BAD_ARGUMENTS, "There are {} names for {} columns: {}.", names.size(), input.columns.size(),
+                join(names, ", "));
+  }
+  for (size_t i = 0; i < names.size(); ++i) input.columns[i].name = names[i];
+}
+
+Input read_common_table(const Scope::CommonTable& table, const Scope& scope) {
+  const RaisedFlag is_open(table.is_open);
+  Surroundings surroundings = scope.for_subquery();
+  surroundings.outer = table.owner;
+  Input input = from_relation(analyze_query(*table.item->query, surroundings));
+  rename_columns(input, table.item->column_aliases);
+  return input;
+}
+
+Input read_saved_query(const ast::Query& query, Scope& scope) {
+  Surroundings surroundings = scope.for_subquery();
+  surroundings.outer = nullptr;
+  return from_relation(analyze_query(query, surroundings));
+}
+
+// A view keeps the columns that it was created with, whatever has become of its tables.
+Input read_view(const TableDefinition& view, const std::string& name, Scope& scope) {
+  if (view.is_parameterized_view()) {
+    throw Error(ErrorCode::UNKNOWN_QUERY_PARAMETER, "The view {0} has parameters. Write {0}(name = value, ...).",
+                backquote_if_needed(name));
+  }
+  Input input = read_saved_query(*view.query, scope);
+  const SourceColumns given = SourceColumns({{}}, std::exchange(input.columns, {}));
+  for (const TableColumn& column : view.columns) {
+    const std::vector<SourceColumns::Match> matches = given.find({&column.name, 1});
+    if (matches.empty()) {
+      throw Error(ErrorCode::THERE_IS_NO_COLUMN,
+                  "The query of the view {} does not give its column {}. Create the view again.", backquote(name),
+                  backquote(column.name));
+    }
+    input.columns.push_back({column.name, make_cast(matches[0].column->value, column.type)});
+  }
+  materialize_columns(input, scope);
+  return input;
+}
+
+Input read_table(plan::Scan scan, const TableDefinition& definition, const ast::TableSource& source, Scope& scope) {
+  const bool can_combine = scan.table->abilities().final;
+  if (source.final && !can_combine) {
+    throw Error(ErrorCode::ILLEGAL_FINAL, "{} has the engine {}, which does not combine rows. Remove FINAL.",
+                backquote(scan.name), definition.engine.name);
+  }
+  scan.final = can_combine && (source.final || scan.context->settings.final);
+
+  Input input;
+  const auto add_scanned = [&](const std::string& name, const Type& type, bool in_asterisk) {
+    scan.columns.push_back({scope.analysis().columns.make(type, name), name});
+    input.columns.push_back({.name = name, .value = scan.columns.back().column, .in_asterisk = in_asterisk});
+  };
+  for (const TableColumn& column : definition.columns) {
+    if (column.is_stored()) add_scanned(column.name, column.type, column.is_ordinary());
+  }
+  for (const auto& [name, type] : scan.table->virtual_columns()) {
+    if (!definition.find_column(name)) add_scanned(name, type, false);
+  }
+
+  DefinitionBinder binder(definition, scan);
+  plan::Compute aliases;
+  for (const TableColumn& column : definition.columns) {
+    if (column.default_kind != ast::DefaultKind::alias) continue;
+    aliases.definitions.push_back(
+        {scope.analysis().columns.make(column.type, column.name), binder.bind_column(column)});
+    input.columns.push_back({.name = column.name, .value = aliases.definitions.back().column, .in_asterisk = false});
+  }
+  const ast::ExpressionPtr& sample_by = definition.engine.sample_by;
+  const ExpressionPtr sample =
+      source.sample ? sample_condition(source, sample_by ? binder.bind(sample_by) : nullptr, scan, scope) : nullptr;
+
+  input.plan = plan::make_node(std::move(scan));
+  if (sample) plan::add_step(input.plan, plan::Filter{sample});
+  if (!aliases.definitions.empty()) plan::add_step(input.plan, std::move(aliases));
+  return input;
+}
+
+// Under FINAL, ClickHouse applies PREWHERE before rows are combined. Only for the sorting key is that the same as
+// after.
+void require_key_condition(const ExpressionPtr& condition, const TableDefinition& definition, const Input& input) {
+  const ast::ExpressionPtr& order =
+      definition.engine.order_by ? definition.engine.order_by : definition.engine.primary_key;
+  const ast::Function* tuple = order ? order->as_call("tuple") : nullptr;
+  plan::ColumnSet keys;
+  for (const ast::ExpressionPtr& key : tuple ? tuple->arguments : ast::Expressions{order}) {
+    const auto* identifier = key ? key->as<ast::Identifier>() : nullptr;
+    for (const SourceColumn& column : input.columns) {
+      if (identifier && column.name == identifier->full_name()) keys.insert(column.value->column_id());
+    }
+  }
+  if (!plan::uses_only(condition, keys))
+    refuse("PREWHERE with FINAL on a column outside the sorting key", "Use WHERE.");
+}
+
+Input analyze_stored(const TablePtr& table, SourceTable name, const ast::TableSource& source,
+                     const ast::ExpressionPtr& prewhere, Scope& scope) {
+  // A context of its own, because before_read() may renew the snapshot that the definition must agree with.
+  auto context = std::make_shared<QueryContext>(scope.context());
+  table->before_read(*context);
+  const DefinitionPtr definition = table->definition(*context);
+  const bool is_final = table->abilities().final && (source.final || context->settings.final);
+
+  if (definition->query) refuse_table_clauses(source, prewhere, "a view");
+  Input input = definition->query ? read_view(*definition, name.name, scope)
+                                  : read_table({name.database, name.name, table, context}, *definition, source, scope);
+  input.tables = {std::move(name)};
+  if (!prewhere) return input;
+
+  scope.set_columns(input.names());
+  const ExpressionPtr condition = scope.bind(prewhere);
+  if (is_final) require_key_condition(condition, *definition, input);
+  Pipeline pipeline(scope, std::move(input.plan));
+  pipeline.filter(condition, "PREWHERE");
+  input.plan = pipeline.finish();
+  return input;
+}
+
+// It reads its target. With TO, an asterisk gives only the view's own columns, in their order.
+Input analyze_materialized_view(const TablePtr& view, SourceTable name, const ast::TableSource& source,
+                                const ast::ExpressionPtr& prewhere, Scope& scope) {
+  Input input = analyze_stored(storage_of(view, scope.context()), std::move(name), source, prewhere, scope);
+  const DefinitionPtr definition = view->definition(scope.context());
+  if (!definition->target) return input;
+  const auto position = [&](const SourceColumn& column) {
+    return std::ranges::find(definition->columns, column.name, &TableColumn::name);
+  };
+  std::ranges::stable_sort(input.columns, {}, position);
+  for (SourceColumn& column : input.columns) column.in_asterisk = position(column) != definition->columns.end();
+  return input;
+}
+
+Input analyze_call(const ast::TableSource& source, const ast::ExpressionPtr& prewhere, Scope& scope) {
+  const auto& call = *source.function->as<ast::Function>();
+  const SourceTable name{"", call.name, source.alias};
+  const ast::QueryPtr query = call_parameterized_view(call, scope);
+  if (!query) return analyze_stored(call_table_function(call, scope), name, source, prewhere, scope);
+  refuse_table_clauses(source, prewhere, "a view");
+  Input input = read_saved_query(*query, scope);
+  input.tables = {name};
+  return input;
+}
+
+Input analyze_by_kind(const ast::TableSource& source, const ast::ExpressionPtr& prewhere, Scope& scope) {
+  if (source.function) return analyze_call(source, prewhere, scope);
+  const bool may_be_common = !source.subquery && source.name.database.empty();
+  const Scope::CommonTable* common = may_be_common ? scope.find_common_table(source.name.table) : nullptr;
+  if (!source.subquery && !common) {
+    const SourceTable name{scope.context().database_of(source.name), source.name.table, source.alias};
+    const TablePtr table = scope.context().table(source.name);
+    if (table->abilities().follows_inserts) return analyze_materialized_view(table, name, source, prewhere, scope);
+    return analyze_stored(table, name, source, prewhere, scope);
+  }
+  refuse_table_clauses(source, prewhere, "a subquery");
+  Input input =
+      common ? read_common_table(*common, scope) : from_relation(analyze_query(*source.subquery, scope.for_subquery()));
+  input.tables = {{"", source.name.table, source.alias}};
+  return input;
+}
+
+}  // namespace
+
+Input analyze_table(const ast::TableSource& source, const ast::ExpressionPtr& prewhere, Scope& scope) {
+  scope.set_columns({});  // A subquery in FROM does not see the tables before it.
+  Input input = analyze_by_kind(source, prewhere, scope);
+  rename_columns(input, source.column_aliases);
+  return input;
+}
+
+Input single_row(Scope& scope) {
+  const ExpressionPtr dummy = scope.analysis().columns.make(TypeId::uint8, "dummy");
+  return {plan::make_node(plan::Values{{dummy}, {Chunk{{make_vector(dummy->type(), {0U})}, 1}}}),
+          {{"system", "one"}},
+          {{dummy->name(), dummy}}};
+}
+
+void materialize_columns(Input& input, Scope& scope) {
+  plan::Compute step;
+  for (SourceColumn& column : input.columns) {
+    if (column.value->is_column()) continue;
+    step.definitions.push_back({scope.analysis().columns.make(column.value->type(), column.name), column.value});
+    column.value = step.definitions.back().column;
+  }
+  if (!step.definitions.empty()) plan::add_step(input.plan, std::move(step));
+}
+
+}  // namespace varve::analyzer
