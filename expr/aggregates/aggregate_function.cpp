@@ -70,6 +70,26 @@ AggregateFunctionPtr bind_map(const AggregateSite& site, const Inner& inner) {
   return for_each_key(function, result, inner.name.starts_with("sum"));
 }
 
+AggregateFunctionPtr bind_resample(const AggregateSite& site, const Inner& inner) {
+  constexpr size_t kMostSteps = 1 << 20;
+  require_arguments(site);
+  const Type& key = site.arguments.back();
+  site.require(site.arguments.size() - 1, key.is_integer() || key.is_temporal(), "an integer, a date or a time");
+
+  const auto is_integer = [](const Value& value) { return value.is<uint64_t>() || value.is<int64_t>(); };
+  if (site.parameters.size() < 3 || !std::all_of(site.parameters.end() - 3, site.parameters.end(), is_integer)) {
+    throw Error(ErrorCode::BAD_ARGUMENTS, "The parameters of {} must end with three integers: start, end and step",
+                site.name);
+  }
+  const size_t own = site.parameters.size() - 3;
+  const ResampleRange range{site.parameters[own].as<Int128>(), site.parameters[own + 1].as<Int128>(),
+                            site.count_parameter(own + 2, 1)};
+  if (range.steps() > kMostSteps) site.refuse_parameter(own + 2, fmt::format("large enough for {} steps", kMostSteps));
+  return for_each_step(bind_aggregate(inner.name, {site.parameters.begin(), site.parameters.begin() + own},
+                                      {site.arguments.begin(), site.arguments.end() - 1}),
+                       range);
+}
+
 AggregateFunctionPtr bind_distinct(const AggregateSite& site, const Inner& inner) {
   require_arguments(site);
   if (canonical_aggregate_name(inner.name) == "count") return bind_aggregate("uniqExact", {}, site.arguments);
@@ -128,6 +148,7 @@ constexpr auto kCombinators = std::to_array<Combinator>({
     {"Array", bind_array},
     {"ForEach", bind_for_each},
     {"Map", bind_map},
+    {"Resample", bind_resample},
     {"Distinct", bind_distinct},
     {"SimpleState", bind_simple_state},  // Before State, which is its own suffix.
     {"State", bind_state},

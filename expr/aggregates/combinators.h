@@ -19,6 +19,16 @@ AggregateFunctionPtr for_each_position(AggregateFunctionPtr inner);
 // arguments are an array of keys and one of values, and its result is a tuple of two such arrays.
 AggregateFunctionPtr for_each_key(AggregateFunctionPtr inner, Type result_type, bool drops_zeros);
 
+// -Resample: one result for each step of a range. The last argument says which step a row belongs to.
+struct ResampleRange {
+  Int128 start = 0;
+  Int128 end = 0;
+  Int128 step = 1;
+
+  Int128 steps() const { return end > start ? (end - start + step - 1) / step : 0; }
+};
+AggregateFunctionPtr for_each_step(AggregateFunctionPtr inner, ResampleRange range);
+
 // These change what `inner` gives.
 AggregateFunctionPtr giving_state(AggregateFunctionPtr inner, Type state_type);
 AggregateFunctionPtr giving_type(AggregateFunctionPtr inner, Type same_layout);

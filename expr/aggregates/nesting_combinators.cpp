@@ -1,4 +1,6 @@
 // The combinators whose state is a collection: of distinct rows, or of the inner function's states.
+#include "core/types/dispatch.h"
+#include "core/vector/chunk.h"
 #include "core/vector/sort.h"
 #include "expr/aggregates/combinators.h"
 #include "expr/aggregates/state/arena_list.h"
@@ -64,7 +66,7 @@ class OverDistinct final : public Restructured {
   std::vector<Type> types_;
 };
 
-class ForEachPosition final : public Restructured {
+class ForEachPosition : public Restructured {
  public:
   using Restructured::Restructured;
 
@@ -105,7 +107,7 @@ class ForEachPosition final : public Restructured {
     }
   }
 
- private:
+ protected:
   using Positions = ArenaList<char*>;
 
   std::span<char*> first_positions(char* state, size_t count, Arena& arena) const {
@@ -113,6 +115,41 @@ class ForEachPosition final : public Restructured {
     while (positions.size() < count) positions.push_back(new_inner_state(arena), arena);
     return positions.items().first(count);
   }
+};
+
+class ForEachStep final : public ForEachPosition {
+ public:
+  ForEachStep(AggregateFunctionPtr inner, ResampleRange range) : ForEachPosition(std::move(inner)), range_(range) {}
+
+  void add(States states, Arguments arguments, Arena& arena) const override {
+    std::vector<uint32_t> rows;
+    std::vector<char*> groups;
+    dispatch_integer(arguments.back().type().physical(), [&]<typename T>() {
+      for (uint32_t row = 0; row < states.size(); ++row) {
+        const auto key = static_cast<Int128>(arguments.back().values<T>()[row]);
+        if (key < range_.start || key >= range_.end || arguments.back().is_null(row)) continue;
+        rows.push_back(row);
+        groups.push_back(first_positions(states[row], (key - range_.start) / range_.step + 1, arena).back());
+      }
+    });
+    const Chunk values{{arguments.begin(), arguments.end() - 1}, states.size()};
+    inner_->add({groups}, values.take(rows).columns, arena);
+  }
+
+  void finish(States states, VectorBuilder& results) const override {
+    Arena scratch;
+    char* const empty = new_inner_state(scratch);
+    for (size_t i = 0; i < states.size(); ++i) {
+      const auto reached = reinterpret_cast<Positions*>(states[i])->items();
+      std::vector<char*> steps(reached.begin(), reached.end());
+      steps.resize(range_.steps(), empty);
+      inner_->finish({steps}, results.elements());
+      results.end_row();
+    }
+  }
+
+ private:
+  ResampleRange range_;
 };
 
 class ForEachKey final : public Restructured {
@@ -153,7 +190,8 @@ class ForEachKey final : public Restructured {
   }
 
   void deserialize(char* state, ByteReader& in, Arena& arena) const override {
-    for (size_t left = in.count(); left > 0; --left) inner_->deserialize(state_of(state, in.string(), arena), in, arena);
+    for (size_t left = in.count(); left > 0; --left)
+      inner_->deserialize(state_of(state, in.string(), arena), in, arena);
   }
 
   void finish(States states, VectorBuilder& results) const override {
@@ -163,7 +201,7 @@ class ForEachKey final : public Restructured {
       const std::vector<Vector> pairs = finish_entries(entries(states[i]), keys.type());
       const SortKey by_key;
       for (const uint32_t row : sort_rows(pairs, pairs[0].size(), {&by_key, 1})) {
-        if (drops_zeros_ && pairs[1].value(row) == Value(0)) continue;
+        if (drops_zeros_ && (pairs[1].is_null(row) || pairs[1].value(row) == Value(0))) continue;
         keys.append_row(pairs[0], row);
         values.append_row(pairs[1], row);
         if (is_map()) results.elements().end_row();
@@ -188,7 +226,8 @@ class ForEachKey final : public Restructured {
 
   char* state_of(char* state, std::string_view key, Arena& arena) const {
     Entries& list = *reinterpret_cast<Entries*>(state);
-    const size_t at = std::ranges::lower_bound(list.items(), StringRef(key), std::less(), &Entry::key) - list.items().begin();
+    const size_t at =
+        std::ranges::lower_bound(list.items(), StringRef(key), std::less(), &Entry::key) - list.items().begin();
     if (at == list.size() || list[at].key.view() != key) {
       list.push_back({arena.store(key), new_inner_state(arena)}, arena);
       std::rotate(list.items().begin() + at, list.items().end() - 1, list.items().end());
@@ -220,6 +259,10 @@ AggregateFunctionPtr over_distinct(AggregateFunctionPtr inner, std::vector<Type>
 
 AggregateFunctionPtr for_each_position(AggregateFunctionPtr inner) {
   return std::make_shared<ForEachPosition>(std::move(inner));
+}
+
+AggregateFunctionPtr for_each_step(AggregateFunctionPtr inner, ResampleRange range) {
+  return std::make_shared<ForEachStep>(std::move(inner), range);
 }
 
 AggregateFunctionPtr for_each_key(AggregateFunctionPtr inner, Type result_type, bool drops_zeros) {

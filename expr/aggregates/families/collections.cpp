@@ -2,13 +2,13 @@
 #include <string>
 #include <unordered_map>
 
-#include "core/text/write.h"
 #include "core/vector/sort.h"
 #include "expr/aggregates/registry.h"
 #include "expr/aggregates/state/arena_list.h"
 #include "expr/aggregates/state/arena_set.h"
 #include "expr/aggregates/state/row_bytes.h"
 #include "expr/aggregates/state/typed_aggregate.h"
+#include "expr/cast.h"
 
 namespace varve {
 namespace {
@@ -22,7 +22,12 @@ Vector to_vector(std::span<const StringRef> values, const Type& type) {
   return builder.finish();
 }
 
-// Gathers values into a list. Derived may override keep(), which decides on each, and says how they come out.
+void append_array(std::span<const StringRef> values, VectorBuilder& results) {
+  for (const StringRef& value : values) RowBytes::append(value.view(), results.elements());
+  results.end_row();
+}
+
+// Gathers values into a list until it has `limit`, and after that for as long as Derived's make_room() agrees.
 template <typename Derived>
 class Gather : public TypedAggregate<Derived, List> {
  public:
@@ -54,9 +59,22 @@ class GroupArray final : public Gather<GroupArray> {
  public:
   using Gather::Gather;
 
+  void result(const List& list, VectorBuilder& results) const { append_array(list.items(), results); }
+};
+
+class GroupArrayLast final : public Gather<GroupArrayLast> {
+ public:
+  using Gather::Gather;
+
+  bool make_room(List& list) const {
+    if (list.size() / 2 < limit_) return true;
+    std::ranges::copy(list.items().last(limit_), list.items().begin());
+    list.truncate(limit_);
+    return true;
+  }
+
   void result(const List& list, VectorBuilder& results) const {
-    for (const StringRef& value : list.items()) RowBytes::append(value.view(), results.elements());
-    results.end_row();
+    append_array(list.items().last(std::min(limit_, list.size())), results);
   }
 };
 
@@ -71,8 +89,7 @@ class GroupArraySorted final : public Gather<GroupArraySorted> {
 
   void result(List& list, VectorBuilder& results) const {
     keep_least(list);
-    for (const StringRef& value : list.items()) RowBytes::append(value.view(), results.elements());
-    results.end_row();
+    append_array(list.items(), results);
   }
 
  private:
@@ -92,7 +109,7 @@ class GroupConcat final : public Gather<GroupConcat> {
       : Gather(TypeId::string, limit), argument_(std::move(argument)), separator_(std::move(separator)) {}
 
   void result(const List& list, VectorBuilder& results) const {
-    const Vector texts = to_text(to_vector(list.items(), argument_)).flatten();
+    const Vector texts = cast(to_vector(list.items(), argument_), TypeId::string).flatten();
     std::string joined;
     for (size_t i = 0; i < texts.size(); ++i) {
       if (i > 0) joined += separator_;
@@ -130,8 +147,7 @@ class GroupUniqArray final : public TypedAggregate<GroupUniqArray, DistinctValue
     for (const StringRef& value : other.values.items()) insert(state, value.view(), arena);
   }
   void result(const DistinctValues& state, VectorBuilder& results) const {
-    for (const StringRef& value : state.values.items()) RowBytes::append(value.view(), results.elements());
-    results.end_row();
+    append_array(state.values.items(), results);
   }
   void save(const DistinctValues& state, ByteWriter& out) const { state.values.save(out); }
   void load(DistinctValues& state, ByteReader& in, Arena& arena) const {
@@ -163,7 +179,8 @@ struct Counters {
 // values fit; beyond that, only values that stay rare for long are missed.
 class TopValues final : public TypedAggregate<TopValues, Counters> {
  public:
-  TopValues(const Type& result, size_t count) : TypedAggregate(result), count_(count), kept_(std::max<size_t>(1024, 8 * count)) {}
+  TopValues(const Type& result, size_t count)
+      : TypedAggregate(result), count_(count), kept_(std::max<size_t>(1024, 8 * count)) {}
 
   auto adder(Arguments arguments, Arena& arena) const {
     const Vector weights = arguments.size() > 1 ? to_doubles(arguments[1]) : Vector();
@@ -242,6 +259,11 @@ void register_collections(AggregateDefinitions& registry) {
                       .example = {"groupArray(3)(number)", "[0,1,2]"},
                       .parameters = {0, 1},
                       .bind = bind_limited<GroupArray>});
+  registry.push_back({.name = "groupArrayLast",
+                      .summary = "Gathers the last N values into an array.",
+                      .example = {"groupArrayLast(2)(number)", "[3,4]"},
+                      .parameters = {1, 1},
+                      .bind = bind_limited<GroupArrayLast>});
   registry.push_back({.name = "groupArraySorted",
                       .summary = "Gathers the N least values into a sorted array.",
                       .example = {"groupArraySorted(2)(-number)", "[-4,-3]"},

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "core/types/dispatch.h"
+#include "core/vector/range.h"
 #include "core/vector/sort.h"
 #include "expr/aggregates/registry.h"
 #include "expr/aggregates/state/row_bytes.h"
@@ -31,6 +32,12 @@ struct NumberRanking {
   };
 
   const T* read(const Vector& values) const { return values.values<T>().data(); }
+
+  T best_of(const Vector& values) const
+    requires std::is_integral_v<T>
+  {
+    return std::get<kGreatest>(integer_range(values.values<T>()));
+  }
 
   bool offer(Best& best, T number, Arena&) const {
     bool wins = !best.present || (kGreatest ? number > best.number.value : number < best.number.value);
@@ -101,6 +108,13 @@ class Pick final : public TypedAggregate<Pick<Ranking>, typename Ranking::Best> 
     return [this, &arena, values = ranking_.read(arguments[0])](Best& best, size_t row) mutable {
       ranking_.offer(best, values[row], arena);
     };
+  }
+  void add_all(char* state, Arguments arguments, size_t rows, Arena& arena) const override {
+    if constexpr (requires { ranking_.best_of(arguments[0]); }) {
+      if (rows > 0) ranking_.offer(this->typed(state), ranking_.best_of(arguments[0]), arena);
+    } else {
+      TypedAggregate<Pick, Best>::add_all(state, arguments, rows, arena);
+    }
   }
   void combine(Best& best, const Best& other, Arena& arena) const { ranking_.offer(best, other, arena); }
   void result(const Best& best, VectorBuilder& results) const { best.append_to(results); }

@@ -78,7 +78,7 @@ using SumOf = std::conditional_t<
 Type sum_type(const Type& argument) {
   if (argument.is_float()) return TypeId::float64;
   if (argument.id() == TypeId::decimal) return Type::decimal(38, argument.scale());
-  return Type::integer(argument.is_signed(), std::max<size_t>(8, argument.width()));
+  return Type::integer(!argument.is_unsigned(), std::max<size_t>(8, argument.width()));
 }
 
 AggregateFunctionPtr make_sum(const Type& argument, const Type& result) {
@@ -91,7 +91,7 @@ AggregateFunctionPtr make_sum(const Type& argument, const Type& result) {
 }
 
 AggregateFunctionPtr bind_sum(const AggregateSite& site) {
-  site.require_numbers();
+  if (!site.arguments[0].is_enum()) site.require_numbers();
   return make_sum(site.arguments[0], sum_type(site.arguments[0]));
 }
 
@@ -99,6 +99,33 @@ AggregateFunctionPtr bind_sum_with_overflow(const AggregateSite& site) {
   site.require_numbers();
   return make_sum(site.arguments[0], site.arguments[0]);
 }
+
+struct CompensatedTotal {
+  double total;
+  double lost;  // What rounding has dropped from the total.
+
+  void add(double value) {
+    const double next = total + value;
+    if (std::isfinite(next)) lost += std::abs(total) >= std::abs(value) ? total - next + value : value - next + total;
+    total = next;
+  }
+};
+
+class CompensatedSum final : public TypedAggregate<CompensatedSum, CompensatedTotal> {
+ public:
+  CompensatedSum() : TypedAggregate(TypeId::float64) {}
+
+  auto adder(Arguments arguments, Arena&) const {
+    return [values = to_doubles(arguments[0])](CompensatedTotal& sum, size_t row) {
+      sum.add(values.values<double>()[row]);
+    };
+  }
+  void combine(CompensatedTotal& sum, const CompensatedTotal& other, Arena&) const {
+    sum.add(other.total);
+    sum.lost += other.lost;
+  }
+  void result(const CompensatedTotal& sum, VectorBuilder& results) const { results.append(sum.total + sum.lost); }
+};
 
 // Wide enough that an average never wraps.
 template <typename T>
@@ -213,6 +240,12 @@ void register_sums(AggregateDefinitions& registry) {
                       .summary = "Adds the values, and keeps their type.",
                       .example = {"sumWithOverflow(toUInt8(number * 50))", "244"},
                       .bind = bind_sum_with_overflow});
+  registry.push_back({.name = "sumKahan",
+                      .summary = "Adds the values, and makes up for the rounding of floats.",
+                      .example = {"sumKahan(if(number = 0, 1e16, 1.)) - 1e16", "4"},
+                      .bind = [](const AggregateSite& site) {
+                        return site.arguments[0].is_float() ? std::make_shared<CompensatedSum>() : bind_sum(site);
+                      }});
   registry.push_back({.name = "avg",
                       .ignores_case = true,
                       .summary = "Gives the arithmetic mean. It does not wrap.",

@@ -4,22 +4,12 @@
 
 #include "core/simd.h"
 #include "core/types/dispatch.h"
+#include "core/vector/range.h"
 
 namespace varve {
 namespace {
 
 constexpr size_t kWidestRange = 1 << 17;
-
-template <typename T>
-VARVE_SIMD std::pair<T, T> bounds_of(const T* values, size_t size) {
-  T low = values[0];
-  T high = values[0];
-  for (size_t row = 0; row < size; ++row) {
-    low = std::min(low, values[row]);
-    high = std::max(high, values[row]);
-  }
-  return {low, high};
-}
 
 // Appends each value's distance from `low` to its number, as one more digit in the base `size`.
 template <typename T>
@@ -41,7 +31,7 @@ bool DenseKeys::find_domain(const Vector& key, Domain& domain) {
   const Physical physical = key.type().physical();
   if (physical > Physical::i64 || physical == Physical::u128 || key.nulls()) return false;
   dispatch_integer(physical, [&]<typename T>() {
-    const auto [low, high] = bounds_of(key.values<T>().data(), key.size());
+    const auto [low, high] = integer_range(key.values<T>());
     domain = {.low = static_cast<Int128>(low), .size = static_cast<Int128>(high) - static_cast<Int128>(low) + 1};
   });
   return true;

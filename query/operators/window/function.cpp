@@ -13,8 +13,9 @@ namespace {
 
 void require_count(const AggregateSite& site, size_t least, size_t most) {
   if (site.arguments.size() >= least && site.arguments.size() <= most) return;
-  throw Error(ErrorCode::NUMBER_OF_ARGUMENTS_DOESNT_MATCH, "The window function {} takes {} to {} arguments, not {}",
-              site.name, least, most, site.arguments.size());
+  const std::string range = least == most ? std::to_string(least) : fmt::format("{} to {}", least, most);
+  throw Error(ErrorCode::NUMBER_OF_ARGUMENTS_DOESNT_MATCH, "The window function {} takes {} arguments, not {}",
+              site.name, range, site.arguments.size());
 }
 
 // The values of an argument that counts rows.
