@@ -1,6 +1,6 @@
 #include "query/rewrite/row_scope.h"
 
-#include "query/analyzer/scope.h"
+#include "query/analyzer/names/scope.h"
 #include "query/table/column_rules.h"
 #include "storage/overlay/row_edit.h"
 
