@@ -24,12 +24,14 @@ class Backfill {
   void finish(const CommitOptions& options);
 
  private:
+  void start_over();
   bool read_new_parts();  // False if there were none.
 
+  const MaterializedView view_;
   const TablePtr source_;
   TableHold* const hold_;
   QueryContext context_;
-  ViewFeed feed_;
+  std::optional<ViewFeed> feed_;
   std::set<PartName> read_;
 };
 
