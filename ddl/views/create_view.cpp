@@ -70,6 +70,7 @@ void discard_inner_table(const ast::CreateTable& create, const QueryContext& con
 void populate_and_create(const MaterializedView& view, Mode mode, const QueryContext& context) {
   QueryContext side = side_context(context);
   const TablePtr source = source_of(view.definition->query, side);
+  if (!source) throw Error(ErrorCode::NOT_IMPLEMENTED, "POPULATE needs a query that reads a table.");
   auto* const with_parts = dynamic_cast<MergeTreeBase*>(source.get());
   const auto hold = with_parts ? with_parts->hold(side) : nullptr;
   Backfill backfill(view, source, hold.get(), side);

@@ -88,9 +88,10 @@ Columns describe_view_query(const ast::QueryPtr& query, const QueryContext& cont
     return describe_select(*query,
                            with_stand_in(reading, source, rows_as_table(*source, source->definition(reading), {})));
   }
-  describe_select(*query, reading);  // A missing table is the better error.
+  Columns columns = describe_select(*query, reading);  // A missing table is the better error.
+  if (const auto* select = query->as<ast::Select>(); select && !select->from) return columns;
   throw Error(ErrorCode::NOT_IMPLEMENTED,
-              "A materialized view follows the INSERTs into the first table after its FROM, and this query has none. "
+              "A materialized view follows the INSERTs into the first table after its FROM, and this query has none there. "
               "Use CREATE VIEW or CREATE TABLE ... AS SELECT.");
 }
 

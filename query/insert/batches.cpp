@@ -20,6 +20,7 @@ SelectReader::SelectReader(SelectResult result, std::vector<size_t> positions, c
 std::optional<InputChunk> SelectReader::next() {
   std::optional<Chunk> chunk = reader_.next();
   if (!chunk) return std::nullopt;
+  if (positions_.empty()) return InputChunk{.chunk = std::move(*chunk)};
   InputChunk input{.chunk = {.rows = chunk->rows}};
   for (const size_t position : positions_) input.chunk.columns.push_back(std::move(chunk->columns[position]));
   return input;

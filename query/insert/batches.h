@@ -11,7 +11,7 @@ namespace varve {
 // Gives the rows of a SELECT as a format gives those of its data, but in the query's own types.
 class SelectReader final : public FormatReader {
  public:
-  // Gives the columns at `positions`.
+  // Gives the columns at `positions`, or all if that is empty.
   SelectReader(SelectResult result, std::vector<size_t> positions, const Execution& execution);
 
   std::optional<InputChunk> next() override;

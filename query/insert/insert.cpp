@@ -1,7 +1,6 @@
 #include "query/insert/insert.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include "core/log.h"
 #include "core/text/strings.h"
@@ -29,9 +28,7 @@ std::unique_ptr<FormatReader> open_select(const ast::Query& query, const Columns
       throw;
     }
   }
-  std::vector<size_t> all(targets.size());
-  std::iota(all.begin(), all.end(), 0);
-  return std::make_unique<SelectReader>(std::move(result), std::move(all), context.execution);
+  return std::make_unique<SelectReader>(std::move(result), std::vector<size_t>(), context.execution);
 }
 
 std::unique_ptr<FormatReader> open_rows(const ast::Insert& insert, InputStream& data, const TableWriter& writer,

@@ -12,10 +12,25 @@
 namespace varve {
 namespace {
 
+// The old form is MergeTree(date, [sampling key,] key, granularity, ...), after the two strings of a replicated table.
+void move_arguments_to_clauses(ast::Engine& engine) {
+  const auto is_literal = [](const ast::ExpressionPtr& argument) { return argument->as<ast::Literal>() != nullptr; };
+  const auto date = std::ranges::find_if_not(engine.arguments, is_literal);
+  const auto granularity = std::find_if(date, engine.arguments.end(), is_literal);
+  const auto keys = granularity - date;
+  if (granularity == engine.arguments.end() || keys < 2 || keys > 3) return;
+  engine.partition_by = ast::make_call("toYYYYMM", {*date});
+  if (keys == 3) engine.sample_by = date[1];
+  engine.order_by = granularity[-1];
+  engine.settings.push_back({"index_granularity", (*granularity)->as<ast::Literal>()->value});
+  engine.arguments.erase(date, granularity + 1);
+}
+
 // Spells out what ClickHouse's SHOW CREATE spells out.
 ast::Engine complete_engine(ast::Engine engine) {
   if (engine.name.empty()) engine.name = "MergeTree";
   if (!engine.name.ends_with("MergeTree")) return engine;
+  if (!engine.order_by && !engine.primary_key && !engine.partition_by && engine.settings.empty()) move_arguments_to_clauses(engine);
   if (!engine.order_by) engine.order_by = engine.primary_key;
   if (std::ranges::count(engine.settings, "index_granularity", &ast::Setting::name) == 0) {
     engine.settings.push_back({"index_granularity", 8192U});

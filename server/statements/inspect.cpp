@@ -100,6 +100,22 @@ std::vector<TableColumn> columns_of(const ast::TableSource& source, const QueryC
   return columns;
 }
 
+// Each field of a named tuple has a line of its own.
+std::string pretty_name(const ast::DataType& type, size_t indent) {
+  const bool may_hold_tuple = type.name == "Tuple" || type.name == "Array" || type.name == "Map" || type.name == "Nullable";
+  if (!may_hold_tuple || type.arguments.empty()) return to_sql(type);
+  std::vector<std::string> arguments;
+  for (const ast::TypeArgument& argument : type.arguments) {
+    if (argument.name.empty()) {
+      arguments.push_back(pretty_name(*argument.type, indent));
+    } else {
+      arguments.push_back(fmt::format("\n{}{} {}", std::string(indent + 4, ' '), backquote_if_needed(argument.name),
+                                      pretty_name(*argument.type, indent + 4)));
+    }
+  }
+  return fmt::format("{}({})", type.name, join(arguments, type.arguments[0].name.empty() ? ", " : ","));
+}
+
 }  // namespace
 
 SelectResult run_show(const ast::Show& show, const QueryContext& context) {
@@ -130,7 +146,7 @@ SelectResult run_describe(const ast::Describe& describe, const QueryContext& con
   }
   std::vector<Row> rows;
   for (const TableColumn& column : columns_of(describe.source, context)) {
-    rows.push_back({column.name, column.type.name(), default_kind_name(column.default_kind),
+    rows.push_back({column.name, pretty_name(*type_to_ast(column.type), 0), default_kind_name(column.default_kind),
                     sql_or_empty(column.default_value), column.comment, to_sql(column.codecs),
                     sql_or_empty(column.ttl)});
   }
