@@ -4,7 +4,6 @@
 #include "replication/engine/shared_definition.h"
 #include "replication/log/line_reader.h"
 #include "replication/node/node.h"
-#include "replication/replica/insert.h"
 #include "replication/replica/membership.h"
 #include "replication/replica/statements.h"
 
@@ -97,29 +96,6 @@ void ReplicatedTable::before_read(QueryContext& context) {
 std::shared_ptr<void> ReplicatedTable::admit(const QueryContext& context) {
   if (replica_->delays_inserts) run(await_admission(*replica_, context.settings.receive_timeout), context);
   return nullptr;
-}
-
-CommitOutcome ReplicatedTable::commit(StagedInsert insert, const QueryContext& context) {
-  if (insert.tables.size() > 1) {
-    throw Error(ErrorCode::NOT_IMPLEMENTED, "An INSERT into a replicated table and others at once is not implemented.");
-  }
-  const StagedRows& rows = insert.tables.front();
-  if (rows.parts.empty()) return {};
-
-  ReplicatedInsert job{.quorum = {context.settings.insert_quorum, context.settings.insert_quorum_timeout}};
-  job.prepared.newest_wins = schema_of(rows.definition)->combining.kind == CombiningPolicy::Kind::replacing;
-  job.prepared.schema_version = rows.definition->version;
-  if (insert.identity) {
-    job.prepared.data_hash = insert.identity->data;
-    job.prepared.token_hash = insert.identity->token;
-  }
-  for (const StagedPart& part : rows.parts) {
-    const PartFile& file = job.files.emplace_back(describe_file(part.file));
-    job.prepared.parts.push_back({part.partition, file.bytes, file.checksum});
-  }
-  std::optional<CommitOutcome> outcome;
-  run(store_result(commit_insert(*replica_, job), outcome), context);
-  return *outcome;
 }
 
 void ReplicatedTable::change(std::function<void(LogDraft&)> draft, const QueryContext& context) {

@@ -16,6 +16,7 @@ namespace varve {
 class LogDraft;
 class Node;
 struct Replica;
+struct ReplicatedRows;
 
 class ReplicatedTable final : public MergeTreeBase, private Committer {
  public:
@@ -45,6 +46,7 @@ class ReplicatedTable final : public MergeTreeBase, private Committer {
   class Hold;
 
   CommitOutcome commit(StagedInsert insert, const QueryContext& context) override;
+  ReplicatedRows prepare(const StagedRows& rows, const std::set<std::string>& listings) const;
   void change(std::function<void(LogDraft&)> draft, const QueryContext& context);
   void load_replica();
 

@@ -17,6 +17,14 @@ void read(ByteReader& in, PartName& name) {
 void write(ByteWriter& out, const std::string& text) { out.string(text); }
 void read(ByteReader& in, std::string& text) { text = in.string(); }
 
+void write(ByteWriter& out, const Sibling& sibling) {
+  out.string(sibling.root);
+  out.string(sibling.table_id);
+  out.varint(sibling.index);
+}
+
+void read(ByteReader& in, Sibling& sibling) { sibling = {std::string(in.string()), std::string(in.string()), in.varint()}; }
+
 template <typename T>
 void write_list(ByteWriter& out, const std::vector<T>& items) {
   out.varint(items.size());
@@ -74,6 +82,7 @@ void write(ByteWriter& out, const QueueEntry& entry) {
   write_list(out, entry.removes);
   write(out, entry.recipes);
   write_list(out, entry.commands);
+  write_list(out, entry.siblings);
   out.fixed<uint8_t>(entry.schema_before.has_value());
   if (!entry.schema_before) return;
   out.varint(entry.schema_before->version);
@@ -86,6 +95,7 @@ void read(ByteReader& in, QueueEntry& entry) {
   read_list(in, entry.removes);
   read(in, entry.recipes);
   read_list(in, entry.commands);
+  read_list(in, entry.siblings);
   if (in.fixed<uint8_t>() != 0) entry.schema_before = {in.varint(), std::string(in.string())};
 }
 

@@ -5,6 +5,11 @@
 #include "core/error.h"
 
 namespace varve {
+namespace {
+
+const std::string& block_id_of(const PreparedInsert& insert) { return insert.token_hash.empty() ? insert.data_hash : insert.token_hash; }
+
+}  // namespace
 
 LogDraft::LogDraft(const LogState& state, std::string replica, int64_t now)
     : state_(state),
@@ -24,19 +29,23 @@ const InsertRecord* LogDraft::find_original(const PreparedInsert& insert, const 
               "each batch of rows a token of its own.");
 }
 
-InsertVerdict LogDraft::add_insert(const PreparedInsert& insert, const std::vector<std::string>& chunks) {
-  const bool has_token = !insert.token_hash.empty();
-  const std::string& block_id = has_token ? insert.token_hash : insert.data_hash;
-  if (const InsertRecord* original = find_original(insert, block_id)) return {original->index, true};
+InsertVerdict LogDraft::judge_insert(const PreparedInsert& insert) const {
+  if (const InsertRecord* original = find_original(insert, block_id_of(insert))) return {original->index, true};
   if (insert.schema_version < state_.layout_version) {
     throw Error(ErrorCode::METADATA_MISMATCH, "An ALTER changed the table's columns while the INSERT ran.");
   }
+  return {end_index(), false};
+}
 
+InsertVerdict LogDraft::add_insert(const PreparedInsert& insert, const std::vector<std::string>& chunks, std::vector<Sibling> siblings) {
+  if (const InsertVerdict verdict = judge_insert(insert); verdict.is_repetition) return verdict;
+  const std::string& block_id = block_id_of(insert);
   last_insert_ = end_index();
   LogEntry& entry = add(EntryKind::insert);
   entry.block_id = block_id;
   entry.chunks = chunks;
-  if (has_token) entry.data_hash = insert.data_hash;
+  entry.siblings = std::move(siblings);
+  if (!insert.token_hash.empty()) entry.data_hash = insert.data_hash;
   add_new_parts(insert.parts, entry);
   if (!block_id.empty()) inserts_.add({last_insert_, now_, block_id, entry.data_hash});
   return {last_insert_, false};

@@ -57,7 +57,10 @@ class LogDraft {
 
   // Adds nothing for a repetition. Throws INCORRECT_DATA for a known token with other rows, and METADATA_MISMATCH
   // if its parts must first be converted to the present schema.
-  InsertVerdict add_insert(const PreparedInsert& insert, const std::vector<std::string>& chunks = {});
+  InsertVerdict add_insert(const PreparedInsert& insert, const std::vector<std::string>& chunks = {}, std::vector<Sibling> siblings = {});
+
+  // What add_insert() would answer or throw.
+  InsertVerdict judge_insert(const PreparedInsert& insert) const;
 
   // Adds nothing if the sources are no longer neighbours. One may be the result of an earlier merge of this draft.
   void add_merge(const std::vector<PartName>& sources, int64_t ttl_time = 0);

@@ -38,6 +38,7 @@ void write_insert(const LogEntry& entry, std::string& out) {
     for (const LogPart& part : entry.parts) out += fmt::format("file: {} {:016x}\n", part.bytes, part.checksum);
   }
   for (const std::string& chunk : entry.chunks) out += fmt::format("chunk: {}\n", chunk);
+  for (const auto& [root, table_id, index] : entry.siblings) out += fmt::format("with: {} {} {}\n", index, table_id, root);
   if (!entry.data_hash.empty()) out += fmt::format("data hash: {}\n", entry.data_hash);
 }
 
@@ -54,9 +55,17 @@ void read_parts(LineReader& in, std::vector<LogPart>& parts) {
   }
 }
 
+Sibling read_sibling(LineReader& in) {
+  const std::string_view text = in.field("with");
+  const std::vector<std::string_view> words = split(text, ' ');
+  if (words.size() < 3) in.fail("an index, a table's id and its path", text);
+  return {std::string(words[2].begin(), text.end()), std::string(words[1]), in.number(words[0])};
+}
+
 void read_insert(LineReader& in, LogEntry& entry) {
   while (in.next_starts_with("chunk: ")) entry.chunks.emplace_back(in.field("chunk"));
   if (entry.chunks.empty()) read_parts(in, entry.parts);
+  while (in.next_starts_with("with: ")) entry.siblings.push_back(read_sibling(in));
   if (!in.rest().empty()) entry.data_hash = in.field("data hash");
 }
 

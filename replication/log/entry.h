@@ -40,6 +40,15 @@ struct LogPart {
   bool operator==(const LogPart&) const = default;
 };
 
+// An entry of another table's log that the same transaction wrote. A server shows the rows of both together.
+struct Sibling {
+  std::string root;
+  std::string table_id;
+  uint64_t index = 0;
+
+  bool operator==(const Sibling&) const = default;
+};
+
 // Stored in the journal, so new kinds go at the end. `adopt` is never logged: only a replica's own queue has it.
 enum class EntryKind : uint8_t { insert, merge, truncate, alter, adopt, rewrite };
 
@@ -53,6 +62,7 @@ struct LogEntry {
   std::string data_hash;
   std::vector<LogPart> parts;
   std::vector<std::string> chunks;  // If there are any, the text names them in place of the parts. See chunks.h.
+  std::vector<Sibling> siblings;    // The first entry of a statement names all the others, and they name the first.
 
   std::vector<PartName> sources;  // Of a merge, in order; or all that a rewrite replaces or removes.
   int64_t ttl_time = 0;           // Of a merge, which leaves out what expires up to then. Zero applies no TTL.

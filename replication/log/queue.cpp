@@ -47,13 +47,14 @@ bool ReplicaQueue::has_before(uint64_t end, bool merges) const {
 
 // An entry is blocked by a missing part that nothing replaces. That spreads forward to the entries that replace its
 // parts or that follow a barrier, and backward to those that were counting on it to replace a missing part.
-std::set<uint64_t> ReplicaQueue::blocked_entries(const std::function<bool(const LogPart&)>& is_on_hand) const {
+std::set<uint64_t> ReplicaQueue::blocked_entries(const std::function<bool(const LogPart&)>& is_on_hand, const std::set<uint64_t>& kept_back) const {
   std::set<uint64_t> blocked;
   std::vector<uint64_t> to_spread;
   const auto block = [&](uint64_t index) {
     if (blocked.insert(index).second) to_spread.push_back(index);
   };
 
+  std::ranges::for_each(kept_back, block);
   std::set<PartName> missing;
   for (const auto& [index, entry] : entries_) {
     for (const LogPart& part : entry.adds) {
@@ -78,8 +79,8 @@ std::set<uint64_t> ReplicaQueue::blocked_entries(const std::function<bool(const 
   return blocked;
 }
 
-QueueStep ReplicaQueue::next_step(const std::function<bool(const LogPart&)>& is_on_hand) const {
-  const std::set<uint64_t> blocked = blocked_entries(is_on_hand);
+QueueStep ReplicaQueue::next_step(const std::function<bool(const LogPart&)>& is_on_hand, const std::set<uint64_t>& kept_back) const {
+  const std::set<uint64_t> blocked = blocked_entries(is_on_hand, kept_back);
   QueueStep step;
   for (const auto& [index, entry] : entries_) {
     if (blocked.contains(index)) continue;

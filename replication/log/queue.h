@@ -39,6 +39,7 @@ struct QueueEntry {
   Recipes recipes;
   std::vector<std::string> commands;          // Of a rewrite.
   std::optional<SharedSchema> schema_before;  // Of a barrier. Queries keep it until the entry finishes.
+  std::vector<Sibling> siblings;
 
   bool operator==(const QueueEntry&) const = default;
 };
@@ -70,11 +71,11 @@ class ReplicaQueue {
   // Whether an entry before `end` is waiting. A merge changes no rows, so it counts only with `merges`.
   bool has_before(uint64_t end, bool merges) const;
 
-  // All that can finish now. A part that is not on hand is no obstacle if the same step replaces it.
-  QueueStep next_step(const std::function<bool(const LogPart&)>& is_on_hand) const;
+  // All that can finish now, without those `kept_back`. A part that is not on hand is no obstacle if the same step replaces it.
+  QueueStep next_step(const std::function<bool(const LogPart&)>& is_on_hand, const std::set<uint64_t>& kept_back = {}) const;
 
  private:
-  std::set<uint64_t> blocked_entries(const std::function<bool(const LogPart&)>& is_on_hand) const;
+  std::set<uint64_t> blocked_entries(const std::function<bool(const LogPart&)>& is_on_hand, const std::set<uint64_t>& kept_back) const;
 
   std::map<uint64_t, QueueEntry> entries_;
   std::map<PartName, uint64_t> adders_;

@@ -40,6 +40,13 @@ void add_log_ops(const TablePaths& paths, int32_t log_version, const LogDraft& d
   }
 }
 
+Error unexpected_znode(const Replica& replica, const ZnodeOp& failed) {
+  if (failed.path == replica.paths.live_marker()) {
+    return {ErrorCode::TABLE_IS_READ_ONLY, "{} no longer exists in ZooKeeper at {}.", replica.title(), replica.paths.root};
+  }
+  return {ErrorCode::KEEPER_EXCEPTION, "Nothing was written to {}: {} is not as expected.", replica.title(), failed.path};
+}
+
 }  // namespace
 
 struct Appender::Ticket {
@@ -48,11 +55,23 @@ struct Appender::Ticket {
     done.set();
   }
 
-  std::shared_ptr<Replica> replica;
-  Proposal proposal;
+  // Throws if one of its tables cannot be written.
+  void require_hope() const {
+    for (const std::shared_ptr<Replica>& replica : proposal.replicas) {
+      const std::string trouble = replica->why_read_only();
+      if (trouble.empty()) continue;
+      if (!is_sent) replica->fail_read_only(trouble);
+      throw Error(proposal.inserted_parts > 0 ? ErrorCode::UNKNOWN_STATUS_OF_INSERT : ErrorCode::KEEPER_EXCEPTION,
+                  "ZooKeeper did not answer the commit to {}, so the statement took effect whole or not at all. {}",
+                  replica->title(), trouble);
+    }
+  }
+
+  JointProposal proposal;
   bool is_sent = false;
   bool is_withdrawn = false;  // Then what `proposal.draft` refers to is gone.
   uint64_t log_end = 0;
+  size_t companions_end = 0;  // In the operations of its transaction.
   std::exception_ptr failure;
   Event done;
 };
@@ -62,42 +81,57 @@ struct Appender::Batch {
     std::shared_ptr<Replica> replica;
     int32_t log_version;
     LogDraft draft;
-    std::vector<std::shared_ptr<Ticket>> tickets;
     size_t ops_end = 0;
   };
 
-  // Null if the ticket must wait for another batch.
-  Table* admit(const Ticket& ticket, int64_t now) {
-    Replica& replica = *ticket.replica;
-    const size_t parts = ticket.proposal.inserted_parts;
-    if (replica.is_log_head_stale || replica.ledger.state().next_index != replica.log_head.entries) return nullptr;
+  auto find(const Replica& replica) {
+    return std::ranges::find_if(tables, [&](const Table& table) { return table.replica->paths.root == replica.paths.root; });
+  }
+
+  bool can_draft_for(const std::shared_ptr<Replica>& replica) {
+    if (replica->is_log_head_stale || replica->ledger.state().next_index != replica->log_head.entries) return false;
+    const auto table = find(*replica);
+    return table == tables.end() || table->replica == replica;  // Two replicas of one table would conflict.
+  }
+
+  // A draft for each of its replicas. None if the proposal must wait for another batch.
+  std::vector<LogDraft*> admit(const JointProposal& proposal, int64_t now) {
+    if (!std::ranges::all_of(proposal.replicas, [&](const auto& replica) { return can_draft_for(replica); })) return {};
+    const size_t parts = proposal.inserted_parts;
     const bool fits = parts > 0 && inserts < kMaxBatchInserts && inserted_parts + parts <= kMaxBatchParts;
     if (!tables.empty() && (is_closed || !fits)) {
-      is_closed = true;  // So that nothing overtakes this ticket.
-      return nullptr;
+      is_closed = true;  // So that nothing overtakes this proposal.
+      return {};
     }
-    auto table = std::find_if(tables.begin(), tables.end(),
-                              [&](const Table& other) { return other.replica->paths.root == replica.paths.root; });
-    if (table == tables.end()) {
-      table = tables.insert(
-          table, {ticket.replica, replica.log_head.version, LogDraft(replica.ledger.state(), replica.name, now)});
-    }
-    if (table->replica != ticket.replica) return nullptr;  // Two replicas of one table would conflict.
     is_closed = !fits;
-    ++inserts;
+    inserts += proposal.replicas.size();
     inserted_parts += parts;
-    return &*table;
+
+    std::vector<LogDraft*> drafts;
+    for (const std::shared_ptr<Replica>& replica : proposal.replicas) {
+      auto table = find(*replica);
+      if (table == tables.end()) {
+        table = tables.insert(table, {replica, replica->log_head.version, LogDraft(replica->ledger.state(), replica->name, now)});
+      }
+      drafts.push_back(&table->draft);
+    }
+    return drafts;
   }
 
   std::list<Table> tables;
+  std::vector<std::shared_ptr<Ticket>> tickets;
   size_t inserts = 0;
   size_t inserted_parts = 0;
   bool is_closed = false;
 };
 
 Task<uint64_t> Appender::append(Replica& replica, Proposal proposal) {
+  auto draft = [only = std::move(proposal.draft)](const std::vector<LogDraft*>& drafts) { only(*drafts[0]); };
+  return append({{replica.shared_from_this()}, std::move(draft), proposal.inserted_parts, std::move(proposal.companions)});
+}
+
+Task<uint64_t> Appender::append(JointProposal proposal) {
   const auto ticket = std::make_shared<Ticket>();
-  ticket->replica = replica.shared_from_this();
   ticket->proposal = std::move(proposal);
   const auto withdraw = [](Ticket* abandoned) { abandoned->is_withdrawn = true; };
   const std::unique_ptr<Ticket, decltype(withdraw)> withdrawal(ticket.get(), withdraw);
@@ -106,12 +140,7 @@ Task<uint64_t> Appender::append(Replica& replica, Proposal proposal) {
 
   while (!ticket->done.is_set()) {
     co_await ticket->done.wait_for(kOutagePatience);
-    const std::string trouble = ticket->done.is_set() ? "" : replica.why_read_only();
-    if (trouble.empty()) continue;
-    if (!ticket->is_sent) replica.fail_read_only(trouble);
-    throw Error(ticket->proposal.inserted_parts > 0 ? ErrorCode::UNKNOWN_STATUS_OF_INSERT : ErrorCode::KEEPER_EXCEPTION,
-                "ZooKeeper did not answer the commit to {}, so the statement took effect whole or not at all. {}",
-                replica.title(), trouble);
+    if (!ticket->done.is_set()) ticket->require_hope();
   }
   if (ticket->failure) std::rethrow_exception(ticket->failure);
   co_return ticket->log_end;
@@ -138,20 +167,20 @@ Appender::Batch Appender::take_batch() {
   Batch batch;
   for (const std::shared_ptr<Ticket>& ticket : std::exchange(waiting_, {})) {
     if (ticket->is_withdrawn) continue;
-    Batch::Table* table = batch.admit(*ticket, node_.unix_time());
-    if (table == nullptr) {
+    const std::vector<LogDraft*> drafts = batch.admit(ticket->proposal, node_.unix_time());
+    if (drafts.empty()) {
       waiting_.push_back(ticket);
       continue;
     }
     ticket->failure = nullptr;
     try {
-      ticket->proposal.draft(table->draft);
+      ticket->proposal.draft(drafts);
     } catch (...) {
       ticket->failure = std::current_exception();
     }
     ticket->is_sent = true;
-    ticket->log_end = table->draft.end_index();
-    table->tickets.push_back(ticket);
+    ticket->log_end = drafts[0]->end_index();
+    batch.tickets.push_back(ticket);
   }
   return batch;
 }
@@ -162,11 +191,12 @@ Task<> Appender::commit(Batch batch) {
   ops.push_back(ZnodeOp::set(node_.path() + "/commit", id, *commit_version_));
   for (Batch::Table& table : batch.tables) {
     add_log_ops(table.replica->paths, table.log_version, table.draft, ops);
-    for (const auto& ticket : table.tickets) {
-      const ZnodeOps& companions = ticket->proposal.companions;
-      if (!ticket->failure) ops.insert(ops.end(), companions.begin(), companions.end());
-    }
     table.ops_end = ops.size();
+  }
+  for (const auto& ticket : batch.tickets) {
+    const ZnodeOps& companions = ticket->proposal.companions;
+    if (!ticket->failure) ops.insert(ops.end(), companions.begin(), companions.end());
+    ticket->companions_end = ops.size();
   }
 
   MultiResult result;
@@ -175,9 +205,7 @@ Task<> Appender::commit(Batch batch) {
   } catch (const Error&) {
     node_.scope.throw_if_cancelled();
     if (node_.coordinator().session() == 0) co_return requeue(batch);
-    for (const Batch::Table& table : batch.tables) {
-      for (const auto& ticket : table.tickets) ticket->finish(std::current_exception());
-    }
+    for (const auto& ticket : batch.tickets) ticket->finish(std::current_exception());
     co_return;
   }
 
@@ -197,8 +225,8 @@ void Appender::confirm(const Batch& batch) {
     if (!table.draft.entries().empty()) table.replica->see({table.draft.end_index(), table.log_version + 1});
     uint64_t index = table.draft.first_index();
     for (const LogEntry& entry : table.draft.entries()) table.replica->accept(index++, entry);
-    for (const auto& ticket : table.tickets) ticket->done.set();
   }
+  for (const auto& ticket : batch.tickets) ticket->done.set();
 }
 
 void Appender::reject(Batch& batch, const MultiResult& result, const ZnodeOp& failed) {
@@ -206,28 +234,31 @@ void Appender::reject(Batch& batch, const MultiResult& result, const ZnodeOp& fa
     commit_version_.reset();
     return requeue(batch);
   }
-  const auto table = std::find_if(batch.tables.begin(), batch.tables.end(),
-                                  [&](const Batch::Table& other) { return result.failed_op < other.ops_end; });
+  const auto table = std::ranges::find_if(batch.tables, [&](const Batch::Table& other) { return result.failed_op < other.ops_end; });
+  if (table == batch.tables.end()) {
+    const auto ticket = std::ranges::find_if(batch.tickets, [&](const auto& other) { return result.failed_op < other->companions_end; });
+    (*ticket)->finish(std::make_exception_ptr(unexpected_znode(*(*ticket)->proposal.replicas[0], failed)));
+    return requeue(batch);
+  }
   Replica& replica = *table->replica;
   replica.log_changed.set();
   if (result.status == MultiStatus::bad_version && failed.path == replica.paths.log()) {
     if (replica.log_head.version == table->log_version) replica.is_log_head_stale = true;
     return requeue(batch);
   }
-  const Error error = failed.path == replica.paths.live_marker()
-                          ? Error(ErrorCode::TABLE_IS_READ_ONLY, "{} no longer exists in ZooKeeper at {}.",
-                                  replica.title(), replica.paths.root)
-                          : Error(ErrorCode::KEEPER_EXCEPTION, "Nothing was written to {}: {} is not as expected.",
-                                  replica.title(), failed.path);
-  for (const auto& ticket : table->tickets) ticket->finish(std::make_exception_ptr(error));
-  batch.tables.erase(table);
+  for (const auto& ticket : batch.tickets) {
+    if (std::ranges::count(ticket->proposal.replicas, table->replica) == 0) continue;
+    ticket->finish(std::make_exception_ptr(unexpected_znode(replica, failed)));
+  }
   requeue(batch);
 }
 
+// Those that have not failed go back to the front, in their order.
 void Appender::requeue(const Batch& batch) {
-  for (const Batch::Table& table : batch.tables) {
-    for (const auto& ticket : table.tickets) ticket->is_sent = false;
-    waiting_.insert(waiting_.begin(), table.tickets.begin(), table.tickets.end());
+  for (auto ticket = batch.tickets.rbegin(); ticket != batch.tickets.rend(); ++ticket) {
+    if ((*ticket)->done.is_set()) continue;
+    (*ticket)->is_sent = false;
+    waiting_.push_front(*ticket);
   }
 }
 

@@ -30,6 +30,14 @@ struct Proposal {
   ZnodeOps companions;        // Applied in the same transaction, unless `draft` throws.
 };
 
+// The same, for the logs of several tables in one transaction. If `draft` throws, it must not have added anything.
+struct JointProposal {
+  std::vector<std::shared_ptr<Replica>> replicas;  // Of different tables.
+  std::function<void(const std::vector<LogDraft*>&)> draft;  // One for each of `replicas`.
+  size_t inserted_parts = 0;
+  ZnodeOps companions;
+};
+
 class Appender {
  public:
   explicit Appender(Node& node) : node_(node) {}
@@ -40,6 +48,7 @@ class Appender {
   // stays away it throws TABLE_IS_READ_ONLY when nothing was written, and else UNKNOWN_STATUS_OF_INSERT for an INSERT
   // or KEEPER_EXCEPTION.
   Task<uint64_t> append(Replica& replica, Proposal proposal);
+  Task<uint64_t> append(JointProposal proposal);  // The length is that of the first log.
 
   // Tells the appender that a replica has read more of its log.
   void wake() const { work_.set(); }

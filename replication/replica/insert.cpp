@@ -1,5 +1,7 @@
 #include "replication/replica/insert.h"
 
+#include <deque>
+
 #include "core/error.h"
 #include "replication/log/chunks.h"
 #include "replication/node/node.h"
@@ -46,21 +48,62 @@ Task<std::vector<std::string>> write_chunks(const Replica& replica, const std::v
   co_return names;
 }
 
-Task<InsertVerdict> copy_and_log(Replica& replica, const ReplicatedInsert& insert, std::vector<Peer>& holders) {
-  std::vector<Task<>> preparations;
-  preparations.push_back(make_copies(replica, insert.files, insert.quorum, holders));
-  preparations.push_back(replica.shelf.hold(insert.files, Shelf::Writer::this_server));
-  co_await when_all(std::move(preparations));
+// How far the INSERT has come in one table.
+struct Share {
+  explicit Share(const ReplicatedRows& rows) : rows(rows), replica(*rows.replica), held(replica, rows.files) {}
 
+  const ReplicatedRows& rows;
+  Replica& replica;
+  const HeldFiles held;
+  std::vector<Peer> holders;
   std::vector<std::string> chunks;
-  if (insert.files.size() > kMaxPartsInEntry) chunks = co_await write_chunks(replica, insert.prepared.parts);
-
   InsertVerdict verdict;
-  Proposal proposal{.inserted_parts = insert.files.size()};
-  for (const std::string& chunk : chunks) proposal.companions.push_back(ZnodeOp::check(replica.paths.chunk(chunk)));
-  proposal.draft = [&](LogDraft& draft) { verdict = draft.add_insert(insert.prepared, chunks); };
-  co_await replica.node.appender.append(replica, std::move(proposal));
-  co_return verdict;
+};
+using Shares = std::deque<Share>;
+
+Task<> secure_all(const ReplicatedInsert& insert, Shares& shares) {
+  std::vector<Task<>> preparations;
+  for (Share& share : shares) {
+    Transaction record;
+    if (&share == &shares.front()) keep_plain_parts(share.replica, share.rows.files[0].checksum, insert.plain_parts, record);
+    preparations.push_back(make_copies(share.replica, share.rows.files, insert.quorum, share.holders));
+    preparations.push_back(share.replica.shelf.hold(share.rows.files, Shelf::Writer::this_server, std::move(record)));
+  }
+  co_await when_all(std::move(preparations));
+}
+
+// All are judged before any is added, since the drafts are shared with other INSERTs.
+void draft_entries(Shares& shares, const std::vector<LogDraft*>& drafts) {
+  std::vector<Sibling> entries;
+  for (size_t i = 0; i < shares.size(); ++i) {
+    Share& share = shares[i];
+    share.verdict = drafts[i]->judge_insert(share.rows.prepared);
+    if (share.verdict.is_repetition) return;
+    share.rows.check(drafts[i]->state());
+    entries.push_back({share.replica.paths.root, share.replica.paths.id, share.verdict.index});
+  }
+  for (size_t i = 0; i < shares.size(); ++i) {
+    drafts[i]->add_insert(shares[i].rows.prepared, shares[i].chunks,
+                          i == 0 ? std::vector(entries.begin() + 1, entries.end()) : std::vector{entries[0]});
+  }
+}
+
+Task<> log_all(const ReplicatedInsert& insert, Shares& shares) {
+  JointProposal proposal{.companions = insert.companions};
+  for (const ReplicatedRows& rows : insert.tables) {
+    proposal.replicas.push_back(rows.replica);
+    proposal.inserted_parts += rows.files.size();
+  }
+  for (Share& share : shares) {
+    if (proposal.inserted_parts > kMaxPartsInEntry) share.chunks = co_await write_chunks(share.replica, share.rows.prepared.parts);
+    for (const std::string& chunk : share.chunks) proposal.companions.push_back(ZnodeOp::check(share.replica.paths.chunk(chunk)));
+  }
+  proposal.draft = [&](const std::vector<LogDraft*>& drafts) { draft_entries(shares, drafts); };
+  co_await shares.front().replica.node.appender.append(std::move(proposal));
+}
+
+void discard_all_copies(Shares& shares) {
+  for (Share& share : shares) discard_copies(share.replica, share.rows.files, share.holders);
 }
 
 Task<> await_rows(const Replica& replica, InsertVerdict verdict) {
@@ -78,28 +121,44 @@ Task<> await_rows(const Replica& replica, InsertVerdict verdict) {
               replica.publish_failure);
 }
 
+Task<> settle_quorum(Quorum quorum, const Share& share) {
+  if (quorum.setting <= 1) co_return;
+  const PeerRequest settle{.verb = PeerRequest::Verb::settle, .position = share.verdict.index};
+  co_await tell_holders(share.replica, share.holders, settle);
+}
+
 }  // namespace
 
-Task<CommitOutcome> commit_insert(Replica& replica, const ReplicatedInsert& insert) {
-  co_await replica.require_writable();
-  const HeldFiles held(replica, insert.files);
-  std::vector<Peer> holders;
-  InsertVerdict verdict;
+Task<CommitOutcome> commit_insert(const ReplicatedInsert& insert) {
+  Shares shares;
+  for (const ReplicatedRows& rows : insert.tables) {
+    co_await rows.replica->require_writable();
+    shares.emplace_back(rows);
+  }
   try {
-    verdict = co_await copy_and_log(replica, insert, holders);
+    co_await secure_all(insert, shares);
+    co_await log_all(insert, shares);
   } catch (const Error& error) {
-    const bool may_commit = error.code() == ErrorCode::UNKNOWN_STATUS_OF_INSERT || error.code() == ErrorCode::ABORTED;
-    if (!may_commit) discard_copies(replica, insert.files, holders);
+    // After a mismatch of schemas the statement tries again.
+    const bool may_commit = error.code() == ErrorCode::UNKNOWN_STATUS_OF_INSERT || error.code() == ErrorCode::ABORTED ||
+                            error.code() == ErrorCode::METADATA_MISMATCH;
+    if (!may_commit) discard_all_copies(shares);
     throw;
   }
-  if (verdict.is_repetition) discard_copies(replica, insert.files, holders);
-
-  co_await await_rows(replica, verdict);
-  if (insert.quorum.setting > 1) {
-    const PeerRequest settle{.verb = PeerRequest::Verb::settle, .position = verdict.index};
-    co_await tell_holders(replica, holders, settle);
+  if (const Share& first = shares.front(); first.verdict.is_repetition) {
+    discard_all_copies(shares);
+    co_await await_rows(first.replica, first.verdict);
+    co_await settle_quorum(insert.quorum, first);
+    co_return CommitOutcome{.deduplicated = true};
   }
-  co_return CommitOutcome{verdict.is_repetition, verdict.is_repetition ? 1 : holders.size() + 1};
+
+  size_t copies = SIZE_MAX;
+  for (const Share& share : shares) {
+    co_await await_rows(share.replica, share.verdict);
+    co_await settle_quorum(insert.quorum, share);
+    copies = std::min(copies, share.holders.size() + 1);
+  }
+  co_return CommitOutcome{.copies = copies};
 }
 
 }  // namespace varve

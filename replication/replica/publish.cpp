@@ -5,11 +5,17 @@
 #include "query/engines/merge_tree_base.h"
 #include "query/rewrite/mutation_list.h"
 #include "replication/engine/shared_definition.h"
+#include "replication/node/node.h"
 #include "replication/replica/background.h"
+#include "replication/replica/joint_step.h"
+#include "replication/replica/plain_parts.h"
 #include "replication/replica/replica.h"
 
 namespace varve {
 namespace {
+
+// Nothing announces that the table of a sibling has been dropped.
+constexpr std::chrono::milliseconds kSiblingPause{500};
 
 // What this server acknowledges must be there after a crash even if the coordinator is not. All else is read from the
 // log again, so it can wait for the next sync.
@@ -34,30 +40,73 @@ void write_schema(const Replica& replica, const SharedSchema& schema, Transactio
   record.set_definition(replica.local_id, definition_to_text(to_local_definition(schema.definition, *local)));
 }
 
-Task<> publish(Replica& replica) {
-  const Semaphore::Permit turn = co_await replica.journal_turn.acquire();
-  replica.unpublished.reset();
-  const auto is_on_hand = [&](const LogPart& part) { return replica.shelf.find(part).has_value(); };
-  const QueueStep step = replica.ledger.queue().next_step(is_on_hand);
+void write_plain_parts(const Replica& replica, const QueueStep& step, Transaction& record) {
+  for (const uint64_t index : step.entries) {
+    const QueueEntry& entry = replica.ledger.queue().entries().at(index);
+    if (entry.kind != EntryKind::insert || entry.source_replica != replica.name) continue;
+    show_plain_parts(replica, entry.adds.front().checksum, record);
+  }
+}
 
-  Transaction record;
+// What one replica has added to a record.
+struct Writing {
+  Replica& replica;
+  QueueStep step;
+  Ledger::Writing in_ledger;
+  Shelf::Writing on_shelf;
+};
+
+Writing write_step(Replica& replica, QueueStep step, Transaction& record) {
   Ledger::Writing in_ledger = replica.ledger.write(step, record);
-  const Shelf::Writing on_shelf = replica.shelf.write(step, record);
+  Shelf::Writing on_shelf = replica.shelf.write(step, record);
   write_schema(replica, replica.ledger.schema_after(step), record);
   write_mutations(replica, step, record);
+  write_plain_parts(replica, step, record);
+  return {replica, std::move(step), std::move(in_ledger), std::move(on_shelf)};
+}
+
+void confirm(Writing& writing) {
+  Replica& replica = writing.replica;
+  replica.publish_failure.clear();
+  replica.shelf.confirm(writing.on_shelf, writing.step);
+  replica.ledger.confirm(std::move(writing.in_ledger), writing.step);
+  replica.announce();
+}
+
+Task<> publish(Replica& replica) {
+  replica.unpublished.reset();
+  const std::vector<std::shared_ptr<Replica>> linked = linked_replicas(replica);
+  std::vector<Semaphore::Permit> turns;
+  for (const std::shared_ptr<Replica>& member : linked) {
+    Semaphore::Permit turn = co_await member->journal_turn.acquire();
+    turns.push_back(std::move(turn));
+  }
+  std::vector<std::shared_ptr<Replica>> members = linked;  // Without those that were dropped meanwhile.
+  std::erase_if(members, [&](const auto& member) {
+    return member.get() != &replica && replica.node.find_replica(member->paths.replica(member->name)) != member;
+  });
+
+  Transaction record;
+  std::vector<Writing> writings;
+  Durability durability = Durability::deferred;
+  for (QueueStep& step : next_joint_steps(members)) {
+    Replica& member = *members[writings.size()];
+    if (durability_of(member, step) == Durability::synced) durability = Durability::synced;
+    writings.push_back(write_step(member, std::move(step), record));
+  }
   if (record.empty()) co_return;
 
-  const Durability durability = durability_of(replica, step);
   try {
     co_await on_worker([&] { replica.catalog.commit(record, durability); });
   } catch (const Error& error) {
     replica.publish_failure = error.message();
     throw;
   }
-  replica.publish_failure.clear();
-  replica.shelf.confirm(on_shelf, step);
-  replica.ledger.confirm(std::move(in_ledger), step);
-  replica.announce();
+  std::ranges::for_each(writings, confirm);
+}
+
+bool has_siblings(const ReplicaQueue& queue) {
+  return std::ranges::any_of(queue.entries(), [](const auto& item) { return !item.second.siblings.empty(); });
 }
 
 }  // namespace
@@ -65,7 +114,11 @@ Task<> publish(Replica& replica) {
 Task<> keep_publishing(Replica& replica) {
   const std::string what = "Cannot commit what was read from the log of " + replica.paths.root;
   while (true) {
-    co_await replica.unpublished.wait();
+    if (has_siblings(replica.ledger.queue())) {
+      co_await replica.unpublished.wait_for(kSiblingPause);
+    } else {
+      co_await replica.unpublished.wait();
+    }
     co_await retry_until_done(what, [&] { return publish(replica); });
   }
 }

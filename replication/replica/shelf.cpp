@@ -69,12 +69,15 @@ void Shelf::keep_longer(const PartName& name) {
   if (const auto spare = spare_.find(name); spare != spare_.end()) add_spare(name, spare->second.file);
 }
 
-Task<> Shelf::hold(std::vector<PartFile> files, Writer writer) {
+Task<> Shelf::hold(std::vector<PartFile> files, Writer writer, Transaction record) {
   const bool is_own = writer == Writer::this_server;
-  Transaction record;
+  const auto until = is_own ? std::chrono::steady_clock::time_point::max() : clock_.monotonic() + kPeerHoldTime;
+  for (const PartFile& part : files) {
+    // A statement that tries again has let its files go in between.
+    if (const auto held = held_.find(part.checksum); held != held_.end()) held->second.until = until;
+  }
   for (const PartFile& part : files) record.put(table_, held_key(part.checksum), is_own ? kOwn : kCopy, part.file);
   co_await on_worker([&] { catalog_.commit(record); });
-  const auto until = is_own ? std::chrono::steady_clock::time_point::max() : clock_.monotonic() + kPeerHoldTime;
   for (const PartFile& part : files) held_[part.checksum] = {part.file, until};
 }
 
@@ -91,11 +94,13 @@ std::vector<uint64_t> Shelf::expired_holds() const {
   return checksums;
 }
 
-Task<> Shelf::release(std::vector<uint64_t> checksums) {
-  Transaction record;
+Task<> Shelf::release(std::vector<uint64_t> checksums, Transaction record) {
   for (const uint64_t checksum : checksums) record.erase(table_, held_key(checksum));
   co_await on_worker([&] { catalog_.commit(record); });
-  for (const uint64_t checksum : checksums) held_.erase(checksum);
+  const auto never = std::chrono::steady_clock::time_point::max();
+  for (const uint64_t checksum : checksums) {
+    if (const auto held = held_.find(checksum); held != held_.end() && held->second.until != never) held_.erase(held);
+  }
 }
 
 std::vector<DataFilePtr> Shelf::take_expired_spares(const ReplicaQueue& queue) {

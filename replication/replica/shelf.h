@@ -17,11 +17,11 @@
 #include "replication/async/task.h"
 #include "replication/log/queue.h"
 #include "replication/peers/part_transfer.h"
+#include "storage/catalog/transaction.h"
 
 namespace varve {
 
 class Clock;
-class Transaction;
 
 class Shelf {
  public:
@@ -38,12 +38,13 @@ class Shelf {
   void keep_longer(const PartName& name);  // Because a peer is fetching it.
 
   // Durable when it returns. This server's files are held until let_go(), and a peer's for a long time at most.
-  Task<> hold(std::vector<PartFile> files, Writer writer);
+  // This and release() commit `record` with their own changes.
+  Task<> hold(std::vector<PartFile> files, Writer writer, Transaction record = {});
   void let_go(uint64_t checksum);
 
   // The held files whose time is up. Release them only if the replica has done all that was logged after that.
   std::vector<uint64_t> expired_holds() const;
-  Task<> release(std::vector<uint64_t> checksums);
+  Task<> release(std::vector<uint64_t> checksums, Transaction record = {});
 
   // Gives up the spare files whose time is up, and which the queue does not want.
   std::vector<DataFilePtr> take_expired_spares(const ReplicaQueue& queue);

@@ -1,7 +1,10 @@
 // Trims the log and the identities in the coordinator, and gives up files that nothing needs any more.
+#include <algorithm>
+
 #include "replication/node/node.h"
 #include "replication/replica/background.h"
 #include "replication/replica/membership.h"
+#include "replication/replica/plain_parts.h"
 #include "replication/replica/replica.h"
 
 namespace varve {
@@ -36,7 +39,13 @@ Task<> release_uncommitted_files(Replica& replica) {
   barrier.draft = [](LogDraft& /*draft*/) {};
   const uint64_t end = co_await replica.node.appender.append(replica, std::move(barrier));
   const bool is_done = co_await replica.wait_until([&] { return replica.ledger.has_done_before(end); }, 1s);
-  if (is_done) co_await replica.shelf.release(expired);
+  if (!is_done) co_return;
+
+  std::vector<uint64_t> unused;  // A statement that is trying again holds its files anew.
+  std::ranges::set_intersection(expired, replica.shelf.expired_holds(), std::back_inserter(unused));
+  Transaction record;
+  for (const uint64_t checksum : unused) drop_plain_parts(replica, checksum, record);
+  co_await replica.shelf.release(std::move(unused), std::move(record));
 }
 
 Task<> trim(const Replica& replica, std::string parent, uint64_t end, uint64_t& trimmed) {
