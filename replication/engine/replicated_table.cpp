@@ -5,6 +5,7 @@
 #include "replication/log/line_reader.h"
 #include "replication/node/node.h"
 #include "replication/replica/membership.h"
+#include "replication/replica/replica.h"
 #include "replication/replica/statements.h"
 
 namespace varve {
