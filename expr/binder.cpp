@@ -1,6 +1,7 @@
 #include "expr/binder.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/text/strings.h"
 #include "expr/aggregates/aggregate_function.h"
@@ -135,23 +136,38 @@ ExpressionPtr Binder::bind_members(ExpressionPtr base, std::span<const std::stri
   return base;
 }
 
-ExpressionPtr Binder::bind_parameter(const ast::Identifier& identifier) const {
-  for (auto parameter = parameters_.rbegin(); parameter != parameters_.rend(); ++parameter) {
-    if (parameter->name != identifier.parts[0]) continue;
-    return bind_members(parameter->value, std::span(identifier.parts).subspan(1));
+const Binder::Parameter* Binder::find_parameter(const std::string& name) const {
+  for (size_t index = parameters_.size(); index-- > 0;) {
+    if (parameters_[index].name == name) return &parameters_[index];
   }
   return nullptr;
 }
 
-const ast::Lambda* Binder::as_lambda(const ast::Expression& node) {
+ExpressionPtr Binder::bind_parameter(const ast::Identifier& identifier) const {
+  const Parameter* parameter = find_parameter(identifier.parts[0]);
+  if (!parameter) return nullptr;
+  if (parameter->value) return bind_members(parameter->value, std::span(identifier.parts).subspan(1));
+  throw Error(ErrorCode::BAD_ARGUMENTS, "{} was given a lambda, so it can only be called or passed on.",
+              backquote(parameter->name));
+}
+
+Binder::Parameter Binder::lambda_named(const std::string& name) {
+  const Parameter* parameter = find_parameter(name);
+  if (parameter && parameter->lambda) return *parameter;
+  return {.lambda = find_lambda(name), .parameters_seen = parameters_.size()};
+}
+
+Binder::Parameter Binder::as_lambda(const ast::Expression& node) {
   const auto* identifier = node.as<ast::Identifier>();
-  if (!identifier) return node.as<ast::Lambda>();
-  return identifier->parts.size() == 1 && !bind_parameter(*identifier) ? find_lambda(identifier->parts[0]) : nullptr;
+  if (!identifier) return {.lambda = node.as<ast::Lambda>(), .parameters_seen = parameters_.size()};
+  const Parameter* parameter = find_parameter(identifier->parts[0]);
+  if (identifier->parts.size() > 1 || (parameter && parameter->value)) return {};
+  return lambda_named(identifier->parts[0]);
 }
 
 ExpressionPtr Binder::bind_call(const ast::Function& call) {
   refuse_unless_scalar(call);
-  if (const ast::Lambda* named = find_lambda(call.name)) return bind_body(*named, bind_all(call.arguments));
+  if (const Parameter named = lambda_named(call.name); named.lambda) return call_lambda(named, call.arguments);
 
   const ScalarFunction& function = FunctionRegistry::instance().get(call.name);
   const std::string& name = function.name;
@@ -159,9 +175,9 @@ ExpressionPtr Binder::bind_call(const ast::Function& call) {
   if ((name == "in" || name == "notIn") && nodes.size() == 2) return bind_in(call, name == "notIn");
   if (name == "if" && nodes.size() == 3) return bind_if(call);
 
-  const ast::Lambda* lambda = function.takes_lambda && !nodes.empty() ? as_lambda(*nodes[0]) : nullptr;
-  Expressions arguments = bind_all(nodes.subspan(lambda ? 1 : 0));
-  if (lambda) arguments.insert(arguments.begin(), bind_lambda(*lambda, name, arguments));
+  const Parameter first = function.takes_lambda && !nodes.empty() ? as_lambda(*nodes[0]) : Parameter();
+  Expressions arguments = bind_all(nodes.subspan(first.lambda ? 1 : 0));
+  if (first.lambda) arguments.insert(arguments.begin(), bind_lambda(first, name, arguments));
   return make_call(name, std::move(arguments), context_);
 }
 
@@ -200,26 +216,47 @@ ExpressionPtr Binder::bind_if(const ast::Function& call) {
   return make_call("if", std::move(arguments), context_);
 }
 
-ExpressionPtr Binder::bind_lambda(const ast::Lambda& lambda, const std::string& function, const Expressions& arrays) {
+ExpressionPtr Binder::bind_lambda(const Parameter& lambda, const std::string& function, const Expressions& arrays) {
+  const std::vector<std::string>& names = lambda.lambda->parameters;
   Expressions parameters;
-  for (const Type& type : parameter_types(lambda.parameters.size(), function, arrays)) {
+  std::vector<Parameter> arguments;
+  for (const Type& type : parameter_types(names.size(), function, arrays)) {
     // Numbering by position among the enclosing parameters makes equal lambdas equal, whatever their names.
     const ColumnId id = kFirstLambdaParameter + parameters_.size() + parameters.size();
-    parameters.push_back(make_column(id, type, lambda.parameters[parameters.size()]));
+    parameters.push_back(make_column(id, type, names[parameters.size()]));
+    arguments.push_back({.value = parameters.back()});
   }
-  return make_lambda(parameters, bind_body(lambda, parameters));
+  return make_lambda(parameters, bind_body(lambda, std::move(arguments)));
 }
 
-ExpressionPtr Binder::bind_body(const ast::Lambda& lambda, const Expressions& values) {
-  if (values.size() != lambda.parameters.size()) {
-    throw Error(ErrorCode::BAD_ARGUMENTS, "A lambda with {} parameters was given {} arguments.",
-                lambda.parameters.size(), values.size());
+ExpressionPtr Binder::call_lambda(const Parameter& lambda, const ast::Expressions& arguments) {
+  std::vector<Parameter> bound;
+  for (const ast::ExpressionPtr& node : arguments) {
+    Parameter argument = as_lambda(*node);
+    if (!argument.lambda) argument.value = bind(node);
+    bound.push_back(std::move(argument));
   }
-  const Finally leave{[&, outer = parameters_.size()] { parameters_.resize(outer); }};
-  for (size_t index = 0; index < values.size(); ++index) {
-    parameters_.push_back({lambda.parameters[index], values[index]});
+  return bind_body(lambda, std::move(bound));
+}
+
+ExpressionPtr Binder::bind_body(const Parameter& lambda, std::vector<Parameter> arguments) {
+  const std::vector<std::string>& names = lambda.lambda->parameters;
+  if (arguments.size() != names.size()) {
+    throw Error(ErrorCode::BAD_ARGUMENTS, "A lambda with {} parameters was given {} arguments.", names.size(),
+                arguments.size());
   }
-  return bind(lambda.body);
+  // A lambda that was passed on does not see the parameters of those that it was passed to.
+  std::vector<std::string> hidden;
+  for (size_t index = lambda.parameters_seen; index < parameters_.size(); ++index)
+    hidden.push_back(std::exchange(parameters_[index].name, {}));
+  const Finally leave{[&] {
+    parameters_.resize(lambda.parameters_seen + hidden.size());
+    for (size_t index = 0; index < hidden.size(); ++index)
+      parameters_[lambda.parameters_seen + index].name = std::move(hidden[index]);
+  }};
+  for (size_t index = 0; index < names.size(); ++index)
+    parameters_.emplace_back(std::move(arguments[index])).name = names[index];
+  return bind(lambda.lambda->body);
 }
 
 ExpressionPtr bind_to_columns(const ast::ExpressionPtr& node, const Columns& columns, const FunctionContext& context) {

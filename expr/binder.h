@@ -52,16 +52,21 @@ class Binder {
  private:
   struct Parameter {
     std::string name;
-    ExpressionPtr value;
+    ExpressionPtr value;  // Null if it stands for a lambda.
+    const ast::Lambda* lambda = nullptr;
+    size_t parameters_seen = 0;  // Those that enclosed the place where `lambda` was written.
   };
 
+  const Parameter* find_parameter(const std::string& name) const;
   ExpressionPtr bind_parameter(const ast::Identifier& identifier) const;
   ExpressionPtr bind_call(const ast::Function& call);
   ExpressionPtr bind_in(const ast::Function& call, bool negated);
   ExpressionPtr bind_if(const ast::Function& call);
-  ExpressionPtr bind_lambda(const ast::Lambda& lambda, const std::string& function, const Expressions& arrays);
-  ExpressionPtr bind_body(const ast::Lambda& lambda, const Expressions& values);
-  const ast::Lambda* as_lambda(const ast::Expression& node);
+  ExpressionPtr bind_lambda(const Parameter& lambda, const std::string& function, const Expressions& arrays);
+  ExpressionPtr call_lambda(const Parameter& lambda, const ast::Expressions& arguments);
+  ExpressionPtr bind_body(const Parameter& lambda, std::vector<Parameter> arguments);
+  Parameter lambda_named(const std::string& name);  // These two give a null `lambda` for anything else.
+  Parameter as_lambda(const ast::Expression& node);
 
   const FunctionContext& context_;
   std::vector<Parameter> parameters_;  // Of the enclosing lambdas, innermost last.

@@ -120,7 +120,8 @@ ScanRequest MergeTreeBase::to_scan_request(const TableScan& request, const Query
                    .filter = request.filter ? by_position(request.filter, request.columns) : nullptr,
                    .bound = request.bound,
                    .bound_column = request.bound_column,
-                   .final = request.final};
+                   .final = request.final,
+                   .prewhere = request.prewhere ? by_position(request.prewhere, request.columns) : nullptr};
   for (const WantedColumn& wanted : request.columns) scan.columns.push_back(find_scan_column(*scan.schema, wanted));
   return scan;
 }

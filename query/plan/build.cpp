@@ -262,7 +262,7 @@ SelectResult build(NodePtr root, const Execution& execution) {
 }
 
 TableScan make_table_scan(const Scan& scan, const ColumnSet& needed) {
-  TableScan request{.filter = scan.filter, .bound = scan.bound, .final = scan.final};
+  TableScan request{.filter = scan.filter, .bound = scan.bound, .final = scan.final, .prewhere = scan.prewhere};
   std::vector<WantedColumn>& columns = request.columns;
   for (const auto& [column, name, length_only] : scan.columns)
     columns.push_back({column->column_id(), name, length_only});

@@ -11,7 +11,7 @@ class ExpressionWalk {
  public:
   explicit ExpressionWalk(const std::function<void(ExpressionPtr&)>& visit) : visit_(visit) {}
 
-  void operator()(Scan& step) { walk(step.filter, step.bound_column); }
+  void operator()(Scan& step) { walk(step.prewhere, step.filter, step.bound_column); }
   void operator()(Values&) {}
   void operator()(Filter& step) { walk(step.condition); }
   void operator()(Compute& step) { walk(step.definitions); }

@@ -55,6 +55,7 @@ struct Describer {
     const std::string table = step.name + (step.final ? " FINAL" : "");
     Description description{"Scan " + table, "Scan " + table};
     if (!columns.empty()) description.details.push_back("Columns: " + to_string(columns));
+    if (step.prewhere) description.details.push_back("Before combining: " + step.prewhere->to_string());
     if (step.filter) description.details.push_back("Filter: " + step.filter->to_string());
     if (step.bound) description.details.push_back("Skips by the top rows of: " + step.bound_column->to_string());
     if (const auto left = options.indexes ? estimate(step) : std::nullopt) {

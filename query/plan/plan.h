@@ -54,6 +54,7 @@ struct Scan {
   std::shared_ptr<const QueryContext> context;
   std::vector<ScannedColumn> columns;
   bool final = false;
+  ExpressionPtr prewhere;  // Under FINAL, only the rows that meet it are combined.
   ExpressionPtr filter;
   std::shared_ptr<const TopBound> bound;
   ExpressionPtr bound_column;
@@ -236,6 +237,7 @@ class ColumnMaker {
     return make_column(next_id_++, std::move(type), std::move(label));
   }
 
+  ColumnId next_id() const { return next_id_; }  // Ids ascend.
   // A column for `value`, which is `value` itself if that is a column.
   Definition define(ExpressionPtr value);
 

@@ -42,7 +42,8 @@ struct TableScan {
   std::shared_ptr<const TopBound> bound;
   size_t bound_column = 0;
 
-  bool final = false;  // Needs TableAbilities::final.
+  bool final = false;      // Needs TableAbilities::final.
+  ExpressionPtr prewhere;  // May be null. With `final`, only the rows where it is true are combined.
 };
 
 struct TableAbilities {

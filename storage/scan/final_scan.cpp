@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "expr/evaluator.h"
 #include "storage/merge/combiner.h"
 #include "storage/merge/slice_reader.h"
 #include "storage/scan/column_ids.h"
@@ -33,12 +34,14 @@ class FinalCursor final : public ScanCursor {
         schema_(*scan.request.schema),
         combiner_(combiner),
         morsels_(morsels),
-        reader_(schema_, scan.request.parts) {}
+        reader_(schema_, scan.request.parts) {
+    if (scan.request.prewhere) prewhere_.emplace(scan.request.prewhere, prewhere_columns_);
+  }
 
   void seek(size_t number) override {
     clear();
     const Morsel& morsel = morsels_[number];
-    if (is_combined_already(morsel)) return queue_as_stored(morsel);
+    if (!prewhere_ && is_combined_already(morsel)) return queue_as_stored(morsel);
     if (combiner_.only_selects() && !may_have_results(morsel)) return;
 
     scan_.execution.check();
@@ -86,8 +89,18 @@ class FinalCursor final : public ScanCursor {
 
   std::vector<uint32_t> survivors(Chunk& values) {
     std::vector<uint32_t> order = reader_.merged_order();
+    if (prewhere_) apply_prewhere(order);
     combiner_.combine(reader_.keys(), values, order);
     return order;
+  }
+
+  void apply_prewhere(std::vector<uint32_t>& order) {
+    Chunk tested{.rows = order.size()};
+    for (const ColumnId position : prewhere_columns_)
+      tested.columns.push_back(reader_.read(scan_.request.columns[position]).take(order));
+    size_t kept = 0;
+    for (const uint32_t row : prewhere_->select(tested)) order[kept++] = order[row];
+    order.resize(kept);
   }
 
   void queue_in_place(const Morsel& morsel, Rows survivors) {
@@ -136,6 +149,9 @@ class FinalCursor final : public ScanCursor {
   const Combiner& combiner_;
   const std::vector<Morsel>& morsels_;
   SliceReader reader_;
+  const std::vector<ColumnId> prewhere_columns_ =
+      scan_.request.prewhere ? columns_used(scan_.request.prewhere) : std::vector<ColumnId>();
+  std::optional<RowFilter> prewhere_;
   std::vector<uint8_t> survives_;     // For each row of the slice.
   std::vector<uint32_t> candidates_;  // The rows left of each granule, one granule after another.
 };

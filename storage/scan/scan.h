@@ -49,6 +49,7 @@ struct ScanRequest {
 
   // Combines rows with equal keys by the schema's policy before the filter sees them.
   bool final = false;
+  std::shared_ptr<const Expression> prewhere;  // May be null. Like `filter`, but it chooses the rows to be combined.
 };
 
 // Adds to the execution's progress as it reads. `execution` must outlive the source.

@@ -6,6 +6,7 @@
 #include "core/text/strings.h"
 #include "core/vector/builder.h"
 #include "expr/binder.h"
+#include "expr/evaluator.h"
 #include "query/analyzer/clauses/pipeline.h"
 #include "query/analyzer/from/parameterized_view.h"
 #include "query/analyzer/from/sample.h"
@@ -143,9 +144,8 @@ Input read_table(plan::Scan scan, const TableDefinition& definition, const ast::
   return input;
 }
 
-// Under FINAL, ClickHouse applies PREWHERE before rows are combined. Only for the sorting key is that the same as
-// after.
-void require_key_condition(const ExpressionPtr& condition, const TableDefinition& definition, const Input& input) {
+// Such a condition gives the same rows before and after FINAL combines them.
+bool is_key_condition(const ExpressionPtr& condition, const TableDefinition& definition, const Input& input) {
   const ast::ExpressionPtr& order =
       definition.engine.order_by ? definition.engine.order_by : definition.engine.primary_key;
   const ast::Function* tuple = order ? order->as_call("tuple") : nullptr;
@@ -156,8 +156,18 @@ void require_key_condition(const ExpressionPtr& condition, const TableDefinition
       if (identifier && column.name == identifier->full_name()) keys.insert(column.value->column_id());
     }
   }
-  if (!plan::uses_only(condition, keys))
-    refuse("PREWHERE with FINAL on a column outside the sorting key", "Use WHERE.");
+  return plan::uses_only(condition, keys);
+}
+
+// `node` is a scan, with the steps of its SAMPLE and its ALIAS columns above it.
+void filter_before_combining(plan::Node& node, const ExpressionPtr& condition) {
+  if (auto* scan = node.as<plan::Scan>()) {
+    scan->prewhere = condition;
+    return;
+  }
+  const auto* aliases = node.as<plan::Compute>();
+  filter_before_combining(node.input(),
+                          aliases ? plan::inline_definitions(condition, aliases->definitions) : condition);
 }
 
 Input analyze_stored(const TablePtr& table, SourceTable name, const ast::TableSource& source,
@@ -176,7 +186,12 @@ Input analyze_stored(const TablePtr& table, SourceTable name, const ast::TableSo
 
   scope.set_columns(input.names());
   const ExpressionPtr condition = scope.bind(prewhere);
-  if (is_final) require_key_condition(condition, *definition, input);
+  if (is_final && !is_key_condition(condition, *definition, input)) {
+    require_condition(*condition);
+    scope.deferred().require_none_in(condition, "PREWHERE with FINAL", ErrorCode::ILLEGAL_PREWHERE);
+    filter_before_combining(*input.plan, condition);
+    return input;
+  }
   Pipeline pipeline(scope, std::move(input.plan));
   pipeline.filter(condition, "PREWHERE");
   input.plan = pipeline.finish();
