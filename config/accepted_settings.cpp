@@ -178,6 +178,7 @@ constexpr AcceptedSetting kAccepted[] = {
     // Switches that unlock a feature. Varve has no locks: what it lacks is refused where it is used.
     "allow_deprecated_error_prone_window_functions",
     "allow_deprecated_syntax_for_merge_tree",
+    "allow_drop_detached",
     "allow_experimental_bigint_types",
     "allow_experimental_dynamic_type",
     "allow_experimental_json_type",

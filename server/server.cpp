@@ -91,6 +91,7 @@ struct Server::Parts {
     attach_schema_tables(tables);
     attach_parts_table(tables);
     attach_mutations_table(tables);
+    attach_merge_tree_tables(tables);
     attach_feature_tables(tables);
     attach_node_tables(tables, config, processes);
     replication.attach_system_tables(tables);

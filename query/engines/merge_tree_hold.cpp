@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "query/engines/merge_tree.h"
+#include "query/rewrite/detached_parts.h"
 #include "query/rewrite/hold.h"
 #include "query/rewrite/mutation_list.h"
 
@@ -65,11 +66,27 @@ class MergeTree::Hold final : public TableHold {
     return true;
   }
 
+  bool commit_move(PartSwap swap, TableHold& target, const std::vector<StagedPart>& added) override {
+    const TableId other = dynamic_cast<Hold&>(target).table_.id();
+    for (const StagedPart& part : added) swap.record.append_part(other, part.partition, part.file);
+    return commit(swap);
+  }
+
  private:
+  void write_detached(const PartSwap& swap, const TableState& state, Transaction& record) const {
+    const int64_t now = std::chrono::system_clock::to_time_t(context_.functions.statement_time);
+    for (const PartName& name : swap.detached) {
+      const ActivePart* part = state.find_covering(name);
+      if (part) put_detached_part(record, state.id, {*part, now, *state.definition});
+    }
+    for (const PartName& name : swap.undetached) erase_detached_part(record, state.id, name);
+  }
+
   Transaction to_record(const PartSwap& swap, const TableState& state) const {
     const TableId id = table_.id();
     Transaction record = context_.ddl_record;
     record.add(swap.record);
+    write_detached(swap, state, record);
     for (const auto& [part, file] : swap.replaced) {
       record.remove_part(id, part);
       if (file) record.add_part(id, PartName::merged({&part, 1}), file);

@@ -5,6 +5,8 @@
 
 #include "query/rewrite/alter_plan.h"
 #include "query/rewrite/hold.h"
+#include "query/rewrite/materialize.h"
+#include "query/rewrite/partitions.h"
 #include "storage/overlay/edit_part.h"
 
 namespace varve {
@@ -45,12 +47,14 @@ class Rewrite {
         edit_{table.schema_of(plan_.before), table.schema_of(plan_.after), plan_.rows, plan_.changes_sorting_key} {}
 
   // False if the definition has changed under it.
-  bool run() {
+  bool run(std::span<const ast::AlterCommand> commands, const QueryContext& context) {
     if (plan_.changes_layout()) catch_up_with_inserts();
     do {
       execution_.check();
       if (plan_.touches_rows()) edit_new_parts();
-      if (hold_.commit(make_swap())) return true;
+      PartSwap swap = make_swap();
+      materialize(table_, hold_, commands, swap, context);
+      if (hold_.commit(swap)) return true;
     } while (hold_.definition()->version == plan_.before->version);
     return false;
   }
@@ -107,9 +111,10 @@ class Rewrite {
 }  // namespace
 
 void alter_parts(MergeTreeBase& table, std::span<const ast::AlterCommand> commands, const QueryContext& context) {
+  if (std::ranges::any_of(commands, is_partition_command)) return alter_partitions(table, commands, context);
   const std::unique_ptr<TableHold> hold = table.hold(context);
   for (bool is_done = false; !is_done;) {
-    is_done = Rewrite(table, *hold, plan_alter(table, hold->definition(), commands, context), context.execution).run();
+    is_done = Rewrite(table, *hold, plan_alter(table, hold->definition(), commands, context), context.execution).run(commands, context);
   }
 }
 

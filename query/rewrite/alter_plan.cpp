@@ -91,6 +91,11 @@ class Planner {
       case Command::Kind::delete_: add_delete(command); break;
       case Command::Kind::clear_column: add_clear(command); break;
       case Command::Kind::materialize_column: add_materialize(command); break;
+      case Command::Kind::materialize_ttl:
+      case Command::Kind::materialize_index:
+      case Command::Kind::clear_index:
+        if (merge_tree_) break;  // materialize() carries them out.
+        [[fallthrough]];
       default: redefine(command);
     }
     if (needed_steps_ > steps_before) plan_.mutations.push_back(to_sql(command));

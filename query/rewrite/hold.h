@@ -32,6 +32,9 @@ struct PartSwap {
   // The new definition cannot read the old parts, so `replaced` must name them all. See TableHold::pause_inserts().
   bool changes_layout = false;
 
+  std::vector<PartName> detached;    // Those of the removed parts that every replica sets aside, if it has them.
+  std::vector<PartName> undetached;  // Detached parts that every replica lets go.
+
   std::set<std::string> forgotten;     // The partitions in which a repeated INSERT is to be stored again.
   std::vector<std::string> mutations;  // The commands that system.mutations is to list.
   Transaction record;                  // For this server's journal alone, with the swap or, if replicated, just after.
@@ -54,6 +57,9 @@ class TableHold {
   // it also when there is nothing to change. Returns false, having changed nothing, if the table is no longer as the
   // swap expects, as after a TRUNCATE: look at it again and make a new swap.
   [[nodiscard]] virtual bool commit(const PartSwap& swap) = 0;
+
+  // The same, in one commit with adding parts to another table. Both tables are replicated, or neither is.
+  [[nodiscard]] virtual bool commit_move(PartSwap swap, TableHold& target, const std::vector<StagedPart>& added) = 0;
 };
 
 }  // namespace varve

@@ -63,20 +63,37 @@ class ReplicatedTable::Hold final : public TableHold {
   void pause_inserts() override { table_.run(pause_inserts_of_all(replica_), context_); }
 
   bool commit(const PartSwap& swap) override {
-    std::vector<PartFile> files;
-    PreparedRewrite rewrite = prepare(swap, files);
-    secure(std::move(files));
-    const auto* companions = std::any_cast<ZnodeOps>(&context_.ddl_coordination);
-    if (!run(commit_rewrite(replica_, std::move(rewrite), companions ? *companions : ZnodeOps(), context_.settings))) {
-      return false;
-    }
-    Transaction record = context_.ddl_record;
-    record.add(swap.record);
-    if (!record.empty()) table_.catalog().commit(record);
-    return true;
+    return finish(run(commit_rewrite(replica_, prepare_and_secure(swap), companions(), context_.settings)), swap);
+  }
+
+  bool commit_move(PartSwap swap, TableHold& target, const std::vector<StagedPart>& added) override {
+    auto& other = dynamic_cast<Hold&>(target);
+    const ReplicaRewrite arrival{other.replica_, other.prepare_and_secure({.added = added})};
+    if (arrival.rewrite.added.empty()) return commit(swap);
+    const ReplicaRewrite departure{replica_, prepare_and_secure(swap)};
+    return finish(run(commit_joint_rewrite(departure, arrival, companions(), context_.settings)), swap);
   }
 
  private:
+  ZnodeOps companions() const {
+    const auto* ops = std::any_cast<ZnodeOps>(&context_.ddl_coordination);
+    return ops ? *ops : ZnodeOps();
+  }
+
+  PreparedRewrite prepare_and_secure(const PartSwap& swap) {
+    std::vector<PartFile> files;
+    PreparedRewrite rewrite = prepare(swap, files);
+    secure(std::move(files));
+    return rewrite;
+  }
+
+  bool finish(bool is_logged, const PartSwap& swap) {
+    Transaction record = context_.ddl_record;
+    record.add(swap.record);
+    if (is_logged && !record.empty()) table_.catalog().commit(record);
+    return is_logged;
+  }
+
   template <typename T>
   T run(Task<T> task) {
     std::optional<T> result;
@@ -87,7 +104,7 @@ class ReplicatedTable::Hold final : public TableHold {
   // The log names one new file for each part: the newest overlay, or all of the part.
   PreparedRewrite prepare(const PartSwap& swap, std::vector<PartFile>& files) {
     PreparedRewrite rewrite{.changes_layout = swap.changes_layout,
-                            .forgotten = {swap.forgotten.begin(), swap.forgotten.end()}};
+                            .forgotten = {swap.forgotten.begin(), swap.forgotten.end()}, .detached = swap.detached, .undetached = swap.undetached};
     for (const auto& [name, file] : swap.replaced) {
       rewrite.sources.push_back(name);
       if (!file) continue;

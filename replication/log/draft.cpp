@@ -71,24 +71,30 @@ void LogDraft::add_alter(uint64_t schema_version, std::string definition) {
   entry.definition = std::move(definition);
 }
 
-bool LogDraft::add_rewrite(const PreparedRewrite& rewrite) {
+bool LogDraft::fits(const PreparedRewrite& rewrite) const {
   const auto is_there = [&](const PartName& name) { return state_.parts.contains(name); };
   if (!std::ranges::all_of(rewrite.sources, is_there)) return false;
   if (rewrite.changes_layout && rewrite.sources.size() != state_.parts.size()) return false;
-  if (rewrite.schema && rewrite.schema->version != state_.schema_version + 1) return false;
+  return !rewrite.schema || rewrite.schema->version == state_.schema_version + 1;
+}
 
-  if (rewrite.sources.empty() && rewrite.added.empty() && rewrite.forgotten.empty() && rewrite.commands.empty() &&
+bool LogDraft::add_rewrite(const PreparedRewrite& rewrite, std::vector<Sibling> siblings) {
+  if (!fits(rewrite)) return false;
+  if (rewrite.sources.empty() && rewrite.added.empty() && rewrite.forgotten.empty() && rewrite.commands.empty() && rewrite.undetached.empty() &&
       !rewrite.changes_layout) {
     if (rewrite.schema) add_alter(rewrite.schema->version, rewrite.schema->definition);
     return true;
   }
   LogEntry& entry = add(EntryKind::rewrite);
+  entry.siblings = std::move(siblings);
   entry.sources = rewrite.sources;
   entry.parts = rewrite.replacements;
   add_new_parts(rewrite.added, entry);
   entry.schema_version = rewrite.schema ? rewrite.schema->version : 0;
   entry.definition = rewrite.schema ? rewrite.schema->definition : "";
   entry.commands = rewrite.commands;
+  entry.detached = rewrite.detached;
+  entry.undetached = rewrite.undetached;
   entry.forgotten = rewrite.forgotten;
   entry.changes_layout = rewrite.changes_layout;
   return true;

@@ -38,6 +38,8 @@ struct PreparedRewrite {
   bool changes_layout = false;
   std::vector<std::string> forgotten;
   std::vector<std::string> commands;
+  std::vector<PartName> detached;
+  std::vector<PartName> undetached;
 };
 
 struct InsertVerdict {
@@ -69,7 +71,8 @@ class LogDraft {
   void add_alter(uint64_t schema_version, std::string definition);
 
   // Adds an alter if only the schema changes, and nothing if nothing does. False if the rewrite does not fit the state.
-  bool add_rewrite(const PreparedRewrite& rewrite);
+  bool add_rewrite(const PreparedRewrite& rewrite, std::vector<Sibling> siblings = {});
+  bool fits(const PreparedRewrite& rewrite) const;
 
  private:
   void add_new_parts(const std::vector<PreparedPart>& parts, LogEntry& entry);

@@ -32,13 +32,17 @@ PartName parse_name(const LineReader& in, std::string_view text) {
 
 PartName read_name(LineReader& in) { return parse_name(in, in.line()); }
 
+void write_siblings(const LogEntry& entry, std::string& out) {
+  for (const auto& [root, table_id, index] : entry.siblings) out += fmt::format("with: {} {} {}\n", index, table_id, root);
+}
+
 void write_insert(const LogEntry& entry, std::string& out) {
   if (entry.chunks.empty()) {
     for (const LogPart& part : entry.parts) out += part.name.text() + '\n';
     for (const LogPart& part : entry.parts) out += fmt::format("file: {} {:016x}\n", part.bytes, part.checksum);
   }
   for (const std::string& chunk : entry.chunks) out += fmt::format("chunk: {}\n", chunk);
-  for (const auto& [root, table_id, index] : entry.siblings) out += fmt::format("with: {} {} {}\n", index, table_id, root);
+  write_siblings(entry, out);
   if (!entry.data_hash.empty()) out += fmt::format("data hash: {}\n", entry.data_hash);
 }
 
@@ -95,6 +99,9 @@ void write_rewrite(const LogEntry& entry, std::string& out) {
     out += fmt::format("add: {} {} {:016x}\n", part.name.text(), part.bytes, part.checksum);
   }
   for (const std::string& partition : entry.forgotten) out += fmt::format("forget: {}\n", partition);
+  for (const PartName& name : entry.detached) out += fmt::format("detach: {}\n", name.text());
+  for (const PartName& name : entry.undetached) out += fmt::format("undetach: {}\n", name.text());
+  write_siblings(entry, out);
   if (entry.changes_layout) out += "new layout\n";
 }
 
@@ -108,6 +115,9 @@ void read_rewrite(LineReader& in, LogEntry& entry) {
     entry.parts.push_back({parse_name(in, words[0]), in.number(words[1]), in.number(words[2], 16)});
   }
   while (in.next_starts_with("forget: ")) entry.forgotten.emplace_back(in.field("forget"));
+  while (in.next_starts_with("detach: ")) entry.detached.push_back(parse_name(in, in.field("detach")));
+  while (in.next_starts_with("undetach: ")) entry.undetached.push_back(parse_name(in, in.field("undetach")));
+  while (in.next_starts_with("with: ")) entry.siblings.push_back(read_sibling(in));
   entry.changes_layout = in.next_starts_with("new layout\n");
   if (entry.changes_layout) in.line();
 }

@@ -73,6 +73,8 @@ struct LogEntry {
   // Of a rewrite, which also has `parts`: some take the place of a source, one level higher, and others are new.
   std::vector<std::string> commands;   // One line each.
   std::vector<std::string> forgotten;  // Partitions whose earlier INSERTs may be stored again.
+  std::vector<PartName> detached;      // Sources that each replica sets aside.
+  std::vector<PartName> undetached;    // Detached parts that each replica lets go.
   bool changes_layout = false;         // INSERTs that were prepared under an older schema cannot follow it.
 
   bool operator==(const LogEntry&) const = default;

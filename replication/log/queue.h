@@ -28,6 +28,15 @@ struct Recipe {
 };
 using Recipes = std::map<PartName, Recipe>;
 
+// What a rewrite does to the detached parts. It takes effect as the entry is journaled, and so in the log's order.
+struct Detachment {
+  std::vector<PartName> detached;
+  std::string definition;  // That they have.
+  std::vector<PartName> undetached;
+
+  bool operator==(const Detachment&) const = default;
+};
+
 // What one entry does to the table's parts.
 struct QueueEntry {
   uint64_t index = 0;
@@ -40,6 +49,8 @@ struct QueueEntry {
   std::vector<std::string> commands;          // Of a rewrite.
   std::optional<SharedSchema> schema_before;  // Of a barrier. Queries keep it until the entry finishes.
   std::vector<Sibling> siblings;
+
+  Detachment detachment;  // The journal's queue leaves it out.
 
   bool operator==(const QueueEntry&) const = default;
 };

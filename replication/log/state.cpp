@@ -33,7 +33,6 @@ std::vector<std::string> take_blocks(LogState& state, const LogEntry& entry) {
 void apply_insert(LogState& state, const LogEntry& entry, QueueEntry& change) {
   std::vector<std::string> partitions = take_blocks(state, entry);
   change.adds = entry.parts;
-  change.siblings = entry.siblings;
   if (entry.block_id.empty()) return;
   state.recent_inserts.add({state.next_index, entry.create_time, entry.block_id, entry.data_hash, std::move(partitions)});
 }
@@ -76,6 +75,7 @@ void apply_rewrite(LogState& state, const LogEntry& entry, QueueEntry& change) {
   change.adds = entry.parts;
   change.removes = entry.sources;
   change.commands = entry.commands;
+  change.detachment = {entry.detached, entry.detached.empty() ? "" : state.definition, entry.undetached};
   if (!entry.definition.empty()) change.schema_before = {state.schema_version, state.definition};
   apply_alter(state, entry);
   if (entry.changes_layout) state.layout_version = entry.schema_version;
@@ -113,6 +113,7 @@ const InsertRecord* RecentInserts::find(const std::string& block_id) const {
 
 QueueEntry LogState::apply(const LogEntry& entry) {
   QueueEntry change{next_index, entry.kind, entry.create_time, entry.source_replica};
+  change.siblings = entry.siblings;
   switch (entry.kind) {
     case EntryKind::insert: apply_insert(*this, entry, change); break;
     case EntryKind::merge: apply_merge(*this, entry, change); break;

@@ -3,6 +3,7 @@
 
 #include "core/error.h"
 #include "query/engines/merge_tree_base.h"
+#include "query/rewrite/detached_parts.h"
 #include "query/rewrite/mutation_list.h"
 #include "replication/engine/shared_definition.h"
 #include "replication/node/node.h"
@@ -34,6 +35,20 @@ void write_mutations(const Replica& replica, const QueueStep& step, Transaction&
   }
 }
 
+// A replica that lacks a part when it reads of its DETACH does not fetch it.
+void write_detachments(const Replica& replica, Transaction& record) {
+  const ReplicaQueue& queue = replica.ledger.queue();
+  for (auto item = queue.entries().lower_bound(replica.ledger.log_pointer()); item != queue.entries().end(); ++item) {
+    const auto& [detached, definition, undetached] = item->second.detachment;
+    for (const PartName& name : detached) {
+      const LogPart* added = queue.find_added(name);
+      const DataFilePtr file = replica.shelf.find(added ? *added : LogPart{name}).value_or(nullptr);
+      if (file) put_detached_part(record, replica.local_id, {{name, file}, item->second.create_time, definition});
+    }
+    for (const PartName& name : undetached) erase_detached_part(record, replica.local_id, name);
+  }
+}
+
 void write_schema(const Replica& replica, const SharedSchema& schema, Transaction& record) {
   if (schema.version == replica.ledger.schema_version()) return;
   const DefinitionPtr local = replica.storage.definition_of(*replica.storage.current_state());
@@ -61,6 +76,7 @@ Writing write_step(Replica& replica, QueueStep step, Transaction& record) {
   Shelf::Writing on_shelf = replica.shelf.write(step, record);
   write_schema(replica, replica.ledger.schema_after(step), record);
   write_mutations(replica, step, record);
+  write_detachments(replica, record);
   write_plain_parts(replica, step, record);
   return {replica, std::move(step), std::move(in_ledger), std::move(on_shelf)};
 }

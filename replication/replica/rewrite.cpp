@@ -4,6 +4,7 @@
 
 #include "config/settings.h"
 #include "core/error.h"
+#include "replication/node/node.h"
 #include "replication/replica/copy.h"
 #include "replication/replica/statements.h"
 
@@ -18,6 +19,9 @@ void remove_empty_parts(const Replica& replica, PreparedRewrite& rewrite) {
     if (file && !*file && !named.contains(name)) rewrite.sources.push_back(name);
   }
 }
+
+// A draft throws this to keep its companions out of the transaction.
+[[noreturn]] void fail_overtaken() { throw Error(ErrorCode::CANNOT_ASSIGN_ALTER, "The table has changed."); }
 
 }  // namespace
 
@@ -64,7 +68,7 @@ Task<bool> commit_rewrite(Replica& replica, PreparedRewrite rewrite, ZnodeOps co
   Proposal proposal{.companions = std::move(companions)};
   proposal.draft = [&](LogDraft& draft) {
     fits = draft.add_rewrite(rewrite);
-    if (!fits) throw Error(ErrorCode::CANNOT_ASSIGN_ALTER, "The table has changed.");  // Keeps the companions out.
+    if (!fits) fail_overtaken();
   };
   try {
     co_await commit_change(replica, std::move(proposal), settings);
@@ -72,6 +76,32 @@ Task<bool> commit_rewrite(Replica& replica, PreparedRewrite rewrite, ZnodeOps co
     if (error.code() != ErrorCode::CANNOT_ASSIGN_ALTER) throw;
   }
   co_return fits;
+}
+
+Task<bool> commit_joint_rewrite(ReplicaRewrite first, ReplicaRewrite second, ZnodeOps companions,
+                                const Settings& settings) {
+  co_await first.replica.require_writable();
+  co_await second.replica.require_writable();
+  Sibling first_entry{first.replica.paths.root, first.replica.paths.id};
+  Sibling second_entry{second.replica.paths.root, second.replica.paths.id};
+  JointProposal proposal{.companions = std::move(companions)};
+  proposal.replicas = {first.replica.shared_from_this(), second.replica.shared_from_this()};
+  proposal.draft = [&](const std::vector<LogDraft*>& drafts) {
+    if (!drafts[0]->fits(first.rewrite) || !drafts[1]->fits(second.rewrite)) fail_overtaken();
+    first_entry.index = drafts[0]->first_index();
+    second_entry.index = drafts[1]->first_index();
+    drafts[0]->add_rewrite(first.rewrite, {second_entry});
+    drafts[1]->add_rewrite(second.rewrite, {first_entry});
+  };
+  try {
+    co_await first.replica.node.appender.append(std::move(proposal));
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::CANNOT_ASSIGN_ALTER) throw;
+    co_return false;
+  }
+  co_await await_entries(first.replica, first_entry.index, first_entry.index + 1, settings);
+  co_await await_entries(second.replica, second_entry.index, second_entry.index + 1, settings);
+  co_return true;
 }
 
 }  // namespace varve

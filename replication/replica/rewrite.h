@@ -25,4 +25,13 @@ Task<> secure_files(Replica& replica, const std::vector<PartFile>& files);
 // Logs the rewrite, and waits as commit_change() does. False if the log has overtaken it.
 Task<bool> commit_rewrite(Replica& replica, PreparedRewrite rewrite, ZnodeOps companions, const Settings& settings);
 
+struct ReplicaRewrite {
+  Replica& replica;
+  PreparedRewrite rewrite;
+};
+
+// The same for two tables, in one transaction. Each rewrite changes parts, and every server shows them together.
+Task<bool> commit_joint_rewrite(ReplicaRewrite first, ReplicaRewrite second, ZnodeOps companions,
+                                const Settings& settings);
+
 }  // namespace varve

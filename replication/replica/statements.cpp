@@ -83,8 +83,10 @@ Task<> commit_change(Replica& replica, Proposal proposal, const Settings& settin
     is_merging = !draft.entries().empty() && draft.entries().front().kind == EntryKind::merge;
   };
   const uint64_t end = co_await replica.node.appender.append(replica, std::move(proposal));
-  if (is_merging && settings.alter_sync == 0) co_return;
+  if (!is_merging || settings.alter_sync != 0) co_await await_entries(replica, first, end, settings);
+}
 
+Task<> await_entries(Replica& replica, uint64_t first, uint64_t end, const Settings& settings) {
   for (uint64_t index = first; index < end; ++index) {
     co_await await_condition(replica, [&] { return replica.ledger.has_done(index); }, settings.receive_timeout);
   }

@@ -15,6 +15,9 @@ Task<uint64_t> read_log_end(const Replica& replica);
 // Throws TIMEOUT_EXCEEDED, with the reason why the replica is behind. `timeout` is receive_timeout.
 Task<> await_condition(const Replica& replica, std::function<bool()> condition, std::chrono::milliseconds timeout);
 
+// Waits until the entries from `first` to before `end` are done here, and with alter_sync = 2 on every replica.
+Task<> await_entries(Replica& replica, uint64_t first, uint64_t end, const Settings& settings);
+
 // Appends an ALTER, a TRUNCATE or an OPTIMIZE, and waits for the replicas that alter_sync names.
 Task<> commit_change(Replica& replica, Proposal proposal, const Settings& settings);
 

@@ -61,8 +61,8 @@ Listing listing_for(const ast::Show& show, const QueryContext& context) {
     case functions: return {"*", "functions"};
     case engines: return {"*", "table_engines"};
     case processlist: return {"*", "processes", "query_id"};
-    case indexes: throw Error(ErrorCode::NOT_IMPLEMENTED, "SHOW INDEXES is not implemented; see SHOW CREATE TABLE");
-    case merges: throw Error(ErrorCode::NOT_IMPLEMENTED, "SHOW MERGES is not implemented; see system.parts");
+    case indexes: throw Error(ErrorCode::NOT_IMPLEMENTED, "SHOW INDEXES is not implemented; see system.data_skipping_indices");
+    case merges: throw Error(ErrorCode::NOT_IMPLEMENTED, "SHOW MERGES is not implemented; see system.merges");
   }
   VARVE_UNREACHABLE();
 }

@@ -15,6 +15,9 @@ void attach_schema_tables(Tables& tables);
 void attach_parts_table(Tables& tables);
 void attach_mutations_table(Tables& tables);
 
+// merges, detached_parts and data_skipping_indices.
+void attach_merge_tree_tables(Tables& tables);
+
 // settings, functions, formats and table_engines.
 void attach_feature_tables(Tables& tables);
 

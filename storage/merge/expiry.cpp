@@ -122,9 +122,12 @@ void Expiry::apply(Chunk& values, std::vector<uint32_t>& order) {
 
 TableSchema Expiry::schema_afterwards(TableSchema schema) const {
   const ExpressionPtr never = make_constant(TypeId::int64, kNever);
-  for (const TtlRule& rule : schema.ttl_rules) {
+  for (const TtlRule& rule : schema_.ttl_rules) {
     if (time_ == 0 || !rule.column) continue;
-    ExpressionPtr& deadline = schema.summaries[rule.deadline].expression;
+    const uint64_t signature = schema_.summaries[rule.deadline].signature;
+    const auto summary = std::ranges::find(schema.summaries, signature, &Summary::signature);
+    if (summary == schema.summaries.end()) continue;
+    ExpressionPtr& deadline = summary->expression;
     const ExpressionPtr has_passed = make_call("lessOrEquals", {deadline, make_constant(TypeId::int64, time_)});
     deadline = make_call("if", {has_passed, never, deadline});
   }
