@@ -168,30 +168,22 @@ class GranuleFilter {
 class IndexFilter {
  public:
   IndexFilter(const ScanRequest& request, const Expressions& conjuncts, std::set<std::string>& indexes_used) {
-    for (const ExpressionPtr& conjunct : conjuncts) {
-      SkipTestPtr test = make_skip_test(*request.schema, conjunct, indexes_used);
-      if (test) tests_.push_back({std::move(test), applies_before_combining(request, conjunct)});
-    }
+    Expressions before;
+    Expressions after;
+    for (const ExpressionPtr& one : conjuncts) (applies_before_combining(request, one) ? before : after).push_back(one);
+    before_combining_ = make_skip_test(*request.schema, before, indexes_used);
+    after_combining_ = make_skip_test(*request.schema, after, indexes_used);
   }
 
   void narrow(const PartReader& part, std::vector<PlannedGranule>& granules) {
-    for (const auto& [test, drops_granules] : tests_) {
-      const auto fails = [&](const PlannedGranule& one) { return !test->may_match(part, one.granule); };
-      if (drops_granules) {
-        std::erase_if(granules, fails);
-      } else {
-        for (PlannedGranule& granule : granules) granule.fails_filter = granule.fails_filter || fails(granule);
-      }
-    }
+    const auto fails = [&](const SkipTestPtr& test, size_t granule) { return test && !test->may_match(part, granule); };
+    std::erase_if(granules, [&](const PlannedGranule& one) { return fails(before_combining_, one.granule); });
+    for (PlannedGranule& one : granules) one.fails_filter = one.fails_filter || fails(after_combining_, one.granule);
   }
 
  private:
-  struct Test {
-    SkipTestPtr test;
-    bool drops_granules = false;
-  };
-
-  std::vector<Test> tests_;
+  SkipTestPtr before_combining_;
+  SkipTestPtr after_combining_;
 };
 
 // The same condition, asking for the lengths of strings where it does not need their text.

@@ -50,7 +50,9 @@ class GroupTest : public SkipTest {
 
  protected:
   const Summary& summary() const { return summary_; }
-  Buffer read(const BlockRef& block) const { return open_block(part_->base().read_bytes(block.offset, block.size), block); }
+  Buffer read(const BlockRef& block) const {
+    return open_block(part_->base().read_bytes(block.offset, block.size), block);
+  }
 
  private:
   virtual GranuleMask judge(const std::vector<BlockRef>& blocks) = 0;
@@ -132,51 +134,69 @@ SkipTestPtr junction(std::vector<SkipTestPtr> terms, bool is_or) {
 
 SkipTestPtr bounds_test(PrunerPtr pruner) { return pruner ? std::make_unique<BoundsTest>(std::move(pruner)) : nullptr; }
 
-SkipTestPtr set_test(const TableSchema& schema, const Summary& summary, const ExpressionPtr& condition) {
+// One value must meet all the conjuncts that are about the set's expression alone.
+SkipTestPtr set_test(const TableSchema& schema, const Summary& summary, const Expressions& conjuncts) {
   const ExpressionPtr member = make_column(first_free_id(schema), summary.expression->type());
-  const ExpressionPtr of_member =
-      substitute(condition, [&](const ExpressionPtr& part) { return *part == *summary.expression ? member : nullptr; });
-  if (columns_used(of_member) != std::vector{member->column_id()}) return nullptr;
-  if (of_member->can_throw() || !of_member->is_deterministic()) return nullptr;
-  return std::make_unique<SetTest>(schema, summary, of_member, member->column_id());
-}
-
-SkipTestPtr summary_test(const TableSchema& schema, const Summary& summary, const ExpressionPtr& condition) {
-  if (summary.kind == Summary::Kind::bounds) return bounds_test(make_pruner(schema, condition, &summary));
-  if (summary.kind == Summary::Kind::set) return set_test(schema, summary, condition);
-  std::optional<FilterQuery> query = make_filter_query(summary, *condition);
-  return query ? std::make_unique<FilterTest>(schema, summary, std::move(*query)) : nullptr;
-}
-
-// The columns' own bounds take part too, since under OR they must rule a granule out together with an index.
-SkipTestPtr make_test(const TableSchema& schema, const ExpressionPtr& condition, std::set<std::string>& used) {
-  std::vector<SkipTestPtr> terms;
-  if (condition->is_call("and") || condition->is_call("or")) {
-    std::set<std::string> used_inside;
-    for (const ExpressionPtr& term : condition->arguments()) terms.push_back(make_test(schema, term, used_inside));
-    SkipTestPtr test = junction(std::move(terms), condition->is_call("or"));
-    if (test) used.merge(used_inside);
-    return test;
+  Expressions served;
+  for (const ExpressionPtr& conjunct : conjuncts) {
+    const ExpressionPtr of_member = substitute(
+        conjunct, [&](const ExpressionPtr& part) { return *part == *summary.expression ? member : nullptr; });
+    if (columns_used(of_member) != std::vector{member->column_id()}) continue;
+    if (!of_member->can_throw() && of_member->is_deterministic()) served.push_back(of_member);
   }
-  terms.push_back(bounds_test(make_pruner(schema, condition)));
+  if (served.empty()) return nullptr;
+  return std::make_unique<SetTest>(schema, summary, make_conjunction(std::move(served)), member->column_id());
+}
+
+SkipTestPtr summary_test(const TableSchema& schema, const Summary& summary, const Expressions& conjuncts) {
+  if (summary.kind == Summary::Kind::set) return set_test(schema, summary, conjuncts);
+  std::vector<SkipTestPtr> terms;
+  for (const ExpressionPtr& conjunct : conjuncts) {
+    if (summary.kind == Summary::Kind::bounds) {
+      terms.push_back(bounds_test(make_pruner(schema, conjunct, &summary)));
+    } else if (std::optional<FilterQuery> query = make_filter_query(summary, *conjunct)) {
+      terms.push_back(std::make_unique<FilterTest>(schema, summary, std::move(*query)));
+    }
+  }
+  return junction(std::move(terms), false);
+}
+
+SkipTestPtr conjunction_test(const TableSchema& schema, const Expressions& conjuncts, std::set<std::string>& used);
+
+// The columns' own bounds take part, since each choice must be ruled out, by them or by an index.
+SkipTestPtr disjunction_test(const TableSchema& schema, const Expressions& choices, std::set<std::string>& used) {
+  std::set<std::string> used_inside;
+  std::vector<SkipTestPtr> terms;
+  for (const ExpressionPtr& choice : choices) {
+    std::vector<SkipTestPtr> ways;
+    ways.push_back(bounds_test(make_pruner(schema, choice)));
+    ways.push_back(conjunction_test(schema, split_conjuncts(choice), used_inside));
+    terms.push_back(junction(std::move(ways), false));
+  }
+  SkipTestPtr test = used_inside.empty() ? nullptr : junction(std::move(terms), true);
+  if (test) used.merge(used_inside);
+  return test;
+}
+
+SkipTestPtr conjunction_test(const TableSchema& schema, const Expressions& conjuncts, std::set<std::string>& used) {
+  std::vector<SkipTestPtr> terms;
   for (const Summary& summary : schema.summaries) {
     if (summary.index.empty()) continue;
-    terms.push_back(summary_test(schema, summary, condition));
+    terms.push_back(summary_test(schema, summary, conjuncts));
     if (terms.back()) used.insert(summary.index);
+  }
+  for (const ExpressionPtr& conjunct : conjuncts) {
+    if (conjunct->is_call("or")) terms.push_back(disjunction_test(schema, conjunct->arguments(), used));
   }
   return junction(std::move(terms), false);
 }
 
 }  // namespace
 
-SkipTestPtr make_skip_test(const TableSchema& schema, const ExpressionPtr& condition,
+SkipTestPtr make_skip_test(const TableSchema& schema, const Expressions& conjuncts,
                            std::set<std::string>& indexes_used) {
-  if (schema.summaries.size() == schema.ttl_rules.size()) return nullptr;
-  std::set<std::string> used;
-  SkipTestPtr test = make_test(schema, condition, used);
-  if (used.empty()) return nullptr;
-  indexes_used.merge(used);
-  return test;
+  const bool has_indexes = schema.summaries.size() > schema.ttl_rules.size();
+  return has_indexes ? conjunction_test(schema, conjuncts, indexes_used) : nullptr;
 }
 
 }  // namespace varve

@@ -21,9 +21,9 @@ class SkipTest {
 };
 using SkipTestPtr = std::unique_ptr<SkipTest>;
 
-// Null if no skip index serves `condition`, whose columns are numbered by id_of(). Adds the names of those that do.
-// `schema` and the parts must outlive the test.
-SkipTestPtr make_skip_test(const TableSchema& schema, const ExpressionPtr& condition,
+// Null if no skip index serves any of the `conjuncts`, whose columns are numbered by id_of(). Adds the names of those
+// that do. `schema` and the parts must outlive the test.
+SkipTestPtr make_skip_test(const TableSchema& schema, const Expressions& conjuncts,
                            std::set<std::string>& indexes_used);
 
 }  // namespace varve

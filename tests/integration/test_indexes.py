@@ -84,7 +84,9 @@ def test_explain_names_the_indexes(twins):
 def test_old_parts_gain_and_lose_an_index(start_node):
     node = start_node()
     node.query("CREATE TABLE indexed (id UInt32, word String) ORDER BY id")
-    node.query("INSERT INTO indexed SELECT number, concat(toString(number % 10), ' w', toString(number)) FROM numbers(80000)")
+    node.query(
+        "INSERT INTO indexed SELECT number, concat(toString(number % 10), ' w', toString(number)) FROM numbers(80000)"
+    )
     size = "SELECT data_compressed_bytes > 0 FROM system.data_skipping_indices"
     wanted = "hasToken(word, 'w500')"
 

@@ -102,12 +102,14 @@ def test_modify_ttl_during_inserts_on_both_replicas(start_cluster):
         for writer in writers:
             writer.result()
     for node in (first, second):
-        eventually(lambda node=node: node.rows("SELECT count(), uniqExact(id), min(at) FROM t"), [["40", "40", "2100-01-01"]])
+        eventually(
+            lambda node=node: node.rows("SELECT count(), uniqExact(id), min(at) FROM t"), [["40", "40", "2100-01-01"]]
+        )
 
 
 def test_system_merges_lists_a_merge_while_it_runs(db):
     db.query("CREATE TABLE t (id UInt32, at DateTime) ORDER BY id")
-    db.query("INSERT INTO t SELECT number, if(number % 2, now() + 9000, 1000) FROM numbers(5000000)")
+    db.query("INSERT INTO t SELECT number, if(number % 2, now() + 9000, toDateTime(1000)) FROM numbers(5000000)")
     merges = "SELECT table, source_part_names, result_part_name FROM system.merges WHERE database = currentDatabase()"
     with ThreadPoolExecutor() as pool:
         alter = pool.submit(db.query, "ALTER TABLE t MODIFY TTL at")
