@@ -160,6 +160,8 @@ constexpr AcceptedSetting kAccepted[] = {
     "use_skip_indexes_if_final",
 
     // Writes: every one is whole, synced and visible before its reply, which is the most that these can ask for.
+    "alter_update_mode",
+    "apply_mutations_on_fly",
     "async_insert",
     "async_insert_busy_timeout_ms",
     "async_insert_max_data_size",
@@ -169,8 +171,11 @@ constexpr AcceptedSetting kAccepted[] = {
     "insert_keeper_fault_injection_probability",
     "insert_keeper_max_retries",
     "insert_quorum_parallel",
+    "lightweight_delete_mode",
     "lightweight_deletes_sync",
     "max_partitions_per_insert_block",
+    "mutations_execute_nondeterministic_on_initiator",
+    "mutations_execute_subqueries_on_initiator",
     "mutations_sync",
     "wait_for_async_insert",
     "wait_for_async_insert_timeout",
@@ -183,6 +188,7 @@ constexpr AcceptedSetting kAccepted[] = {
     "allow_experimental_dynamic_type",
     "allow_experimental_json_type",
     "allow_experimental_lightweight_delete",
+    "allow_experimental_lightweight_update",
     "allow_experimental_map_type",
     "allow_experimental_variant_type",
     "allow_experimental_window_functions",
@@ -197,6 +203,7 @@ constexpr AcceptedSetting kAccepted[] = {
     "allow_suspicious_types_in_order_by",
     "enable_json_type",
     "enable_lightweight_delete",
+    "enable_lightweight_update",
     "joined_subquery_requires_alias",
 
     // Logging and transport.

@@ -5,7 +5,6 @@
 #include "core/vector/builder.h"
 #include "query/rewrite/alter_plan.h"
 #include "query/rewrite/insert_gate.h"
-#include "query/rewrite/type_change.h"
 #include "query/table/chunk_table.h"
 #include "query/table/committer.h"
 
@@ -29,15 +28,14 @@ Chunk own_copy(const Chunk& chunk) {
   return copy;
 }
 
-// The type differs after an ALTER that touched no data, and for a query that began before one that did.
-Vector in_type(const Vector& values, const Type& type) {
-  return reads_alike(values.type(), type) ? values.with_type(type) : cast(values, type, CastMode::checked);
-}
-
-Vector read_column(const Block& block, const TableColumn& wanted) {
+// The layouts differ only for a query that began before an ALTER converted the rows.
+Vector read_column(const Block& block, const TableColumn& wanted, bool has_same_layout) {
   size_t position = 0;
   for (const TableColumn& column : block.definition->columns) {
-    if (column.id == wanted.id) return in_type(block.chunk.columns[position], wanted.type);
+    if (column.id == wanted.id) {
+      const Vector& values = block.chunk.columns[position];
+      return has_same_layout ? values.with_type(wanted.type) : cast(values, wanted.type, CastMode::checked);
+    }
     position += column.is_stored();
   }
   return Vector::constant(wanted.type, wanted.absent_value.value_or(wanted.type.default_value()), block.chunk.rows);
@@ -45,9 +43,10 @@ Vector read_column(const Block& block, const TableColumn& wanted) {
 
 Chunk read_block(const Block& block, const DefinitionPtr& definition) {
   if (block.definition == definition) return block.chunk;
+  const bool has_same_layout = block.definition->layout_version == definition->layout_version;
   Chunk chunk{.rows = block.chunk.rows};
   for (const TableColumn& column : definition->columns) {
-    if (column.is_stored()) chunk.columns.push_back(read_column(block, column));
+    if (column.is_stored()) chunk.columns.push_back(read_column(block, column, has_same_layout));
   }
   return chunk;
 }
@@ -58,7 +57,8 @@ Block edit_block(const Block& block, const AlterPlan& plan) {
   bool is_changed = false;
   for (const EditStep& step : plan.rows.steps) {
     const auto& columns = block.definition->columns;
-    if (step.only_without_column && std::ranges::count(columns, *step.only_without_column, &TableColumn::id) > 0) continue;
+    if (step.only_without_column && std::ranges::count(columns, *step.only_without_column, &TableColumn::id) > 0)
+      continue;
     is_changed |= rows.apply(step);
   }
   return is_changed ? Block{plan.after, own_copy(rows.live_rows_of(plan.rows.results))} : block;
@@ -117,7 +117,8 @@ class MemoryTable final : public StoredTable {
     std::vector<Block> blocks = blocks_;
     if (plan.touches_rows()) {
       const BudgetScope budget(memory_);
-      context.execution.for_each(blocks.size(), [&](size_t /*worker*/, size_t i) { blocks[i] = edit_block(blocks[i], plan); });
+      context.execution.for_each(blocks.size(),
+                                 [&](size_t /*worker*/, size_t i) { blocks[i] = edit_block(blocks[i], plan); });
       std::erase_if(blocks, [](const Block& block) { return block.chunk.rows == 0; });
     }
     Transaction record = context.ddl_record;

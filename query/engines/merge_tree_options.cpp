@@ -29,6 +29,8 @@ constexpr std::string_view kTuningSettings[] = {
     "cleanup_thread_preferred_points_per_iteration",
     "compress_marks",
     "compress_primary_key",
+    "enable_block_number_column",
+    "enable_block_offset_column",
     "enable_mixed_granularity_parts",
     "enable_vertical_merge_algorithm",
     "fsync_after_insert",

@@ -38,11 +38,16 @@ Assignment assign_default(const RowScope& scope, const TableColumn& column) {
   return assign(scope, column, [&] { return scope.default_of(column); });
 }
 
-// The slot still holds values of the type `from`. Where the new type has no NULL, the default takes its place.
+// The slot still holds values of the type `from`. Where the new type has no NULL, the default takes its place. Where
+// it has, and is not text, NULL takes the place of an empty string.
 Assignment assign_conversion(const RowScope& scope, const TableColumn& column, const Type& from) {
   return assign(scope, column, [&] {
     if (reads_alike(from, column.type)) return scope.value_of(column);
-    const ExpressionPtr old = make_column(scope.slot_of(column), from, column.name);
+    ExpressionPtr old = make_column(scope.slot_of(column), from, column.name);
+    if (from.id() == TypeId::string && column.type.is_nullable() && !column.type.is_string() &&
+        !column.type.is_enum()) {
+      old = make_call("nullIf", {old, make_literal("")});
+    }
     if (!from.is_nullable() || column.type.is_nullable()) return convert_strictly(old, column.type);
     const Expressions choice{make_call("isNull", {old}), scope.default_of(column),
                              make_cast(old, column.type, CastMode::checked)};
@@ -52,7 +57,8 @@ Assignment assign_conversion(const RowScope& scope, const TableColumn& column, c
 
 // What an added column holds in the rows that were there before it.
 Assignment assign_absent(const RowScope& scope, TableColumn column) {
-  if (column.absent_value) return assign(scope, column, [&] { return make_constant(column.type, *column.absent_value); });
+  if (column.absent_value)
+    return assign(scope, column, [&] { return make_constant(column.type, *column.absent_value); });
   column.default_value = column.absent_expression;
   return assign_default(scope, column);
 }
@@ -102,14 +108,16 @@ class Planner {
   }
 
   AlterPlan finish() && {
-    plan_.changes_sorting_key = merge_tree_ && check_sorting_key_change(*plan_.before, scope_.definition());
+    plan_.changes_sorting_key |= merge_tree_ && check_sorting_key_change(*plan_.before, scope_.definition());
     if (needed_steps_ == 0 && !plan_.changes_sorting_key) plan_.rows.steps.clear();
     plan_.rows.results = scope_.stored_slots();
     if (!is_redefined_) return std::move(plan_);
 
     TableDefinition after = scope_.definition();
     after.version = plan_.before->version + 1;
-    if (changes_layout_ || plan_.changes_sorting_key) after.layout_version = after.version;
+    const auto is_rewritten = [&](const TableColumn& column) { return rewritten_.contains(column.id); };
+    if (std::ranges::any_of(after.columns, is_rewritten) || plan_.changes_sorting_key)
+      after.layout_version = after.version;
     plan_.after = std::make_shared<TableDefinition>(definition_from_text(definition_to_text(after)));
     return std::move(plan_);
   }
@@ -255,7 +263,11 @@ class Planner {
 
   void change_type(const TableColumn& old, TableColumn& column) {
     const ColumnId slot = scope_.slot_of(column);
-    if (key_slots_.contains(slot)) require_same_keys(*schema_, slot, column.type);
+    if (widens_version(*schema_, slot, column.type)) {
+      plan_.changes_sorting_key = true;
+    } else if (key_slots_.contains(slot)) {
+      require_same_keys(*schema_, slot, column.type);
+    }
     const bool is_alike = reads_alike(old.type, column.type);
     if (old.type.is_nullable() && !column.type.is_nullable() && !column.default_value) {
       throw Error(ErrorCode::BAD_ARGUMENTS, "Column {} would lose its NULLs. Give it a DEFAULT to take their place.",
@@ -289,7 +301,7 @@ class Planner {
   void forget_absent_value(TableColumn& column) {
     column.absent_value.reset();
     column.absent_expression = nullptr;
-    changes_layout_ = true;
+    rewritten_.insert(column.id);
   }
 
   const QueryContext& context_;
@@ -300,7 +312,7 @@ class Planner {
   AlterPlan plan_;
   size_t needed_steps_ = 0;
   bool is_redefined_ = false;
-  bool changes_layout_ = false;
+  std::set<uint32_t> rewritten_;  // The ids of the columns that older parts cannot give. A later command may drop one.
 };
 
 }  // namespace

@@ -46,6 +46,18 @@ bool reads_alike(const Type& from, const Type& to) {
   }
 }
 
+bool widens_version(const TableSchema& schema, size_t column, const Type& to) {
+  if (schema.combining.kind != CombiningPolicy::Kind::versioned_collapsing || schema.combining.version != column) {
+    return false;
+  }
+  Expressions others = schema.key_expressions();
+  others.pop_back();
+  others.insert(others.end(), schema.partition_key.begin(), schema.partition_key.end());
+  const Type& from = schema.columns[column].type;
+  return std::ranges::count(columns_used(others), column) == 0 && from.is_integer() && to.is_integer() &&
+         from.is_signed() == to.is_signed() && from.width() < to.width();
+}
+
 void require_same_keys(const TableSchema& schema, size_t column, const Type& to) {
   const StoredColumn& old = schema.columns[column];
   const auto check = [&](const ExpressionPtr& element, bool is_safe, std::string_view key) {

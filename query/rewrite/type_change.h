@@ -9,6 +9,10 @@ namespace varve {
 // Whether every stored value of `from` is, byte for byte, its own conversion to `to`. Then no data is touched.
 bool reads_alike(const Type& from, const Type& to);
 
+// Whether `column` is a version that only ends the sorting key, and `to` is a wider integer of the same
+// sign. The rows then stay in order.
+bool widens_version(const TableSchema& schema, size_t column, const Type& to);
+
 // Throws if the keys of `schema` would order or divide its rows differently once the column had the type `to`.
 void require_same_keys(const TableSchema& schema, size_t column, const Type& to);
 

@@ -140,7 +140,7 @@ def test_an_insert_that_an_alter_overtakes_is_converted_or_fails_whole(nodes, va
         a.query("ALTER TABLE t MODIFY COLUMN v UInt8")
         yield f"3\t1\t{value}\t0\n".encode()
 
-    reply = b.request("INSERT INTO t FORMAT TSV", data=body())
+    reply = b.request(body(), query="INSERT INTO t FORMAT TSV")
     settle(a, b)
     if value == "7":
         assert reply.status == 200, reply.text
