@@ -36,18 +36,24 @@ class Attempt {
 
     outcome = co_await change_once_for_all_replicas([&] { run_ddl(statement_, *context_); });
     if (!outcome.ok()) co_return outcome;
-    co_return co_await outcome_of([&] { await_change(); });
+    co_return co_await outcome_of([&] { await_change(); }, Stage::following);
   }
 
  private:
+  // Once the replicas have agreed on a change, a host that is slow to show it has not failed.
+  enum class Stage { deciding, following };
+
   template <typename Work>
-  Task<DdlOutcome> outcome_of(Work work) {
+  Task<DdlOutcome> outcome_of(Work work, Stage stage = Stage::deciding) {
     try {
       co_await on_worker(work);
     } catch (...) {
       const Error error = current_error();
       const auto* create = statement_.as<ast::CreateTable>();
       if (is_passing_fault(error.code(), create && (inserts_rows(*create) || create->populate))) throw;
+      const bool is_behind =
+          error.code() == ErrorCode::TIMEOUT_EXCEEDED || error.code() == ErrorCode::NO_REPLICA_HAS_PART;
+      if (is_behind && stage == Stage::following) throw;
       co_return DdlOutcome::of(error);
     }
     co_return DdlOutcome();
@@ -90,7 +96,7 @@ class Attempt {
     Scope* scope = co_await CurrentScope();
     const std::function<bool()> is_decided = [&] { return scope->block_on(has_decision()); };
     const DdlOutcome decided = co_await change_once_for_all_replicas([&] { view_->list_and_populate(is_decided); });
-    if (decided.ok()) co_return co_await outcome_of([&] { view_->create(); });
+    if (decided.ok()) co_return co_await outcome_of([&] { view_->create(); }, Stage::following);
     co_await outcome_of([&] { view_->abandon(); });
     co_return decided;
   }
