@@ -158,6 +158,7 @@ constexpr AcceptedSetting kAccepted[] = {
     "use_index_for_in_with_subqueries",
     "use_skip_indexes",
     "use_skip_indexes_if_final",
+    "use_skip_indexes_if_final_exact_mode",
 
     // Writes: every one is whole, synced and visible before its reply, which is the most that these can ask for.
     "alter_update_mode",

@@ -177,7 +177,11 @@ ExpressionPtr Binder::bind_call(const ast::Function& call) {
 
   const Parameter first = function.takes_lambda && !nodes.empty() ? as_lambda(*nodes[0]) : Parameter();
   Expressions arguments = bind_all(nodes.subspan(first.lambda ? 1 : 0));
-  if (first.lambda) arguments.insert(arguments.begin(), bind_lambda(first, name, arguments));
+  if (first.lambda) {
+    const bool starts_with_count = name.starts_with("arrayPartial") && !arguments.empty();
+    const Expressions arrays(arguments.begin() + starts_with_count, arguments.end());
+    arguments.insert(arguments.begin(), bind_lambda(first, name, arrays));
+  }
   return make_call(name, std::move(arguments), context_);
 }
 

@@ -7,6 +7,7 @@
 #include "core/text/byte_scanner.h"
 #include "core/text/utf8.h"
 #include "formats/flat_tuples.h"
+#include "formats/inference/columns.h"
 #include "formats/input/delimited_reader.h"
 #include "formats/output/row_writer.h"
 #include "formats/registry.h"
@@ -70,7 +71,7 @@ class CsvSplitter final : public RowSplitter {
                   "Text follows the closing quote in {}. Double a quote inside a value, or set format_csv_delimiter",
                   quote_excerpt(rest));
     }
-    return {undouble_quotes(rest.substr(1, closing - 1))};
+    return {.text = undouble_quotes(rest.substr(1, closing - 1)), .is_quoted = true};
   }
 
   std::string_view undouble_quotes(std::string_view text) {
@@ -120,6 +121,7 @@ Dialect make_dialect(const Settings& settings) {
       .whole_rows_size = whole_rows_size,
       .other_delimiters = delimiter == ',' ? ";\t|" : "",
       .requires_utf8 = !settings.input_format_csv_allow_invalid_utf8,
+      .spreads_tuples = true,
       .lines_to_skip = settings.input_format_csv_skip_first_lines,
       .skip_setting = "input_format_csv_skip_first_lines",
       .detects_header = settings.input_format_csv_detect_header};
@@ -136,8 +138,11 @@ Format make_format(HeaderRows header_rows) {
       return make_delimited_reader(flat, make_dialect(flat.settings), header_rows);
     });
   };
+  const auto infer_columns = [=](std::string_view text, const Settings& settings) {
+    return infer_delimited_columns(text, make_dialect(settings), header_rows);
+  };
   const char* header = header_rows == HeaderRows::none ? "absent" : "present";
-  return {"CSV", fmt::format("text/csv; charset=UTF-8; header={}", header), make_writer, make_reader};
+  return {"CSV", fmt::format("text/csv; charset=UTF-8; header={}", header), make_writer, make_reader, infer_columns};
 }
 
 }  // namespace

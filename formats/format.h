@@ -81,6 +81,9 @@ struct Format {
   std::string content_type;
   std::function<std::unique_ptr<FormatWriter>(const WriteRequest&)> make_writer;
   std::function<std::unique_ptr<FormatReader>(const ReadRequest&)> make_reader;  // Empty if it is only for output.
+
+  // Comes with make_reader. `text` is whole rows from the start of the input, followed by a Buffer's padding.
+  std::function<Columns(std::string_view text, const Settings&)> infer_columns;
 };
 
 // By its name or an alias, in any letter case; `name` is then the main one. Throws UNKNOWN_FORMAT.

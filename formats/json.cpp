@@ -1,4 +1,4 @@
-// JSON and JSONCompact: one document with the columns, the rows and statistics. JSONCompactEachRow: an array a line.
+// JSON and JSONCompact: one document with the columns, the rows and statistics.
 #include "config/settings.h"
 #include "core/error.h"
 #include "core/text/utf8.h"
@@ -84,18 +84,6 @@ class JsonWriter final : public RowWriter {
   std::vector<std::string> keys_;
 };
 
-Format make_compact_each_row(HeaderRows header_rows) {
-  const auto make_writer = [=](const WriteRequest& request) {
-    const LineSyntax syntax{.options = output_options(TextStyle::json, request.settings),
-                            .separator = ", ",
-                            .opening = "[",
-                            .closing = "]\n",
-                            .writes_totals = false};
-    return make_line_writer(request, syntax, header_rows);
-  };
-  return {"JSONCompactEachRow", kPlainText, make_writer};
-}
-
 }  // namespace
 
 void register_json(FormatRegistry& registry) {
@@ -103,7 +91,6 @@ void register_json(FormatRegistry& registry) {
     registry.add({is_compact ? "JSONCompact" : "JSON", kContentType,
                   [=](const WriteRequest& request) { return std::make_unique<JsonWriter>(request, is_compact); }});
   }
-  registry.add_with_headers(make_compact_each_row);
 }
 
 }  // namespace varve

@@ -4,6 +4,7 @@
 #include "core/text/byte_scanner.h"
 #include "core/text/strings.h"
 #include "core/text/utf8.h"
+#include "formats/inference/columns.h"
 #include "formats/input/column_names.h"
 #include "formats/input/text_reader.h"
 #include "formats/output/row_writer.h"
@@ -177,7 +178,9 @@ void register_json_each_row(FormatRegistry& registry) {
   registry.add({.name = "JSONEachRow",
                 .content_type = "application/x-ndjson; charset=UTF-8",
                 .make_writer = [](const WriteRequest& request) { return std::make_unique<JsonEachRowWriter>(request); },
-                .make_reader = [](const ReadRequest& request) { return std::make_unique<JsonEachRowReader>(request); }},
+                .make_reader = [](const ReadRequest& request) { return std::make_unique<JsonEachRowReader>(request); },
+                .infer_columns = [](std::string_view text,
+                                    const Settings&) { return infer_literal_columns(text, ValueSyntax::json); }},
                {"NDJSON", "JSONLines", "JSONL"});
 }
 

@@ -13,7 +13,9 @@ const FormatRegistry& registry() {
     register_csv(formats);
     register_values(formats);
     register_json(formats);
+    register_json_compact_each_row(formats);
     register_json_each_row(formats);
+    register_line_as_string(formats);
     register_pretty(formats);
     register_null(formats);
     return formats;

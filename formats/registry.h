@@ -29,7 +29,9 @@ inline constexpr const char* kPlainText = "text/plain; charset=UTF-8";
 
 void register_csv(FormatRegistry& registry);
 void register_json(FormatRegistry& registry);
+void register_json_compact_each_row(FormatRegistry& registry);
 void register_json_each_row(FormatRegistry& registry);
+void register_line_as_string(FormatRegistry& registry);
 void register_null(FormatRegistry& registry);
 void register_pretty(FormatRegistry& registry);
 void register_tab_separated(FormatRegistry& registry);

@@ -5,6 +5,7 @@
 #include "core/error.h"
 #include "core/text/byte_scanner.h"
 #include "core/text/escape.h"
+#include "formats/inference/columns.h"
 #include "formats/input/delimited_reader.h"
 #include "formats/output/row_writer.h"
 #include "formats/registry.h"
@@ -105,8 +106,11 @@ Format make_format(HeaderRows header_rows) {
   const auto make_reader = [=](const ReadRequest& request) {
     return make_delimited_reader(request, make_dialect<kHasEscapes>(request.settings), header_rows);
   };
+  const auto infer_columns = [=](std::string_view text, const Settings& settings) {
+    return infer_delimited_columns(text, make_dialect<kHasEscapes>(settings), header_rows);
+  };
   return {kHasEscapes ? "TabSeparated" : "TabSeparatedRaw", "text/tab-separated-values; charset=UTF-8", make_writer,
-          make_reader};
+          make_reader, infer_columns};
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include "core/text/strings.h"
 #include "core/text/utf8.h"
 #include "expr/binder.h"
+#include "formats/inference/columns.h"
 #include "formats/input/text_reader.h"
 #include "formats/output/row_writer.h"
 #include "formats/registry.h"
@@ -177,7 +178,9 @@ void register_values(FormatRegistry& registry) {
   registry.add({.name = "Values",
                 .content_type = kPlainText,
                 .make_writer = [](const WriteRequest& request) { return std::make_unique<ValuesWriter>(request); },
-                .make_reader = [](const ReadRequest& request) { return std::make_unique<ValuesReader>(request); }});
+                .make_reader = [](const ReadRequest& request) { return std::make_unique<ValuesReader>(request); },
+                .infer_columns = [](std::string_view text,
+                                    const Settings&) { return infer_literal_columns(text, ValueSyntax::sql); }});
 }
 
 }  // namespace varve

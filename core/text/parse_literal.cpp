@@ -29,6 +29,10 @@ class LiteralParser {
   static bool is_quote(char letter) { return letter == '\'' || letter == '"'; }
   static bool is_null(std::string_view token) { return token.size() == 4 && equals_ignoring_case(token, "null"); }
 
+  static bool is_json_value(std::string_view token) {
+    return !ascii::is_letter(token[0]) || token == "true" || token == "false";
+  }
+
   bool at_end() {
     while (!text_.empty() && ascii::is_space(text_[0])) text_.remove_prefix(1);
     return text_.empty();
@@ -93,6 +97,16 @@ class LiteralParser {
     return ParseStatus::ok;
   }
 
+  // Without quotes it is a member's number, even if another member has that for a name.
+  static ParseStatus read_enum_number(const TextParser& parser, std::string_view token, VectorBuilder& into) {
+    int16_t value = 0;
+    if (parse_integer(token, {.everyday_spellings = false}, value) != ParseStatus::ok) return ParseStatus::malformed;
+    const std::vector<EnumMember>& members = parser.type_.enum_members();
+    const auto member = std::ranges::lower_bound(members, value, {}, &EnumMember::value);
+    return member != members.end() && member->value == value ? parser.parse(member->name, into)
+                                                             : ParseStatus::malformed;
+  }
+
   ParseStatus read_token(const TextParser& parser, std::string_view token, VectorBuilder& into) {
     if (token.empty()) return ParseStatus::malformed;
     if (is_quote(token[0])) {
@@ -104,7 +118,9 @@ class LiteralParser {
       return ParseStatus::ok;
     }
     if (parser.type_.is_temporal()) return read_stored_time(parser, token, into);
-    if (parser.type_.physical() == Physical::string && !is_json_) return ParseStatus::malformed;
+    if (parser.type_.is_enum()) return read_enum_number(parser, token, into);
+    if (parser.type_.physical() == Physical::string && !(is_json_ && is_json_value(token)))
+      return ParseStatus::malformed;
     return parser.parse(token, into);
   }
 

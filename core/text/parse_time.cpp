@@ -99,6 +99,11 @@ class TimeScanner {
   bool has_date() const { return number_count_ + (named_month_ != 0) == 3; }
   bool digit_follows() const { return text_.size() > 1 && ascii::is_digit(text_[1]); }
 
+  // Six digits, which no offset has.
+  bool packed_clock_follows() const {
+    return text_.size() > 6 && std::ranges::all_of(text_.substr(1, 6), ascii::is_digit);
+  }
+
   bool skip(char letter) {
     if (!text_.starts_with(letter)) return false;
     text_.remove_prefix(1);
@@ -125,7 +130,7 @@ class TimeScanner {
     if (has_clock_ && (next == '+' || next == '-')) return read_offset();
     const bool joins_date = !has_date() && (number_count_ > 0 || named_month_ != 0);
     return skip(' ') || skip(',') || (joins_date && (skip('-') || skip('/') || skip('.'))) ||
-           (has_date() && digit_follows() && (skip(':') || skip('_')));
+           (has_date() && digit_follows() && (skip(':') || skip('_') || (packed_clock_follows() && skip('-'))));
   }
 
   bool read_number() {

@@ -29,6 +29,10 @@ void register_all_functions(FunctionRegistry& registry) {
   registry.begin_family("Bits");
   register_bits(registry);
 
+  registry.begin_family("Geometry");
+  register_geometry(registry);
+  register_space_curves(registry);
+
   registry.begin_family("Random values");
   register_random(registry);
 
@@ -48,6 +52,7 @@ void register_all_functions(FunctionRegistry& registry) {
 
   registry.begin_family("Maps");
   register_maps(registry);
+  register_map_arithmetic(registry);
 
   registry.begin_family("Tuples");
   register_tuples(registry);
@@ -69,6 +74,8 @@ void register_all_functions(FunctionRegistry& registry) {
   register_string_splitting(registry);
   register_readable_numbers(registry);
   register_encodings(registry);
+  register_markup(registry);
+  register_string_distances(registry);
 
   registry.begin_family("Searching in strings");
   register_like(registry);

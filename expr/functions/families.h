@@ -38,6 +38,7 @@ void register_date_rounding(FunctionRegistry& registry);
 void register_date_arithmetic(FunctionRegistry& registry);
 void register_date_making(FunctionRegistry& registry);
 void register_date_formatting(FunctionRegistry& registry);
+void register_date_parsing(FunctionRegistry& registry);
 void register_string_basics(FunctionRegistry& registry);
 void register_like(FunctionRegistry& registry);
 void register_regex_functions(FunctionRegistry& registry);
@@ -50,6 +51,10 @@ void register_urls(FunctionRegistry& registry);
 void register_json_functions(FunctionRegistry& registry);
 void register_simple_json(FunctionRegistry& registry);
 void register_addresses(FunctionRegistry& registry);
-void register_date_parsing(FunctionRegistry& registry);
+void register_string_distances(FunctionRegistry& registry);
+void register_markup(FunctionRegistry& registry);
+void register_map_arithmetic(FunctionRegistry& registry);
+void register_geometry(FunctionRegistry& registry);
+void register_space_curves(FunctionRegistry& registry);
 
 }  // namespace varve

@@ -68,6 +68,8 @@ class DelimitedReader final : public TextReader {
         if (!layout_.has_header && !field->is_blank()) refuse_width(fields, line);
       } else if (field->kind == Field::Kind::null) {
         rows.add_null(*column);
+      } else if (field->kind == Field::Kind::json) {
+        rows.check(*column, field->text, columns()[*column].parser.parse_json(field->text, rows.values(*column)));
       } else if (!field->escaped.empty() && columns()[*column].type().is_nested()) {
         rows.add_text(*column, field->escaped);  // The escapes belong to the quoted strings inside.
       } else if (!field->text.empty() || takes_empty_text(*column, *field)) {

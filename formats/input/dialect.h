@@ -1,4 +1,4 @@
-// formats/input/dialect.h: how TabSeparated or CSV text divides into rows and fields.
+// formats/input/dialect.h: how the text of a format such as CSV divides into rows and fields.
 #pragma once
 
 #include <memory>
@@ -15,10 +15,12 @@ struct Field {
     value,
     blank,  // Nothing is written there, not even quotes.
     null,
+    json,  // A JSON value that is not a string.
   };
 
   std::string_view text;  // Without quotes and escapes.
   Kind kind = Kind::value;
+  bool is_quoted = false;
   std::string_view escaped;  // As it was written, if that has backslash escapes.
 
   bool is_blank() const { return kind == Kind::blank; }
@@ -65,6 +67,8 @@ struct Dialect {
   std::string other_delimiters;  // To try when the rows do not suit `delimiter`.
   bool blank_is_string = false;  // For a String column, a blank field is '' and not the column's default.
   bool requires_utf8 = false;
+  bool spreads_tuples = false;  // Each field of a tuple is a field of the row.
+  bool holds_json = false;
 
   uint64_t lines_to_skip = 0;
   std::string_view skip_setting;  // Its name, for errors.

@@ -74,7 +74,6 @@ void TextReader::fill(size_t bytes) {
 void TextReader::start() {
   fill(kFirstReadBytes);  // A small INSERT does not pay for a whole block.
   fill(kBlockBytes);
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   const std::string_view text = unread_.view();
   require_text(text);
   size_t skipped = text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0;

@@ -13,6 +13,8 @@
 
 namespace varve {
 
+inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+
 class TextReader : public FormatReader {
  public:
   static constexpr size_t kBlockBytes = size_t{1} << 20;

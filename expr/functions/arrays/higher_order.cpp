@@ -154,6 +154,18 @@ BoundFunction bind_sort(CallSite& call) {
           .is_costly = true};
 }
 
+// The order past the limit is not defined, so a whole sort gives a right answer.
+Bind partial(std::string_view sort) {
+  return [sort](CallSite& call) {
+    const size_t limit = call.expression(0)->is_lambda() ? 1 : 0;
+    call.require_count(limit + 2, CallSite::kAnyCount);
+    call.require_integer(limit);
+    Expressions arguments = call.expressions();
+    arguments.erase(arguments.begin() + static_cast<ptrdiff_t>(limit));
+    return replace_with(call.call(sort, std::move(arguments)));
+  };
+}
+
 void register_searches(const std::function<void(ScalarFunction)>& add) {
   add({.name = "arrayCount",
        .summary = "The number of elements for which the lambda is true.",
@@ -237,6 +249,14 @@ void register_higher_order(FunctionRegistry& registry) {
        .summary = "Cuts an array after each element for which the lambda is true.",
        .example = {"arrayReverseSplit(x -> x = 0, [1, 0, 2])", "[[1,0],[2]]"},
        .bind = rebuild(split_arrays<true>, /*nests=*/true)});
+  add({.name = "arrayPartialSort",
+       .summary = "Like arraySort, with a count before the array: at least so many elements are in order.",
+       .example = {"arrayPartialSort(1, [3, 1, 2])[1]", "1"},
+       .bind = partial("arraySort")});
+  add({.name = "arrayPartialReverseSort",
+       .summary = "Like arrayPartialSort, in descending order.",
+       .example = {"arrayPartialReverseSort(x -> -x, 1, [3, 1, 2])[1]", "1"},
+       .bind = partial("arrayReverseSort")});
   register_searches(add);
 }
 

@@ -162,6 +162,50 @@ BoundFunction bind_empty_to_single(CallSite& call) {
   return replace_with(call.call("arrayResize", {call.expression(0), length}));
 }
 
+BoundFunction bind_zip_unaligned(CallSite& call) {
+  if (call.size() == 0) return bind_zip(call);
+  Expressions lengths;
+  Expressions arrays;
+  for (size_t index = 0; index < call.size(); ++index) {
+    call.convert(index, Type::array(nullable_if_possible(element_type(call, index))));
+    lengths.push_back(call.call("arrayLength", {call.expression(index)}));
+  }
+  const ExpressionPtr longest = call.call("greatest", lengths);
+  for (const ExpressionPtr& array : call.expressions()) arrays.push_back(call.call("arrayResize", {array, longest}));
+  return replace_with(call.call("arrayZip", std::move(arrays)));
+}
+
+BoundFunction bind_replicate(CallSite& call) {
+  call.require_count(2);
+  return replace_with(
+      call.call("arrayWithConstant", {call.call("arrayLength", {call.expression(1)}), call.expression(0)}));
+}
+
+Vector list_shingles(const Batch& batch) {
+  const ArrayReader arrays(batch[0]);
+  const RowReader<int64_t> lengths(batch[1]);
+  ArrayPicker shingles(arrays.elements());
+  const Buffer offsets = Buffer::zeroed((batch.rows + 1) * sizeof(uint32_t));
+  for (size_t row = 0; row < batch.rows; ++row) {
+    if (lengths[row] < 1 || lengths[row] > arrays.length(row)) {
+      throw Error(ErrorCode::BAD_ARGUMENTS, "A shingle must be 1 to {} elements long, not {}.", arrays.length(row),
+                  lengths[row]);
+    }
+    const auto length = static_cast<uint32_t>(lengths[row]);
+    for (uint32_t start = arrays.begin(row); start + length <= arrays.end(row); ++start, shingles.end_row()) {
+      shingles.add_range(start, start + length);
+    }
+    offsets.as<uint32_t>()[row + 1] = offsets.as<uint32_t>()[row] + arrays.length(row) - length + 1;
+  }
+  return Vector::array(batch.result_type, offsets, shingles.finish(batch.result_type.element()), batch.rows);
+}
+
+BoundFunction bind_shingles(CallSite& call) {
+  call.require_count(2);
+  accept_argument(call, 1, TypeId::int64);
+  return {.result_type = Type::array(Type::array(element_type(call, 0))), .kernel = list_shingles, .can_throw = true};
+}
+
 void register_empty_arrays(FunctionRegistry& registry) {
   for (const Type element :
        {TypeId::uint8, TypeId::uint16, TypeId::uint32, TypeId::uint64, TypeId::int8, TypeId::int16, TypeId::int32,
@@ -221,6 +265,19 @@ void register_array_making(FunctionRegistry& registry) {
                 .summary = "Gives an empty array one default element.",
                 .example = {"emptyArrayToSingle(emptyArrayUInt8())", "[0]"},
                 .bind = bind_empty_to_single});
+  registry.add({.name = "arrayZipUnaligned",
+                .summary = "Like arrayZip, with NULL past the end of a shorter array.",
+                .example = {"arrayZipUnaligned([1, 2], ['a'])", "[(1,'a'),(2,NULL)]"},
+                .bind = bind_zip_unaligned});
+  registry.add({.name = "replicate",
+                .summary = "A copy of a value for each element of an array.",
+                .example = {"replicate('a', [5, 6])", "['a','a']"},
+                .bind = bind_replicate,
+                .nulls = Nulls::visible});
+  registry.add({.name = "arrayShingles",
+                .summary = "Every run of so many neighbouring elements.",
+                .example = {"arrayShingles([1, 2, 3], 2)", "[[1,2],[2,3]]"},
+                .bind = bind_shingles});
   register_empty_arrays(registry);
 }
 

@@ -1,4 +1,5 @@
 // Maps. A map is laid out as an array of (key, value) entries, so most of these are array functions underneath.
+#include "core/text/strings.h"
 #include "expr/functions/families.h"
 #include "expr/functions/typing.h"
 
@@ -66,24 +67,38 @@ BoundFunction bind_contains_value(CallSite& call) {
   return replace_with(call.call("has", {side_of(call, 0, 2), call.expression(1)}));
 }
 
-// The entries of argument 0 for which `test` of the key holds.
-ExpressionPtr filter_keys(const CallSite& call, const std::function<ExpressionPtr(const ExpressionPtr&)>& test) {
+// The entries of argument 0 for which `test` holds, of the key (field 1) or of the value (field 2).
+ExpressionPtr filter_by(const CallSite& call, int field,
+                        const std::function<ExpressionPtr(const ExpressionPtr&)>& test) {
   const ExpressionPtr entries = entries_of(call, 0);
   const ExpressionPtr entry = make_parameter(0, entries->type().element());
-  const ExpressionPtr key = call.call("tupleElement", {entry, make_literal(1)});
-  return as_map(call.call("arrayFilter", {make_lambda({entry}, test(key)), entries}));
+  const ExpressionPtr tested = call.call("tupleElement", {entry, make_literal(field)});
+  return as_map(call.call("arrayFilter", {make_lambda({entry}, test(tested)), entries}));
 }
 
 BoundFunction bind_update(CallSite& call) {
   call.require_count(2);
   const ExpressionPtr new_keys = side_of(call, 1, 1);
   const auto is_kept = [&](const ExpressionPtr& key) { return call.call("not", {call.call("has", {new_keys, key})}); };
-  return replace_with(call.call("mapConcat", {filter_keys(call, is_kept), call.expression(1)}));
+  return replace_with(call.call("mapConcat", {filter_by(call, 1, is_kept), call.expression(1)}));
 }
 
-ExpressionPtr with_keys_like(const CallSite& call) {
+ExpressionPtr entries_like(const CallSite& call, int field) {
   call.require_count(2);
-  return filter_keys(call, [&](const ExpressionPtr& key) { return call.call("like", {key, call.expression(1)}); });
+  return filter_by(call, field,
+                   [&](const ExpressionPtr& text) { return call.call("like", {text, call.expression(1)}); });
+}
+
+void register_likes(FunctionRegistry& registry, const std::string& side, int field) {
+  registry.add({.name = "mapExtract" + side + "Like",
+                .summary = fmt::format("The entries whose {}s match a LIKE pattern.", to_lower(side)),
+                .example = {"mapExtract" + side + "Like(map('ab', 'ac', 'c', 'd'), 'a%')", "{'ab':'ac'}"},
+                .bind = [field](CallSite& call) { return replace_with(entries_like(call, field)); }});
+  registry.add(
+      {.name = "mapContains" + side + "Like",
+       .summary = fmt::format("1 if any {} matches a LIKE pattern.", to_lower(side)),
+       .example = {"mapContains" + side + "Like(map('ab', 'ac'), 'a%')", "1"},
+       .bind = [field](CallSite& call) { return replace_with(call.call("notEmpty", {entries_like(call, field)})); }});
 }
 
 void register_with_lambdas(FunctionRegistry& registry) {
@@ -151,14 +166,8 @@ void register_maps(FunctionRegistry& registry) {
                 .summary = "The first map, with the entries of the second added or put in place.",
                 .example = {"mapUpdate(map('a', 1, 'b', 2), map('a', 9))", "{'b':2,'a':9}"},
                 .bind = bind_update});
-  registry.add({.name = "mapExtractKeyLike",
-                .summary = "The entries whose keys match a LIKE pattern.",
-                .example = {"mapExtractKeyLike(map('ab', 1, 'c', 2), 'a%')", "{'ab':1}"},
-                .bind = [](CallSite& call) { return replace_with(with_keys_like(call)); }});
-  registry.add({.name = "mapContainsKeyLike",
-                .summary = "1 if any key matches a LIKE pattern.",
-                .example = {"mapContainsKeyLike(map('ab', 1), 'a%')", "1"},
-                .bind = [](CallSite& call) { return replace_with(call.call("notEmpty", {with_keys_like(call)})); }});
+  register_likes(registry, "Key", 1);
+  register_likes(registry, "Value", 2);
   register_with_lambdas(registry);
 }
 

@@ -13,5 +13,6 @@ ExpressionPtr make_member(const ExpressionPtr& base, std::string_view name);
 
 // One expression for each field of a tuple.
 Expressions fields_of(const ExpressionPtr& tuple);
+ExpressionPtr reversed_tuple(const ExpressionPtr& tuple);  // The fields keep their names.
 
 }  // namespace varve

@@ -94,7 +94,8 @@ BoundFunction bind_running_sum(CallSite& call) {
 }
 
 BoundFunction bind_difference(CallSite& call) {
-  call.require_count(1);
+  if (subject_index(call) == 1)
+    return replace_with(call.call(call.name(), {call.call("arrayMap", call.expressions())}));
   const Type given = element_type(call, 0);
   if (given.is_temporal()) {
     call.convert(
@@ -166,10 +167,10 @@ void register_array_reducing(FunctionRegistry& registry) {
        .summary = "Like arrayCumSum, but a sum below 0 becomes 0.",
        .example = {"arrayCumSumNonNegative([1, -3, 2])", "[1,0,2]"},
        .bind = bind_running_sum<true>});
-  registry.add({.name = "arrayDifference",
-                .summary = "Each element minus the one before it, starting with 0.",
-                .example = {"arrayDifference([1, 4, 2])", "[0,3,-2]"},
-                .bind = bind_difference});
+  add({.name = "arrayDifference",
+       .summary = "Each element minus the one before it, starting with 0.",
+       .example = {"arrayDifference([1, 4, 2])", "[0,3,-2]"},
+       .bind = bind_difference});
 }
 
 }  // namespace varve

@@ -89,6 +89,11 @@ BoundFunction bind_tuple_names(CallSite& call) {
   return replace_with(make_constant(Type::array(TypeId::string), names));
 }
 
+BoundFunction bind_name_value_pairs(CallSite& call) {
+  const ExpressionPtr names = call.call("tupleNames", call.expressions());
+  return replace_with(call.call("arrayZip", {names, call.call("array", fields_of(call.expression(0)))}));
+}
+
 BoundFunction bind_get_subcolumn(CallSite& call) {
   call.require_count(2);
   const std::string path = call.constant_string(1);
@@ -123,6 +128,13 @@ Expressions fields_of(const ExpressionPtr& tuple) {
   return fields;
 }
 
+ExpressionPtr reversed_tuple(const ExpressionPtr& tuple) {
+  const Expressions fields = fields_of(tuple);
+  const std::vector<std::string>& names = tuple->type().field_names();
+  const ExpressionPtr reversed = make_call("tuple", {fields.rbegin(), fields.rend()});
+  return make_cast(reversed, Type::tuple(reversed->type().fields(), {names.rbegin(), names.rend()}));
+}
+
 void register_tuples(FunctionRegistry& registry) {
   registry.add({.name = "tuple",
                 .summary = "(a, b, ...): a tuple of the arguments.",
@@ -147,6 +159,10 @@ void register_tuples(FunctionRegistry& registry) {
                 .example = {"getSubcolumn([4, 5], 'size0')", "2"},
                 .bind = bind_get_subcolumn,
                 .nulls = Nulls::visible});
+  registry.add({.name = "tupleToNameValuePairs",
+                .summary = "An array with the name and the value of each of a tuple's fields.",
+                .example = {"tupleToNameValuePairs((5, 6))", "[('1',5),('2',6)]"},
+                .bind = bind_name_value_pairs});
 }
 
 }  // namespace varve

@@ -52,13 +52,14 @@ Text top_level_domain(Text url) noexcept {
   return label.empty() || ascii::is_digit(label[0]) ? Text() : label;
 }
 
-// The last two labels; or three, where the middle one is as general as the co of example.co.uk.
+// The last two labels; or three, where a general one comes before a country, as in example.co.uk.
 Text significant_domain(Text url) noexcept {
   static constexpr Text kGeneral[] = {"com", "net", "org", "co", "gov", "edu", "mil", "biz", "ac"};
   const Text host = domain_without_www(url);
   if (host.find('.') == kNotFound) return {};
   const Text rest = host.substr(0, host.rfind('.'));
-  const bool takes_three = rest.find('.') != kNotFound && std::ranges::count(kGeneral, last_label(rest)) > 0;
+  const bool takes_three =
+      rest.find('.') != kNotFound && last_label(host).size() == 2 && std::ranges::count(kGeneral, last_label(rest)) > 0;
   return {last_label(takes_three ? rest.substr(0, rest.rfind('.')) : rest).begin(), host.end()};
 }
 

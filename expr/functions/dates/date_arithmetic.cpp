@@ -24,6 +24,9 @@ class Shift {
     return scale > 0 || type.id() == TypeId::datetime64 ? time_.datetime64_type(scale) : time_.datetime_type();
   }
 
+  // Nanoseconds reach only from 1677 to 2262.
+  bool can_overflow() const { return unit_ == Unit::nanosecond || time_.type().scale() == 9; }
+
   Vector operator()(const Batch& batch) const {
     const RowReader<int64_t> counts(batch[1]);
     std::vector<int64_t> results(batch.rows);
@@ -39,7 +42,13 @@ class Shift {
     for (size_t row = 0; row < batch.rows; ++row) {
       const int64_t count = sign_ * counts[row];
       const int64_t instant = unit_ < Unit::day ? moments[row].instant : move_instant(moments[row], count);
-      results[row] = instant * per_second + moments[row].nanoseconds / nanoseconds_per_tick + count * ticks_per_unit;
+      const Int128 ticks = Int128{instant} * per_second + moments[row].nanoseconds / nanoseconds_per_tick +
+                           Int128{count} * ticks_per_unit;
+      results[row] = static_cast<int64_t>(ticks);
+      if (results[row] != ticks && can_overflow()) {
+        throw Error(ErrorCode::DECIMAL_OVERFLOW, "The moved time does not fit {}. Use fewer digits of a second",
+                    batch.result_type.name());
+      }
     }
     return store_wrapping(batch.result_type, results);
   }
@@ -68,7 +77,7 @@ Bind bind_shift(Unit unit, int64_t sign) {
     call.require_number(1);
     call.convert(1, TypeId::int64);
     const Shift shift(time, unit, sign);
-    return {.result_type = shift.result_type(), .kernel = shift};
+    return {.result_type = shift.result_type(), .kernel = shift, .can_throw = shift.can_overflow()};
   };
 }
 
@@ -105,6 +114,12 @@ int64_t whole_units_between(Unit unit, const Moment& from, const Moment& to) {
   return (months - (months > 0 && in_month < 0) + (months < 0 && in_month > 0)) / months_in(unit);
 }
 
+// On the clock of `from`, since hours start at other instants in a zone such as India's.
+int64_t hour_boundaries_between(const Moment& from, const Moment& to) {
+  const int64_t offset = from.local_seconds - from.instant;
+  return floor_divide(to.instant + offset, 3600) - floor_divide(from.local_seconds, 3600);
+}
+
 Bind bind_difference(bool counts_whole_units) {
   return [=](CallSite& call) -> BoundFunction {
     call.require_count(3, 4);
@@ -113,6 +128,7 @@ Bind bind_difference(bool counts_whole_units) {
     const TimeArgument to(call, 2, 3);
     const auto difference = [=](const Moment& first, const Moment& last) {
       if (counts_whole_units) return whole_units_between(unit, first, last);
+      if (unit == Unit::hour) return hour_boundaries_between(first, last);
       return unit_number(unit, last, to.zone()) - unit_number(unit, first, from.zone());
     };
     const auto kernel = [=](const Batch& batch) {
@@ -153,6 +169,11 @@ Bind bind_operator(const char* name) {
     call.require_count(2);
     return replace_with(call.call(name, call.expressions()));
   };
+}
+
+BoundFunction bind_time_diff(CallSite& call) {
+  call.require_count(2);
+  return replace_with(call.call("dateDiff", {make_literal("second"), call.expression(0), call.expression(1)}));
 }
 
 struct UnitExample {
@@ -223,6 +244,10 @@ void register_date_arithmetic(FunctionRegistry& registry) {
                 .summary = "The seconds since 1970 in UTC.",
                 .example = {"toUnixTimestamp('2021-03-31 12:00:00', 'UTC')", "1617192000"},
                 .bind = bind_unix_timestamp});
+  registry.add({.name = "timeDiff",
+                .summary = "The seconds from one time to another.",
+                .example = {"timeDiff(toDateTime(10), toDateTime(70))", "60"},
+                .bind = bind_time_diff});
 }
 
 }  // namespace varve

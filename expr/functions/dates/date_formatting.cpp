@@ -1,6 +1,9 @@
 // Dates and times as text in a layout of the user's.
+#include <algorithm>
+
 #include "core/text/strings.h"
 #include "core/text/write_scalar.h"
+#include "expr/functions/dates/joda_layout.h"
 #include "expr/functions/dates/time_argument.h"
 #include "expr/functions/dates/weeks.h"
 #include "expr/functions/families.h"
@@ -9,9 +12,11 @@
 namespace varve {
 namespace {
 
-// Writes one moment by MySQL's specifiers.
+// Writes one moment by MySQL's specifiers, or by Joda's.
 class TimeFormatter {
  public:
+  static constexpr std::string_view kJodaLetters = "aCdDeEGhHkKmMsSwxyYz";
+
   TimeFormatter(const Moment& moment, std::string& out)
       : moment_(moment), day_(moment.day()), date_(civil_date(day_)), hour_(moment.second_of_day() / 3600), out_(out) {}
 
@@ -29,7 +34,45 @@ class TimeFormatter {
     }
   }
 
+  void write(const JodaLayout& layout, const TimeZone& zone) {
+    for (const auto& [letter, count, text] : layout) {
+      switch (letter) {
+        case '\0': out_ += text; break;
+        case 'a': write("%p"); break;
+        case 'E': write(count < 4 ? "%a" : "%W"); break;
+        case 'G': out_ += count < 4 ? "AD" : "Anno Domini"; break;
+        case 'M': count < 3 ? write_number(date_.month, count) : write(count == 3 ? "%b" : "%M"); break;
+        case 'S':
+          write_number(moment_.nanoseconds, 9);
+          out_.resize(out_.size() - 9 + count, '0');
+          break;
+        case 'y':
+        case 'Y': write_number(count == 2 ? date_.year % 100 : date_.year, count); break;
+        case 'z': out_ += zone.name(); break;
+        default: write_number(joda_number(letter), count);
+      }
+    }
+  }
+
  private:
+  uint32_t joda_number(char letter) const {
+    switch (letter) {
+      case 'C': return date_.year / 100;
+      case 'd': return date_.day;
+      case 'D': return day_of_year(day_);
+      case 'e': return weekday(day_);
+      case 'h': return (hour_ + 11) % 12 + 1;
+      case 'H': return hour_;
+      case 'k': return (hour_ + 23) % 24 + 1;
+      case 'K': return hour_ % 12;
+      case 'm': return moment_.second_of_day() / 60 % 60;
+      case 's': return moment_.second_of_day() % 60;
+      case 'w': return kIsoWeeks.week_of(day_);
+      case 'x': return kIsoWeeks.year_of(day_);
+      default: VARVE_UNREACHABLE();
+    }
+  }
+
   void write_number(uint64_t value, size_t digits) { append_padded(value, digits, out_); }
 
   bool write_date_field(char specifier) {
@@ -96,16 +139,13 @@ class TimeFormatter {
   std::string& out_;
 };
 
-BoundFunction format_as(const TimeArgument& time, const std::string& layout, bool drops_leading_zeros = false) {
-  std::string trial;
-  TimeFormatter({}, trial).write(layout);  // A bad layout fails now, so no row can.
+BoundFunction format_with(const TimeArgument& time, const std::function<void(const Moment&, std::string&)>& write) {
   const auto kernel = [=](const Batch& batch) {
     VectorBuilder result(batch.result_type, batch.rows);
     std::string text;
     for (const Moment& moment : time.moments(batch)) {
       text.clear();
-      TimeFormatter(moment, text).write(layout);
-      if (drops_leading_zeros) text.erase(0, std::min(text.find_first_not_of('0'), text.size() - 1));
+      write(moment, text);
       result.append_string(text);
     }
     return result.finish();
@@ -113,16 +153,38 @@ BoundFunction format_as(const TimeArgument& time, const std::string& layout, boo
   return {.result_type = TypeId::string, .kernel = kernel, .is_costly = true};
 }
 
+BoundFunction format_as(const TimeArgument& time, const std::string& layout, bool drops_leading_zeros = false) {
+  std::string trial;
+  TimeFormatter({}, trial).write(layout);  // A bad layout fails now, so no row can.
+  return format_with(time, [=](const Moment& moment, std::string& text) {
+    TimeFormatter(moment, text).write(layout);
+    if (drops_leading_zeros) text.erase(0, std::min(text.find_first_not_of('0'), text.size() - 1));
+  });
+}
+
 BoundFunction bind_format(CallSite& call) {
   call.require_count(2, 3);
   return format_as(TimeArgument(call, 0, 2), call.constant_string(1));
 }
 
+BoundFunction bind_joda_format(CallSite& call) {
+  call.require_count(2, 3);
+  const TimeArgument time(call, 0, 2);
+  const JodaLayout layout = parse_joda_layout(call.constant_string(1), TimeFormatter::kJodaLetters);
+  if (std::ranges::any_of(layout, [](const JodaPiece& piece) { return piece.letter == 'z' && piece.count < 4; })) {
+    throw Error(ErrorCode::NOT_IMPLEMENTED, "A zone's short name is not implemented. Write zzzz for its full name");
+  }
+  return format_with(time, [layout, &zone = time.zone()](const Moment& moment, std::string& text) {
+    TimeFormatter(moment, text).write(layout, zone);
+  });
+}
+
+template <auto kBindFormat>
 BoundFunction bind_from_unix_timestamp(CallSite& call) {
   call.require_count(1, 3);
   if (call.size() == 1) return replace_with(call.call("toDateTime", call.expressions()));
   if (call.type(0).is_integer()) call.convert(0, TypeId::datetime);
-  return bind_format(call);
+  return kBindFormat(call);
 }
 
 BoundFunction bind_date_name(CallSite& call) {
@@ -157,7 +219,7 @@ void register_date_formatting(FunctionRegistry& registry) {
                 .ignores_case = true,
                 .summary = "A DateTime from seconds since 1970; or, given a layout, its text.",
                 .example = {"fromUnixTimestamp(3600, '%F %T', 'UTC')", "1970-01-01 01:00:00"},
-                .bind = bind_from_unix_timestamp});
+                .bind = bind_from_unix_timestamp<bind_format>});
   registry.add({.name = "dateName",
                 .ignores_case = true,
                 .summary = "A named part of a time, as text.",
@@ -168,6 +230,15 @@ void register_date_formatting(FunctionRegistry& registry) {
                 .summary = "The English name of the month.",
                 .example = {"monthName(toDate('2021-08-19'))", "August"},
                 .bind = bind_month_name});
+  registry.add(
+      {.name = "formatDateTimeInJodaSyntax",
+       .summary = "Writes a time in a layout with Joda's letters.",
+       .example = {"formatDateTimeInJodaSyntax(toDate('2021-08-19'), 'EEE d MMMM yyyy')", "Thu 19 August 2021"},
+       .bind = bind_joda_format});
+  registry.add({.name = "fromUnixTimestampInJodaSyntax",
+                .summary = "Like fromUnixTimestamp, with Joda's letters.",
+                .example = {"fromUnixTimestampInJodaSyntax(3600, 'HH:mm', 'UTC')", "01:00"},
+                .bind = bind_from_unix_timestamp<bind_joda_format>});
 }
 
 }  // namespace varve

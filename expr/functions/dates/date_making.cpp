@@ -103,17 +103,67 @@ BoundFunction bind_make_date(CallSite& call) {
   return {type, row_kernel([=](int32_t year, int32_t month, int32_t day) { return fit(make_day(year, month, day)); })};
 }
 
+// Fields that name no time give the first second of all, and a year that is too late the last.
+int64_t make_local_seconds(int32_t year, int32_t month, int32_t day, int32_t hour, int32_t minute, int32_t second) {
+  const bool is_clock = std::min({hour, minute, second}) >= 0 && std::max({hour, minute, second}) <= 99;
+  if (!is_clock || year < 0 || month < 1 || month > 12 || day < 1 || day > 31) return kFirstSecond;
+  return year > 9999 ? kLastSecond : make_day(year, month, day) * kSecondsPerDay + hour * 3600 + minute * 60 + second;
+}
+
 BoundFunction bind_make_datetime(CallSite& call) {
   call.require_count(6, 7);
   accept_fields(call, 6);
   const Type type = Type::datetime(zone_argument(call, 6));
   const auto make = [&zone = type.time_zone()](int32_t year, int32_t month, int32_t day, int32_t hour, int32_t minute,
                                                int32_t second) {
-    const int64_t local =
-        make_day(year, month, day) * kSecondsPerDay + hour * int64_t{3600} + minute * int64_t{60} + second;
+    const int64_t local = make_local_seconds(year, month, day, hour, minute, second);
     return static_cast<uint32_t>(std::clamp<int64_t>(zone.to_instant(local), 0, UINT32_MAX));
   };
   return {type, row_kernel(make)};
+}
+
+BoundFunction bind_make_datetime64(CallSite& call) {
+  call.require_count(6, 9);
+  if (call.size() == 6) call.append(make_literal(0));
+  accept_fields(call, 7);
+  const Type type = datetime64_arguments(call, 7);
+  const auto make = [&zone = type.time_zone(), per_second = kTicksPerSecond[type.scale()]](
+                        int32_t year, int32_t month, int32_t day, int32_t hour, int32_t minute, int32_t second,
+                        int32_t fraction) {
+    const int64_t local = std::clamp(make_local_seconds(year, month, day, hour, minute, second),
+                                     kFirstDay * kSecondsPerDay, (kLastDay + 1) * kSecondsPerDay - 1);
+    const Int128 ticks = Int128{zone.to_instant(local)} * per_second + std::clamp<int64_t>(fraction, 0, per_second - 1);
+    if (ticks <= INT64_MAX) return static_cast<int64_t>(ticks);
+    throw Error(ErrorCode::DECIMAL_OVERFLOW, "The year {} does not fit a DateTime64(9). Use fewer digits of a second",
+                year);
+  };
+  return {.result_type = type, .kernel = row_kernel(make), .can_throw = true};
+}
+
+// Calls `maker` with the fields of a number such as 20210819, all but the first of two digits, and any other arguments.
+Bind from_packed_fields(const char* maker, size_t fields) {
+  return [=](CallSite& call) {
+    call.require_count(1, fields > 3 ? 2 : 1);
+    call.require_number(0);
+    Expressions arguments = call.expressions();
+    arguments[0] = call.call("toInt64", {arguments[0]});
+    for (size_t field = 1; field < fields; ++field) {
+      arguments.insert(arguments.begin() + 1, call.call("modulo", {arguments[0], make_literal(100)}));
+      arguments[0] = call.call("intDiv", {arguments[0], make_literal(100)});
+    }
+    return replace_with(call.call(maker, std::move(arguments)));
+  };
+}
+
+template <typename Stored, TypeId kType>
+BoundFunction bind_from_day_number(CallSite& call) {
+  call.require_count(1);
+  accept_argument(call, 0, TypeId::int64);
+  const auto make = [](int64_t days) {
+    if (days < 0) throw Error(ErrorCode::ARGUMENT_OUT_OF_BOUND, "The days since the year 0 cannot be {}", days);
+    return static_cast<Stored>(days + day_of({0, 1, 1}));
+  };
+  return {.result_type = kType, .kernel = row_kernel(make), .can_throw = true};
 }
 
 void register_clock(FunctionRegistry& registry) {
@@ -127,6 +177,14 @@ void register_clock(FunctionRegistry& registry) {
        .summary = "When the statement started.",
        .example = {"toTypeName(now())", "DateTime"},
        .bind = bind_now});
+  add({.name = "UTCTimestamp",
+       .aliases = {"UTC_timestamp"},
+       .summary = "When the statement started, in UTC.",
+       .example = {"timezoneOf(UTCTimestamp())", "UTC"},
+       .bind = [](CallSite& call) {
+         call.require_count(0);
+         return replace_with(call.call("now", {make_literal("UTC")}));
+       }});
   add({.name = "now64",
        .summary = "When the statement started, with a fraction of a second.",
        .example = {"toTypeName(now64(6))", "DateTime64(6)"},
@@ -190,6 +248,32 @@ void register_date_making(FunctionRegistry& registry) {
                 .summary = "A DateTime from its six fields.",
                 .example = {"makeDateTime(2021, 8, 19, 13, 47, 29)", "2021-08-19 13:47:29"},
                 .bind = bind_make_datetime});
+  registry.add({.name = "makeDateTime64",
+                .summary = "A DateTime64 from six fields, and then perhaps a fraction, a scale and a zone.",
+                .example = {"makeDateTime64(2021, 8, 19, 13, 47, 29, 5, 2)", "2021-08-19 13:47:29.05"},
+                .bind = bind_make_datetime64});
+  registry.add({.name = "YYYYMMDDToDate",
+                .summary = "The reverse of toYYYYMMDD.",
+                .example = {"YYYYMMDDToDate(20210819)", "2021-08-19"},
+                .bind = from_packed_fields("makeDate", 3)});
+  registry.add({.name = "YYYYMMDDToDate32",
+                .summary = "Like YYYYMMDDToDate, for a Date32.",
+                .example = {"YYYYMMDDToDate32(19210819)", "1921-08-19"},
+                .bind = from_packed_fields("makeDate32", 3)});
+  registry.add({.name = "YYYYMMDDhhmmssToDateTime",
+                .summary = "The reverse of toYYYYMMDDhhmmss.",
+                .example = {"YYYYMMDDhhmmssToDateTime(20210819134729)", "2021-08-19 13:47:29"},
+                .bind = from_packed_fields("makeDateTime", 6)});
+  registry.add({.name = "fromDaysSinceYearZero",
+                .aliases = {"FROM_DAYS"},
+                .ignores_case = true,
+                .summary = "The reverse of toDaysSinceYearZero.",
+                .example = {"fromDaysSinceYearZero(738386)", "2021-08-19"},
+                .bind = bind_from_day_number<uint16_t, TypeId::date>});
+  registry.add({.name = "fromDaysSinceYearZero32",
+                .summary = "Like fromDaysSinceYearZero, for a Date32.",
+                .example = {"fromDaysSinceYearZero32(693961)", "1900-01-01"},
+                .bind = bind_from_day_number<int32_t, TypeId::date32>});
 }
 
 }  // namespace varve

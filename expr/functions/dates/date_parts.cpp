@@ -13,6 +13,7 @@ constexpr uint8_t quarter(int32_t day) { return quarter_of(day); }
 constexpr uint8_t month(int32_t day) { return civil_date(day).month; }
 constexpr uint8_t day_of_month(int32_t day) { return civil_date(day).day; }
 constexpr uint16_t day_in_year(int32_t day) { return day_of_year(day); }
+constexpr uint8_t month_length(int32_t day) { return days_in_month(civil_date(day).year, civil_date(day).month); }
 constexpr uint16_t iso_year(int32_t day) { return kIsoWeeks.year_of(day); }
 constexpr uint8_t iso_week(int32_t day) { return kIsoWeeks.week_of(day); }
 constexpr uint32_t days_since_year_zero(int32_t day) { return day - day_of({0, 1, 1}); }
@@ -24,6 +25,8 @@ constexpr uint8_t minute(uint32_t second_of_day) { return second_of_day / 60 % 6
 constexpr uint8_t second(uint32_t second_of_day) { return second_of_day % 60; }
 
 constexpr uint16_t millisecond(const Moment& moment) { return moment.nanoseconds / 1'000'000; }
+constexpr uint32_t microsecond(const Moment& moment) { return moment.nanoseconds / 1000; }
+constexpr uint32_t nanosecond(const Moment& moment) { return moment.nanoseconds; }
 uint64_t yyyymmddhhmmss(const Moment& moment) {
   const uint32_t time = moment.second_of_day();
   return uint64_t{yyyymmdd(moment.day())} * 1'000'000 + hour(time) * 10'000 + minute(time) * 100 + second(time);
@@ -124,6 +127,7 @@ void register_date_parts(FunctionRegistry& registry) {
   add(registry, "toMonth", {"MONTH"}, "The month, from 1 to 12.", "8", bind_day_field<month>);
   add(registry, "toDayOfMonth", {"DAY", "DAYOFMONTH"}, "The day of the month.", "19", bind_day_field<day_of_month>);
   add(registry, "toDayOfYear", {"DAYOFYEAR"}, "The day of the year, from 1.", "231", bind_day_field<day_in_year>);
+  add(registry, "toDaysInMonth", {}, "The number of days in the month.", "31", bind_day_field<month_length>);
   add(registry, "toISOYear", {}, "The year that the ISO week belongs to.", "2021", bind_day_field<iso_year>);
   add(registry, "toISOWeek", {}, "The ISO week, from 1 to 53.", "33", bind_day_field<iso_week>);
   add(registry, "toDaysSinceYearZero", {"TO_DAYS"}, "The days since 0000-01-01.", "738386",
@@ -137,6 +141,10 @@ void register_date_parts(FunctionRegistry& registry) {
   add(registry, "toSecond", {"SECOND"}, "The second of the minute.", "29", bind_time_field<second>);
   add(registry, "toMillisecond", {"MILLISECOND"}, "The millisecond of the second.", "0",
       bind_time_field<millisecond, &TimeArgument::moments>);
+  add(registry, "toMicrosecond", {}, "The microsecond of the second.", "0",
+      bind_time_field<microsecond, &TimeArgument::moments>);
+  add(registry, "toNanosecond", {}, "The nanosecond of the second.", "0",
+      bind_time_field<nanosecond, &TimeArgument::moments>);
   add(registry, "timezoneOffset", {"timeZoneOffset"}, "How many seconds the zone is ahead of UTC at that time.", "0",
       bind_time_field<utc_offset, &TimeArgument::moments>);
 

@@ -1,9 +1,11 @@
 // Rounding a date or a time down to the start of a period.
 #include <algorithm>
 
+#include "expr/functions/arrays/access.h"
 #include "expr/functions/dates/time_argument.h"
 #include "expr/functions/dates/weeks.h"
 #include "expr/functions/families.h"
+#include "expr/row_kernel.h"
 
 namespace varve {
 namespace {
@@ -113,14 +115,38 @@ Bind bind_other_day(int64_t (*pick)(int32_t day)) {
   };
 }
 
+// The origin plus as many whole periods as have passed since, in the argument's own type.
+BoundFunction bind_period_from_origin(CallSite& call, Period period) {
+  call.require(2, call.type(2).id() == call.type(0).id(), "of the same type as argument 1");
+  const TimeArgument time(call, 0, 3);
+  if (period.unit < Unit::day) time.require_time(call);
+  const unsigned scale = std::max({time.type().scale(), call.type(2).scale(), scale_for(period.unit)});
+  if (time.has_time()) {
+    const bool is_precise = scale > 0 || time.type().id() == TypeId::datetime64;
+    for (const size_t index : {0, 2})
+      call.convert(index, is_precise ? time.datetime64_type(scale) : time.datetime_type());
+  }
+  const ExpressionPtr origin = call.expression(2);
+  const std::string unit(interval_unit_name(period.unit));
+  const ExpressionPtr elapsed = call.call("age", {make_literal(unit), origin, call.expression(0)});
+  const ExpressionPtr rest = call.call("modulo", {elapsed, make_literal(period.count)});
+  const ExpressionPtr is_early =
+      call.call("throwIf", {call.call("less", {call.expression(0), origin}),
+                            make_literal("The origin of toStartOfInterval is after the time. Give an earlier origin")});
+  const ExpressionPtr units = call.call("plus", {call.call("minus", {elapsed, rest}), is_early});
+  return replace_with(call.call("add" + unit + "s", {origin, units}));
+}
+
+// f(time, interval[, origin][, zone]).
 BoundFunction bind_start_of_interval(CallSite& call) {
-  call.require_count(2, 3);
+  call.require_count(2, 4);
   call.require(1, call.type(1).id() == TypeId::interval, "an interval");
   const Period period{call.type(1).interval_unit(), call.constant(1).as<int64_t>()};
   if (period.count <= 0 || period.count > INT32_MAX) {
     throw Error(ErrorCode::ARGUMENT_OUT_OF_BOUND, "The interval of toStartOfInterval must be 1 to {} units, not {}",
                 INT32_MAX, period.count);
   }
+  if (call.size() == 4 || (call.size() == 3 && !call.type(2).is_string())) return bind_period_from_origin(call, period);
   return bind_period(call, TimeArgument(call, 0, 2), period);
 }
 
@@ -129,6 +155,46 @@ BoundFunction bind_date_trunc(CallSite& call) {
   const TimeArgument time(call, 1, 2);
   const bool is_extended = time.type().id() == TypeId::date32 || time.type().id() == TypeId::datetime64;
   return bind_period(call, time, {unit_argument(call, 0)}, is_extended);
+}
+
+// The arguments are ticks of the result's elements: a start, a duration and the size of a slot.
+Vector list_slots(const Batch& batch) {
+  const RowReader<int64_t> starts(batch[0]);
+  const RowReader<int64_t> durations(batch[1]);
+  const RowReader<int64_t> sizes(batch[2]);
+  VectorBuilder slots(Type::array(TypeId::int64), batch.rows);
+  for (size_t row = 0; row < batch.rows; ++row, slots.end_row()) {
+    if (sizes[row] <= 0 || durations[row] < 0) {
+      throw Error(ErrorCode::ILLEGAL_COLUMN, "timeSlots needs a duration of 0 or more, and slots longer than 0");
+    }
+    const int64_t first = round_down(starts[row], sizes[row]);
+    const Int128 count = (Int128{starts[row]} + durations[row] - first) / sizes[row] + 1;
+    require_element_count(slots.elements().size() + count);
+    for (int64_t slot = 0; slot < count; ++slot) slots.elements().append(first + slot * sizes[row]);
+  }
+  const Vector arrays = slots.finish();
+  const std::span<const int64_t> ticks = arrays.elements().values<int64_t>();
+  return with_elements(arrays, batch.result_type,
+                       store_saturating(batch.result_type.element(), {ticks.begin(), ticks.end()}));
+}
+
+BoundFunction bind_time_slots(CallSite& call) {
+  constexpr unsigned kHalfHour = 1800;
+  constexpr unsigned kTickDigits = 18;
+  call.require_count(2, 3);
+  if (call.size() == 2) call.append(make_literal(kHalfHour));
+  const TimeArgument time(call, 0, 3);
+  time.require_time(call);
+  const unsigned scale = std::max({call.type(0).scale(), call.type(1).scale(), call.type(2).scale()});
+  const Type precise = time.datetime64_type(scale);
+  call.convert(0, precise);
+  for (const size_t index : {1, 2}) {
+    call.require_number(index);
+    call.convert(index, Type::decimal(kTickDigits, scale));
+  }
+  const bool is_precise = scale > 0 || time.type().id() == TypeId::datetime64;
+  return {
+      .result_type = Type::array(is_precise ? precise : time.datetime_type()), .kernel = list_slots, .can_throw = true};
 }
 
 }  // namespace
@@ -167,7 +233,9 @@ void register_date_rounding(FunctionRegistry& registry) {
   add("toStartOfNanosecond", "whole nanoseconds", "2021-08-19 13:47:29.678000000",
       bind_start_of_fraction(Unit::nanosecond));
   registry.add({.name = "toStartOfInterval",
-                .summary = "Rounds down to a multiple of an interval.",
+                .aliases = {"date_bin", "time_bucket"},
+                .ignores_case = true,
+                .summary = "Rounds down to a multiple of an interval, counted from an origin if one follows.",
                 .example = {"toStartOfInterval(" + sample + ", INTERVAL 20 MINUTE)", "2021-08-19 13:40:00"},
                 .bind = bind_start_of_interval});
   registry.add({.name = "dateTrunc",
@@ -176,6 +244,11 @@ void register_date_rounding(FunctionRegistry& registry) {
                 .summary = "Rounds down to the start of a named unit.",
                 .example = {"dateTrunc('month', toDate('2021-08-19'))", "2021-08-01"},
                 .bind = bind_date_trunc});
+  registry.add(
+      {.name = "timeSlots",
+       .summary = "The starts of the slots, of so many seconds or half an hour, that a start and a duration touch.",
+       .example = {"timeSlots(toDateTime(90, 'UTC'), 40, 60)", "['1970-01-01 00:01:00','1970-01-01 00:02:00']"},
+       .bind = bind_time_slots});
 }
 
 }  // namespace varve

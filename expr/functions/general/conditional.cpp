@@ -48,6 +48,13 @@ BoundFunction bind_multi_if(CallSite& call) {
 
 BoundFunction bind_if(CallSite& call) {
   call.require_count(3);
+  // Beside a String, a FixedString keeps the zeros at its end, which a cast would drop.
+  for (const size_t index : {1, 2}) {
+    if (call.is_constant(0) || call.type(index).id() != TypeId::fixed_string ||
+        call.type(3 - index).id() != TypeId::string)
+      continue;
+    call.replace(index, call.call("reinterpretAsString", {call.expression(index)}));
+  }
   return bind_multi_if(call);
 }
 

@@ -1,10 +1,18 @@
 // Reading the bytes of a value as another type.
+#include <algorithm>
+
 #include "core/vector/binary.h"
 #include "expr/functions/families.h"
 #include "sql/parser.h"
 
 namespace varve {
 namespace {
+
+// ClickHouse keeps an IPv6 address in network order, and a UUID with its first half first. It undoes itself.
+void reorder(TypeId type, std::string& bytes) {
+  if (type == TypeId::ipv6) std::ranges::reverse(bytes);
+  if (type == TypeId::uuid) std::ranges::rotate(bytes, bytes.begin() + sizeof(uint64_t));
+}
 
 // The bytes of a value as they lie in memory, cut or padded with zeros to fit the target.
 Vector reinterpret_bytes(const Batch& batch) {
@@ -16,12 +24,14 @@ Vector reinterpret_bytes(const Batch& batch) {
   std::string bytes;
   for (size_t row = 0; row < batch.rows; ++row) {
     bytes = is_text ? source.values<StringRef>()[row].view() : source.data().view().substr(row * width, width);
+    reorder(source.type().id(), bytes);
     if (target.id() == TypeId::string) {
       bytes.resize(is_text ? bytes.size() : bytes.find_last_not_of('\0') + 1);
       result.append_string(bytes);
       continue;
     }
     bytes.resize(target.is_string() ? target.fixed_length() : target.width());
+    reorder(target.id(), bytes);
     ByteReader reader(bytes);
     read_binary(reader, result);
   }

@@ -155,8 +155,12 @@ uint32_t xx32(std::string_view bytes) { return XXH32(bytes.data(), bytes.size(),
 uint64_t xx64(std::string_view bytes) { return XXH64(bytes.data(), bytes.size(), 0); }
 uint64_t xx3(std::string_view bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
 
-uint32_t crc32(std::string_view bytes) noexcept {
-  boost::crc_32_type checksum;
+using PlainCrc32 = boost::crc_optimal<32, 0x04C11DB7, 0, 0, true, true>;
+using PlainCrc64 = boost::crc_optimal<64, 0x42F0E1EBA9EA3693, 0, 0, true, true>;
+
+template <typename Result, typename Checksum>
+Result crc(std::string_view bytes) noexcept {
+  Checksum checksum;
   checksum.process_bytes(bytes.data(), bytes.size());
   return checksum.checksum();
 }
@@ -166,6 +170,8 @@ int32_t java_hash(std::string_view bytes) noexcept {
   for (const char byte : bytes) hash = 31 * hash + static_cast<int8_t>(byte);
   return hash;
 }
+
+int32_t hive_hash(std::string_view bytes) noexcept { return java_hash(bytes) & INT32_MAX; }
 
 // Lamping and Veach, "A Fast, Minimal Memory, Consistent Hash Algorithm", 2014.
 int32_t jump_bucket(uint64_t key, int64_t buckets) {
@@ -237,6 +243,7 @@ void register_digests(FunctionRegistry& registry) {
   add("SHA256", EVP_sha256(), "CA978112");
   add("SHA384", EVP_sha384(), "54A59B9F");
   add("SHA512", EVP_sha512(), "1F40FC92");
+  add("SHA512_256", EVP_sha512_256(), "455E5188");
 }
 
 }  // namespace
@@ -256,7 +263,7 @@ void register_hashes(FunctionRegistry& registry) {
                 .ignores_case = true,
                 .summary = "The CRC-32 of a string, as zlib computes it.",
                 .example = {"CRC32('a')", "3904355907"},
-                .bind = row_function<crc32>()});
+                .bind = row_function<crc<uint32_t, boost::crc_32_type>>()});
   registry.add({.name = "javaHash",
                 .summary = "Java's hashCode() of an ASCII string.",
                 .example = {"javaHash('ab')", "3105"},
@@ -265,6 +272,20 @@ void register_hashes(FunctionRegistry& registry) {
                 .summary = "Assigns a key to one of n buckets, so that few keys move when n grows.",
                 .example = {"jumpConsistentHash(1, 10)", "6"},
                 .bind = row_function<jump_bucket>()});
+  registry.add({.name = "CRC32IEEE",
+                .ignores_case = true,
+                .summary = "The CRC-32 of a string, starting from 0 and not inverted.",
+                .example = {"CRC32IEEE('a')", "984961486"},
+                .bind = row_function<crc<uint32_t, PlainCrc32>>()});
+  registry.add({.name = "CRC64",
+                .ignores_case = true,
+                .summary = "The CRC-64 of a string, with ECMA's polynomial.",
+                .example = {"CRC64('a')", "3219832958944941148"},
+                .bind = row_function<crc<uint64_t, PlainCrc64>>()});
+  registry.add({.name = "hiveHash",
+                .summary = "javaHash without its sign bit, as in Hive before 3.0.",
+                .example = {"hiveHash('ab')", "3105"},
+                .bind = row_function<hive_hash>()});
 }
 
 }  // namespace varve

@@ -7,6 +7,7 @@
 #include "expr/evaluation/masks.h"
 #include "expr/functions/families.h"
 #include "expr/functions/numbers/elementwise.h"
+#include "expr/functions/numbers/string_bits.h"
 #include "expr/row_kernel.h"
 
 namespace varve {
@@ -39,6 +40,20 @@ Bind bitwise(Operation operation) {
   return [kernel](CallSite& call) { return BoundFunction{.result_type = accept_pair(call), .kernel = kernel}; };
 }
 
+// Binds with `of_strings` if the first argument is a string.
+Bind or_strings(Bind of_integers, Bind of_strings) {
+  return [of_integers = std::move(of_integers), of_strings = std::move(of_strings)](CallSite& call) {
+    return call.type(0).is_string() ? of_strings(call) : of_integers(call);
+  };
+}
+
+template <typename Operation>
+Bind logical() {
+  return or_strings(bitwise(Operation()), [](CallSite& call) {
+    return bind_bytewise(call, [](char left, char right) { return static_cast<char>(Operation()(left, right)); });
+  });
+}
+
 // Throws `code` unless every bit position is from 0 to `last`.
 void check_positions(const Vector& positions, Int128 last, ErrorCode code) {
   const Vector& values = positions.base();
@@ -48,6 +63,7 @@ void check_positions(const Vector& positions, Int128 last, ErrorCode code) {
 
 template <bool kLeft>
 BoundFunction bind_shift(CallSite& call) {
+  if (call.type(0).is_string()) return bind_string_shift(call, kLeft);
   const bool may_be_negative = call.type(1).is_signed();
   const auto kernel = [may_be_negative](const Batch& batch) {
     if (may_be_negative)
@@ -145,10 +161,11 @@ void register_bit_tests(FunctionRegistry& registry) {
                 .summary = "1 if the bit at any of the positions is set.",
                 .example = {"bitTestAny(5, 0, 1)", "1"},
                 .bind = test_several("or")});
-  registry.add({.name = "bitCount",
-                .summary = "The number of bits that are set.",
-                .example = {"bitCount(7)", "3"},
-                .bind = of_bits(TypeId::uint8, [](auto bits) { return count_ones(bits); })});
+  registry.add(
+      {.name = "bitCount",
+       .summary = "The number of bits that are set.",
+       .example = {"bitCount(7)", "3"},
+       .bind = or_strings(of_bits(TypeId::uint8, [](auto bits) { return count_ones(bits); }), bind_string_bit_count)});
   registry.add({.name = "bitHammingDistance",
                 .summary = "The number of bits in which two integers differ.",
                 .example = {"bitHammingDistance(1, 2)", "2"},
@@ -169,19 +186,19 @@ void register_bits(FunctionRegistry& registry) {
   registry.add({.name = "bitAnd",
                 .summary = "The bits that are set in both integers.",
                 .example = {"bitAnd(6, 3)", "2"},
-                .bind = bitwise(std::bit_and())});
+                .bind = logical<std::bit_and<>>()});
   registry.add({.name = "bitOr",
                 .summary = "The bits that are set in either integer.",
                 .example = {"bitOr(6, 3)", "7"},
-                .bind = bitwise(std::bit_or())});
+                .bind = logical<std::bit_or<>>()});
   registry.add({.name = "bitXor",
                 .summary = "The bits in which two integers differ.",
                 .example = {"bitXor(6, 3)", "5"},
-                .bind = bitwise(std::bit_xor())});
+                .bind = logical<std::bit_xor<>>()});
   registry.add({.name = "bitNot",
                 .summary = "Flips every bit.",
                 .example = {"bitNot(1)", "254"},
-                .bind = of_bits({}, []<typename T>(T bits) -> T { return ~bits; })});
+                .bind = or_strings(of_bits({}, []<typename T>(T bits) -> T { return ~bits; }), bind_string_not)});
   registry.add({.name = "bitShiftLeft",
                 .summary = "Moves the bits up, within the type of the wider argument.",
                 .example = {"bitShiftLeft(3, 2)", "12"},

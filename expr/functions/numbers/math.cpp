@@ -134,7 +134,8 @@ void register_classification(FunctionRegistry& registry) {
   registry.add({.name = "ifNotFinite",
                 .summary = "The first argument, or the second where the first is infinite or NaN.",
                 .example = {"ifNotFinite(0 / 0, 7)", "7"},
-                .bind = bind_if_not_finite});
+                .bind = bind_if_not_finite,
+                .nulls = Nulls::visible});
   registry.add({.name = "widthBucket",
                 .aliases = {"width_bucket"},
                 .ignores_case = true,

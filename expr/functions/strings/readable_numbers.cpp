@@ -48,7 +48,12 @@ std::vector<Span> spans_between(IntervalUnit largest, IntervalUnit smallest) {
 }
 
 void append_duration(double seconds, const std::vector<Span>& spans, std::string& out) {
-  if (!(std::abs(seconds) < 1e27)) return append_float(seconds, out);
+  if (!std::isfinite(seconds)) return append_float(seconds, out);
+  if (std::abs(seconds) >= 1e27) {
+    append_float(seconds / (static_cast<double>(spans[0].nanoseconds) / kNanosecondsPerSecond), out);
+    out += " " + to_lower(interval_unit_name(spans[0].unit)) + "s";
+    return;
+  }
   double whole = 0;
   const double fraction = std::modf(std::abs(seconds), &whole);
   Int128 rest = static_cast<Int128>(whole) * kNanosecondsPerSecond + std::llround(fraction * kNanosecondsPerSecond);
@@ -56,7 +61,7 @@ void append_duration(double seconds, const std::vector<Span>& spans, std::string
   for (const Span& span : spans) {
     const Int128 count = rest / span.nanoseconds;
     rest %= span.nanoseconds;
-    const bool is_last_whole_unit = span.unit <= IntervalUnit::second || &span == &spans.back();
+    const bool is_last_whole_unit = span.unit == IntervalUnit::second || &span == &spans.back();
     if (count == 0 && !(parts.empty() && is_last_whole_unit)) continue;
     append_integer(count, parts.emplace_back());
     parts.back() += " " + to_lower(interval_unit_name(span.unit)) + (count == 1 ? "" : "s");

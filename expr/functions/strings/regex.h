@@ -40,6 +40,7 @@ class RegexSearch {
   RegexSearch(const Regex& regex, std::string_view text);
 
   bool next();
+  bool next_before_end() { return from_ < text_.size() && next(); }  // Does not look for an empty match after the text.
 
   // Group 0 is the whole match. One that took no part is empty.
   std::string_view group(size_t index) const { return {bounds_[2 * index], bounds_[2 * index + 1]}; }

@@ -72,12 +72,12 @@ void add_first_groups(RegexSearch& search, size_t groups, VectorBuilder& element
 }
 
 void add_groups_by_match(RegexSearch& search, size_t groups, VectorBuilder& elements) {
-  for (; search.next(); elements.end_row()) add_groups(search, groups, elements.elements());
+  for (; search.next_before_end(); elements.end_row()) add_groups(search, groups, elements.elements());
 }
 
 void add_matches_by_group(RegexSearch& search, size_t groups, VectorBuilder& elements) {
   for (size_t group = 1; group <= groups; ++group, elements.end_row()) {
-    for (RegexSearch again = search; again.next();) elements.elements().append_string(again.group(group));
+    for (RegexSearch again = search; again.next_before_end();) elements.elements().append_string(again.group(group));
   }
 }
 

@@ -3,6 +3,7 @@
 #include <charconv>
 
 #include "core/text/ascii.h"
+#include "expr/functions/arrays/members.h"
 #include "expr/functions/families.h"
 #include "expr/functions/strings/text.h"
 
@@ -67,6 +68,7 @@ BoundFunction bind_same_length(CallSite& call) {
 BoundFunction bind_reverse(CallSite& call) {
   call.require_count(1);
   if (is_collection(call.type(0))) return replace_with(call.call("arrayReverse", call.expressions()));
+  if (call.type(0).id() == TypeId::tuple) return replace_with(reversed_tuple(call.expression(0)));
   return bind_same_length<reverse_bytes>(call);
 }
 

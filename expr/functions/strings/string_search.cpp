@@ -77,6 +77,11 @@ void replace(std::string& out, std::string_view text, std::string_view needle, s
 BoundFunction bind_translate(CallSite& call) {
   call.require_count(3);
   call.require_string(0);
+  for (const size_t index : {1, 2}) {
+    if (is_ascii(call.constant_string(index))) continue;
+    throw Error(ErrorCode::BAD_ARGUMENTS, "Argument {} of translate must be ASCII. Use replaceAll for other characters",
+                index + 1);
+  }
   const auto translate = [from = call.constant_string(1), to = call.constant_string(2)](std::string& out,
                                                                                         std::string_view text) {
     for (const char letter : text) {
@@ -118,6 +123,33 @@ BoundFunction bind_many_needles(CallSite& call) {
     return result;
   };
   return {.result_type = natural_type<Result>(), .kernel = kernel, .is_costly = true};
+}
+
+template <typename Units>
+BoundFunction bind_all_positions(CallSite& call) {
+  call.require_count(2);
+  call.require_string(0);
+  accept_string_array(call, 1);
+  const auto kernel = [](const Batch& batch) {
+    const RowReader<std::string_view> texts(batch[0]);
+    return collect_pieces(batch, [&](size_t row, VectorBuilder& positions) {
+      for (const StringRef& needle : strings_of(batch[1], row))
+        positions.append(position<Units>(texts[row], needle.view(), 1));
+    });
+  };
+  return {.result_type = Type::array(TypeId::uint64), .kernel = kernel, .is_costly = true};
+}
+
+template <typename Units>
+bool has_subsequence(std::string_view text, std::string_view letters) noexcept {
+  while (!letters.empty()) {
+    const std::string_view letter = letters.substr(0, std::max<size_t>(Units::offset(letters, 1), 1));
+    const size_t place = text.find(letter);
+    if (place == kNotFound) return false;
+    text.remove_prefix(place + letter.size());
+    letters.remove_prefix(letter.size());
+  }
+  return true;
 }
 
 // The same search, after `lower` has made the text and the needle small.
@@ -176,6 +208,10 @@ void register_string_search(FunctionRegistry& registry) {
       {"endsWith", "Whether a string ends with another.", "'sediment', 'sed'", "0", row_function<ends_with>(),
        row_function<ends_with>()},
       {"hasToken", "Whether a string has a whole word.", "'fine, grey clay', 'grey'", "1", row_function<has_token>()},
+      {"hasSubsequence", "Whether the characters of one string occur in another, in order.", "'sediment', 'sdt'", "1",
+       row_function<has_subsequence<Bytes>>(), row_function<has_subsequence<CodePoints>>()},
+      {"multiSearchAllPositions", "The position of each string of an array in a string, or 0.", "'clay', ['y', 'x']",
+       "[4,0]", bind_all_positions<Bytes>, bind_all_positions<CodePoints>},
       {"multiSearchAny", "Whether any string of an array occurs in a string.", "'clay', ['x', 'la']", "1",
        bind_many_needles<any_found>, bind_many_needles<any_found>},
       {"multiSearchFirstIndex", "The index of the first string of an array that occurs in a string, or 0.",

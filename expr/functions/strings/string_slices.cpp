@@ -17,7 +17,9 @@ template <typename Units>
 std::string_view substring(std::string_view text, int64_t position, int64_t length) noexcept {
   if (position == 0) return {};
   const auto size = static_cast<int64_t>(position < 0 || length < 0 ? Units::length(text) : text.size());
-  const int64_t start = position > 0 ? bounded(position) - 1 : size + bounded(position);
+  int64_t start = position > 0 ? bounded(position) - 1 : size + bounded(position);
+  // In ClickHouse, places before the text use up the length only if it counts bytes, as it does for ASCII.
+  if (start < 0 && Units::length(text) != text.size()) start = 0;
   const int64_t end = bounded(length) + (length < 0 ? size : start);
   const int64_t first = std::max<int64_t>(start, 0);
   if (end <= first) return {};

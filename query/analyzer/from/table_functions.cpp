@@ -6,6 +6,7 @@
 #include "core/text/strings.h"
 #include "core/vector/builder.h"
 #include "expr/value_set.h"
+#include "formats/inline_data.h"
 #include "query/analyzer/names/scope.h"
 #include "query/operators/numbers.h"
 #include "query/operators/transform.h"
@@ -91,13 +92,13 @@ class SequenceTable final : public Table {
 
 class ConstantTable final : public ChunkTable {
  public:
-  ConstantTable(std::string engine, const Columns& columns, Chunk rows)
+  ConstantTable(std::string engine, const Columns& columns, std::vector<Chunk> rows)
       : ChunkTable(std::move(engine), columns), rows_(std::move(rows)) {}
 
  private:
-  std::vector<Chunk> read(const TableScan&, const QueryContext&) const override { return {rows_}; }
+  std::vector<Chunk> read(const TableScan&, const QueryContext&) const override { return rows_; }
 
-  const Chunk rows_;
+  const std::vector<Chunk> rows_;
 };
 
 TablePtr numbers_table(Sequence sequence) {
@@ -109,6 +110,7 @@ TablePtr zeros_table(Sequence sequence) {
 
 struct Call {
   const std::string& name;
+  const QueryContext& context;
   Expressions arguments;  // Constants.
 
   void require_count(size_t least, size_t most) const {
@@ -126,6 +128,13 @@ struct Call {
     throw Error(ErrorCode::ILLEGAL_TYPE_OF_ARGUMENT,
                 "Argument {} of {} must be a whole number that is not negative, but it is {}.", index + 1, name,
                 argument.to_string());
+  }
+
+  std::string text(size_t index) const {
+    const Expression& argument = *arguments[index];
+    if (argument.type().is_string() && !argument.value().is_null()) return argument.value().string();
+    throw Error(ErrorCode::ILLEGAL_TYPE_OF_ARGUMENT, "Argument {} of {} must be a string, but it is {}.", index + 1,
+                name, argument.to_string());
   }
 
   uint64_t step(size_t index) const {
@@ -210,7 +219,35 @@ TablePtr values(const Call& call) {
   }
   Chunk chunk{.rows = rows.size()};
   for (VectorBuilder& builder : builders) chunk.columns.push_back(builder.finish());
-  return std::make_shared<ConstantTable>("Values", columns, std::move(chunk));
+  return std::make_shared<ConstantTable>("Values", columns, std::vector{std::move(chunk)});
+}
+
+// format(name, ['structure', ] data).
+TablePtr formatted_data(const Call& call) {
+  call.require_count(2, 3);
+  const Format& format = find_input_format(call.text(0));
+  const std::string data = call.text(call.arguments.size() - 1);
+  const QueryContext& context = call.context;
+  const bool has_structure = call.arguments.size() == 3 && call.text(1) != "auto";
+  const std::optional<Columns> columns =
+      has_structure ? as_structure(*call.arguments[1]) : infer_columns(format, data, context.settings);
+  if (!columns) {
+    throw Error(ErrorCode::BAD_ARGUMENTS,
+                "Cannot read the structure {}. Give only names and types, as in 'id UInt8, name String'.",
+                quote_string(call.text(1)));
+  }
+  MemoryInput input(data);
+  const ReadRequest request{input, *columns, {}, context.settings, context.execution, context.functions};
+  return std::make_shared<ConstantTable>("Values", *columns, read_all(format, request));
+}
+
+// With `takes_names`, a name that stands for nothing is its own text, as CSV is in format(CSV, ...).
+ExpressionPtr bind_argument(const ast::ExpressionPtr& argument, bool takes_names, Scope& scope) try {
+  return scope.bind_constant(argument, "An argument of a table function", ErrorCode::BAD_ARGUMENTS);
+} catch (const Error& error) {
+  const auto* name = argument->as<ast::Identifier>();
+  if (!takes_names || name == nullptr || error.code() != ErrorCode::UNKNOWN_IDENTIFIER) throw;
+  return make_literal(name->full_name());
 }
 
 struct TableFunction {
@@ -226,26 +263,18 @@ constexpr TableFunction kTableFunctions[] = {
     {"generate_series", generate_series},
     {"generateSeries", generate_series},
     {"values", values},
+    {"format", formatted_data},
 };
 
 constexpr std::string_view kMissingTableFunctions[] = {
-    "cluster",
-    "clusterAllReplicas",
-    "dictionary",
-    "executable",
-    "file",
-    "format",
-    "generateRandom",
-    "input",
-    "loop",
-    "merge",
-    "mysql",
-    "null",
-    "postgresql",
-    "remote",
-    "remoteSecure",
-    "s3",
-    "url",
+    "cluster",    "clusterAllReplicas",
+    "dictionary", "executable",
+    "file",       "generateRandom",
+    "input",      "loop",
+    "merge",      "mysql",
+    "null",       "postgresql",
+    "remote",     "remoteSecure",
+    "s3",         "url",
     "view",
 };
 
@@ -253,8 +282,9 @@ constexpr std::string_view kMissingTableFunctions[] = {
 
 void attach_generated_tables(Tables& tables) {
   const Column dummy{"dummy", TypeId::uint8};
-  tables.attach_system_table(
-      "one", std::make_shared<ConstantTable>("SystemOne", Columns{dummy}, Chunk{{make_vector(dummy.type, {0U})}, 1}));
+  tables.attach_system_table("one",
+                             std::make_shared<ConstantTable>("SystemOne", Columns{dummy},
+                                                             std::vector{Chunk{{make_vector(dummy.type, {0U})}, 1}}));
   for (const char* name : {"numbers", "numbers_mt"}) tables.attach_system_table(name, numbers_table(kAllNumbers));
   for (const char* name : {"zeros", "zeros_mt"}) tables.attach_system_table(name, zeros_table(kAllNumbers));
 }
@@ -264,10 +294,10 @@ TablePtr analyzer::call_table_function(const ast::Function& call, Scope& scope) 
   for (const auto& [name, make] : kTableFunctions) {
     names.emplace_back(name);
     if (!equals_ignoring_case(name, call.name)) continue;
-    Call bound{call.name};
+    Call bound{call.name, scope.context()};
     for (const ast::ExpressionPtr& argument : call.arguments) {
-      bound.arguments.push_back(
-          scope.bind_constant(argument, "An argument of a table function", ErrorCode::BAD_ARGUMENTS));
+      const bool takes_names = make == formatted_data && argument != call.arguments.back();
+      bound.arguments.push_back(bind_argument(argument, takes_names, scope));
     }
     return make(bound);
   }

@@ -1,0 +1,127 @@
+#include "formats/inference/columns.h"
+
+#include <algorithm>
+
+#include "core/error.h"
+#include "core/text/utf8.h"
+
+namespace varve {
+namespace {
+
+using Kind = Shape::Kind;
+
+[[noreturn]] void refuse_inference(std::string_view cause) {
+  throw Error(ErrorCode::INCORRECT_DATA,
+              "Cannot tell the columns from the data: {}. Give a structure, such as 'id UInt32, name String'", cause);
+}
+
+Columns numbered_columns(const std::vector<Shape>& shapes, ValueSyntax syntax) {
+  if (shapes.empty()) refuse_inference("it has no values");
+  Columns columns;
+  for (const Shape& shape : shapes) columns.push_back({fmt::format("c{}", columns.size() + 1), shape.type(syntax)});
+  return columns;
+}
+
+Shape shape_of(const Field& field, const Dialect& dialect) {
+  if (field.kind == Field::Kind::json) {
+    std::string_view text = field.text;
+    return take_literal_shape(text, ValueSyntax::json).value_or(Shape{Kind::mixed});
+  }
+  if (field.kind != Field::Kind::value) return {};
+  if (dialect.holds_json) return shape_of_string(field.text);
+  Shape shape = shape_of_field(field.escaped.empty() ? field.text : field.escaped);
+  const bool is_text =
+      (field.is_quoted && shape.kind <= Kind::real) || (dialect.spreads_tuples && shape.kind == Kind::tuple);
+  return is_text ? Shape{Kind::string} : std::move(shape);
+}
+
+// Nothing unless every field names one.
+std::optional<std::vector<Type>> read_types(const Fields& fields) try {
+  std::vector<Type> types;
+  for (const Field& field : fields) types.push_back(parse_type(field.text));
+  return types;
+} catch (const Error&) {
+  return std::nullopt;
+}
+
+class DelimitedInference {
+ public:
+  DelimitedInference(std::string_view text, const Dialect& dialect)
+      : dialect_(dialect), splitter_(dialect.make_splitter(dialect, text, arena_)) {}
+
+  Columns infer(HeaderRows header_rows) {
+    const Fields first = next_row();
+    const Fields second = next_row();
+    const bool is_promised = header_rows != HeaderRows::none;
+    const auto is_name = [&](const Field& field) { return shape_of(field, dialect_).kind == Kind::string; };
+    const bool may_be_header = is_promised || (dialect_.detects_header && std::ranges::all_of(first, is_name));
+
+    shapes_.resize(first.size());
+    const bool may_have_types = may_be_header && header_rows != HeaderRows::names && second.size() == first.size();
+    const std::optional<std::vector<Type>> types = may_have_types ? read_types(second) : std::nullopt;
+    if (!types && header_rows == HeaderRows::names_and_types) refuse_inference("its second row does not name types");
+    if (!types) add(second);
+    for (size_t row = 2; !types && row < kInferredRows && !splitter_->at_end(); ++row) add(next_row());
+
+    const auto is_typed = [&](const Shape& shape) { return !shape.type(syntax()).is_string(); };
+    const bool has_header = is_promised || types || (may_be_header && std::ranges::any_of(shapes_, is_typed));
+    if (!has_header) add(first);
+    Columns columns = numbered_columns(shapes_, syntax());
+    for (size_t i = 0; has_header && i < columns.size(); ++i) {
+      columns[i] = {std::string(first[i].text), types ? (*types)[i] : columns[i].type};
+    }
+    return columns;
+  }
+
+ private:
+  ValueSyntax syntax() const { return dialect_.holds_json ? ValueSyntax::json : ValueSyntax::sql; }
+
+  // Passes over empty lines. It has no fields at the end.
+  Fields next_row() {
+    for (Fields fields; !splitter_->at_end();) {
+      splitter_->split(fields);
+      if (fields.size() > 1 || !fields[0].is_blank()) return fields;
+    }
+    return {};
+  }
+
+  // A row of another width is left for the reader to refuse, which knows its place.
+  void add(const Fields& fields) {
+    if (fields.size() != shapes_.size()) return;
+    for (size_t i = 0; i < fields.size(); ++i) shapes_[i].merge(shape_of(fields[i], dialect_), syntax());
+  }
+
+  const Dialect& dialect_;
+  Arena arena_;
+  const std::unique_ptr<RowSplitter> splitter_;
+  std::vector<Shape> shapes_;
+};
+
+}  // namespace
+
+Columns infer_delimited_columns(std::string_view text, const Dialect& dialect, HeaderRows header_rows) {
+  for (uint64_t line = 0; line < dialect.lines_to_skip && !text.empty(); ++line) {
+    text.remove_prefix(std::min(text.find(dialect.line_end), text.size() - 1) + 1);
+  }
+  return DelimitedInference(text, dialect).infer(header_rows);
+}
+
+Columns infer_literal_columns(std::string_view text, ValueSyntax syntax) {
+  const Kind row_kind = syntax == ValueSyntax::json ? Kind::object : Kind::tuple;
+  Shape rows;
+  for (size_t count = 1; count <= kInferredRows; ++count) {
+    text.remove_prefix(std::min(text.find_first_not_of(" \t\r\n,;[]"), text.size()));
+    if (text.empty()) break;
+    const std::string_view start = text;
+    const std::optional<Shape> row = take_literal_shape(text, syntax);
+    if (row) rows.merge(*row, syntax);
+    if (!row || row->kind != row_kind || rows.kind != row_kind) {
+      refuse_inference(fmt::format("row {}, {}, is not a whole row of plain values", count, quote_excerpt(start)));
+    }
+  }
+  Columns columns = numbered_columns(rows.children, syntax);
+  for (const auto& [name, position] : rows.child_by_name) columns[position].name = name;
+  return columns;
+}
+
+}  // namespace varve
