@@ -47,7 +47,7 @@ class ReplicatedTable::Hold final : public TableHold {
 
   DefinitionPtr definition() override {
     const SharedSchema logged = run(logged_schema(replica_));
-    const DefinitionPtr local = table_.definition_of(*table_.current_state());
+    DefinitionPtr local = table_.definition_of(*table_.current_state());
     if (local->version == logged.version) return local;
     return std::make_shared<TableDefinition>(to_local_definition(logged.definition, *local));
   }
@@ -104,7 +104,9 @@ class ReplicatedTable::Hold final : public TableHold {
   // The log names one new file for each part: the newest overlay, or all of the part.
   PreparedRewrite prepare(const PartSwap& swap, std::vector<PartFile>& files) {
     PreparedRewrite rewrite{.changes_layout = swap.changes_layout,
-                            .forgotten = {swap.forgotten.begin(), swap.forgotten.end()}, .detached = swap.detached, .undetached = swap.undetached};
+                            .forgotten = {swap.forgotten.begin(), swap.forgotten.end()},
+                            .detached = swap.detached,
+                            .undetached = swap.undetached};
     for (const auto& [name, file] : swap.replaced) {
       rewrite.sources.push_back(name);
       if (!file) continue;
