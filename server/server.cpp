@@ -75,7 +75,7 @@ struct Server::Parts {
   EngineRegistry engines = all_engines(resources, replication);
   ProcessList processes;
   Tables tables{catalog, engines};
-  DistributedDdl distributed_ddl{config, runtime, coordinator.get(), tables, pool};
+  DistributedDdl distributed_ddl{config, runtime, coordinator.get(), tables, resources};
   QueryPort query_port{{config, pool, resources.memory, tables, distributed_ddl, processes}, system_clock()};
 
   explicit Parts(Config given) : config(std::move(given)) {}

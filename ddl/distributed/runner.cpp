@@ -1,11 +1,14 @@
 #include "ddl/distributed/runner.h"
 
+#include <algorithm>
+
 #include "core/log.h"
 #include "ddl/create_table.h"
 #include "ddl/distributed/decisions.h"
 #include "ddl/distributed/ledger.h"
 #include "ddl/execute.h"
 #include "ddl/views/create_view.h"
+#include "query/engines/engines.h"
 #include "query/insert/identity.h"
 #include "query/table/tables.h"
 #include "replication/async/scope.h"
@@ -20,11 +23,27 @@ std::string ddl_identity(const QueuedDdl& queued) {
   return queued.entry.id.empty() ? fmt::format("{}@{}", queued.name, queued.created_ms) : queued.entry.id;
 }
 
+bool computes_rows(const ast::AlterCommand& command) {
+  using enum ast::AlterCommand::Kind;
+  return command.kind == update || command.kind == delete_ || command.kind == modify_column ||
+         command.kind == materialize_column;
+}
+
+// Whether the memory and the disk that the statement needs depend on rows.
+bool runs_query(const ast::Statement& statement) {
+  if (const auto* create = statement.as<ast::CreateTable>()) return inserts_rows(*create) || create->populate;
+  if (const auto* alter = statement.as<ast::Alter>()) return std::ranges::any_of(alter->commands, computes_rows);
+  return statement.as<ast::Optimize>() != nullptr;
+}
+
 // One attempt at an entry. Its coroutines run on the loop, and hop to a worker for all that may block.
 class Attempt {
  public:
   Attempt(const DdlHost& host, const QueuedDdl& queued)
-      : host_(host), queued_(queued), execution_(host.pool, host.pool.size()) {}
+      : host_(host),
+        queued_(queued),
+        execution_(host.resources.pool, host.resources.pool.size()),
+        memory_(host.resources.memory) {}
 
   void cancel() { execution_.cancel(); }
 
@@ -46,11 +65,13 @@ class Attempt {
   template <typename Work>
   Task<DdlOutcome> outcome_of(Work work, Stage stage = Stage::deciding) {
     try {
-      co_await on_worker(work);
+      co_await on_worker([&] {
+        const BudgetScope budget(memory_);
+        work();
+      });
     } catch (...) {
       const Error error = current_error();
-      const auto* create = statement_.as<ast::CreateTable>();
-      if (is_passing_fault(error.code(), create && (inserts_rows(*create) || create->populate))) throw;
+      if (is_passing_fault(error.code(), runs_query(statement_))) throw;
       const bool is_behind =
           error.code() == ErrorCode::TIMEOUT_EXCEEDED || error.code() == ErrorCode::NO_REPLICA_HAS_PART;
       if (is_behind && stage == Stage::following) throw;
@@ -72,6 +93,8 @@ class Attempt {
     Settings settings;
     for (const ast::Setting& setting : entry.settings) settings.set(setting.name, setting.value);
     settings.alter_sync = 1;  // Each host waits for itself, so one that is down holds up no other's queue.
+    if (runs_query(statement_))
+      memory_ = std::make_shared<MemoryBudget>("max_memory_usage", settings.max_memory_usage, memory_);
     const std::chrono::system_clock::time_point queued_at{std::chrono::milliseconds(queued_.created_ms)};
     context_.emplace(host_.tables, execution_, settings,
                      FunctionContext{.database = entry.database,
@@ -143,6 +166,7 @@ class Attempt {
   const DdlHost& host_;
   const QueuedDdl& queued_;
   Execution execution_;
+  std::shared_ptr<MemoryBudget> memory_;
   ast::Statement statement_;
   std::optional<QueryContext> context_;
   TablePtr table_;

@@ -7,14 +7,14 @@
 namespace varve {
 
 class Tables;
-class ThreadPool;
+struct EngineResources;
 
 // What a node needs to run entries.
 struct DdlHost {
   const Config& config;
   Coordinator& coordinator;
   Tables& tables;
-  ThreadPool& pool;
+  const EngineResources& resources;
 };
 
 // The outcome is final, and durable in the journal. A passing fault is thrown instead, and decides nothing.

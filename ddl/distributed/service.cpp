@@ -45,9 +45,9 @@ struct DistributedDdl::State {
 };
 
 DistributedDdl::DistributedDdl(const Config& config, Runtime& runtime, Coordinator* coordinator, Tables& tables,
-                               ThreadPool& pool)
+                               const EngineResources& resources)
     : state_(new State{config, coordinator, Scope(runtime), std::nullopt}) {
-  if (coordinator) state_->worker.emplace(DdlHost{config, *coordinator, tables, pool});
+  if (coordinator) state_->worker.emplace(DdlHost{config, *coordinator, tables, resources});
 }
 
 DistributedDdl::~DistributedDdl() { state_->scope.stop(); }

@@ -13,14 +13,15 @@ namespace varve {
 
 class Coordinator;
 class Tables;
-class ThreadPool;
 struct Config;
+struct EngineResources;
 struct Runtime;
 
 class DistributedDdl {
  public:
   // All of them outlive it. Without a coordinator, run() fails with NO_ZOOKEEPER.
-  DistributedDdl(const Config& config, Runtime& runtime, Coordinator* coordinator, Tables& tables, ThreadPool& pool);
+  DistributedDdl(const Config& config, Runtime& runtime, Coordinator* coordinator, Tables& tables,
+                 const EngineResources& resources);
   ~DistributedDdl();
 
   // system.distributed_ddl_queue.

@@ -66,8 +66,9 @@ void require_own_arguments(ast::Engine& engine) {
 }
 
 void require_usable(const ReplicaAddress& address) {
-  if (address.root == "/" || (address.root + '/').starts_with("/varve/nodes/") ||
-      (address.root + '/').starts_with("/zookeeper/")) {
+  const auto is_under = [&](std::string_view folder) { return (address.root + '/').starts_with(folder); };
+  if (address.root == "/" || is_under("/varve/nodes/") || is_under("/clickhouse/task_queue/") ||
+      is_under("/zookeeper/")) {
     throw Error(ErrorCode::BAD_ARGUMENTS, "The path {} is reserved. Choose another for the table.", address.root);
   }
   if (address.name.empty() || address.name.find('/') != std::string::npos) {

@@ -253,3 +253,21 @@ def test_each_statement_takes_effect_once_on_a_host_that_keeps_dying(start_clust
     ]
     tables = "SELECT create_table_query, total_rows FROM system.tables WHERE database = 'default' ORDER BY name"
     assert server2.rows(tables) == server1.rows(tables)
+
+
+def test_a_statement_that_needs_too_much_memory_fails_and_the_queue_moves_on(start_cluster):
+    server1, server2 = start_cluster()
+    hungry = "SELECT uniqExact(number) FROM numbers(3000000)"
+    create = f"CREATE TABLE t {ON_CLUSTER} ENGINE = MergeTree ORDER BY tuple() AS {hungry}"
+    assert server1.error(create, max_memory_usage=5_000_000).name == "MEMORY_LIMIT_EXCEEDED"
+
+    server1.query(f"CREATE TABLE t {ON_CLUSTER} ENGINE = MergeTree ORDER BY tuple() AS SELECT 1 AS n")
+    delete = f"ALTER TABLE t {ON_CLUSTER} DELETE WHERE n < ({hungry})"
+    assert server1.error(delete, max_memory_usage=5_000_000).name == "MEMORY_LIMIT_EXCEEDED"
+    assert server2.value("SELECT n FROM t") == "1"
+
+
+def test_no_table_lives_in_the_queue(start_cluster):
+    server1, _ = start_cluster()
+    create = f"CREATE TABLE t (n UInt8) ENGINE = ReplicatedMergeTree('{QUEUE}', 'r') ORDER BY n"
+    assert "is reserved" in server1.error(create).text
