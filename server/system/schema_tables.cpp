@@ -124,11 +124,20 @@ struct ColumnRow : TableRow {
   uint64_t size(uint64_t PartColumn::* bytes) const {
     if (!state) return 0;
     uint64_t sum = 0;
-    for (const ActivePart& active : state->parts) {
-      const PartPtr part = active.file->part();
-      for (const PartColumn& stored : part->footer().columns) sum += stored.id == column().id ? stored.*bytes : 0;
-    }
+    for (const ActivePart& active : state->parts) sum += size_in(*active.file, bytes);
     return sum;
+  }
+
+  // A damaged part counts as empty; system.parts says what is wrong with it.
+  uint64_t size_in(const DataFile& file, uint64_t PartColumn::* bytes) const {
+    try {
+      const PartPtr part = file.part();
+      const auto& stored = part->footer().columns;
+      const auto found = std::ranges::find(stored, column().id, &PartColumn::id);
+      return found == stored.end() ? 0 : (*found).*bytes;
+    } catch (const Error&) {
+      return 0;
+    }
   }
 };
 

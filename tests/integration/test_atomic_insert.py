@@ -183,6 +183,7 @@ def test_a_damaged_part_fails_only_its_own_table(server):
     server.start()
     assert damaged.name in server.error("SELECT * FROM events").text
     assert server.value("SELECT n FROM other") == "1"
+    assert server.value("SELECT sum(data_compressed_bytes) FROM system.columns WHERE `table` = 'events'") == "0"
     server.query("DROP TABLE events")
 
 
