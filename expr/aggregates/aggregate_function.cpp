@@ -218,6 +218,11 @@ std::string canonical_aggregate_name(std::string_view name) {
               did_you_mean(name, names));
 }
 
+bool depends_on_row_order(std::string_view name) {
+  if (const AggregateDefinition* definition = find_aggregate_definition(name)) return definition->depends_on_row_order;
+  return depends_on_row_order(name.substr(0, name.size() - last_combinator(name)->suffix.size()));
+}
+
 AggregateFunctionPtr bind_aggregate(std::string_view name, const std::vector<Value>& parameters,
                                     const std::vector<Type>& arguments) {
   const std::string canonical = canonical_aggregate_name(name);

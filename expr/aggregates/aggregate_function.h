@@ -45,7 +45,9 @@ class AggregateFunction {
 
   // The bytes are stored in AggregateFunction columns, so their layout never changes within a part format version.
   virtual void serialize(const char* state, ByteWriter& out) const = 0;
-  virtual void deserialize(char* empty_state, ByteReader& in, Arena& arena) const = 0;
+
+  // Folds a serialized state into `state`, which need not be empty. The arena gets only what `state` keeps.
+  virtual void deserialize(char* state, ByteReader& in, Arena& arena) const = 0;
 
   // Appends each state's result. A state can take more rows afterwards, as window frames need.
   virtual void finish(States states, VectorBuilder& results) const = 0;
@@ -57,6 +59,9 @@ bool is_aggregate_function(std::string_view name);
 
 // The spelling that the registry uses: "count" for "COUNT". Requires is_aggregate_function(name).
 std::string canonical_aggregate_name(std::string_view name);
+
+// Whether the order of the rows shows in the result, as for groupArray. Requires is_aggregate_function(name).
+bool depends_on_row_order(std::string_view name);
 
 // `parameters` are the constants of quantile(0.9)(x). Rows with a NULL argument are skipped, as in ClickHouse.
 AggregateFunctionPtr bind_aggregate(std::string_view name, const std::vector<Value>& parameters,

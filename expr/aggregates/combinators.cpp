@@ -9,7 +9,6 @@
 namespace varve {
 namespace {
 
-
 // Feeds the inner function other rows, each of which comes from one row of the batch.
 class RowMapper : public Wrapper {
  public:
@@ -87,15 +86,10 @@ class OverStates final : public Restructured {
 
   void add(States states, Arguments arguments, Arena& arena) const override {
     const auto serialized = arguments[0].values<StringRef>();
-    const size_t size = inner_->state_size();
-    const Buffer memory = Buffer::zeroed(states.size() * size);
-    std::vector<char*> sources(states.size());
     for (size_t row = 0; row < states.size(); ++row) {
-      sources[row] = memory.data() + row * size;
       ByteReader in(serialized[row].view());
-      if (!in.at_end()) inner_->deserialize(sources[row], in, arena);  // A column's default is the empty state.
+      if (!in.at_end()) inner_->deserialize(states[row], in, arena);  // A column's default is the empty state.
     }
-    inner_->merge(states, {sources}, arena);
   }
 };
 
@@ -151,7 +145,7 @@ class DefaultWithoutRows final : public GivingType {
   }
 
   void deserialize(char* state, ByteReader& in, Arena& arena) const override {
-    state[flag_] = in.fixed<char>();
+    state[flag_] |= in.fixed<char>();
     inner_->deserialize(state, in, arena);
   }
 

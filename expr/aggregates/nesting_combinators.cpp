@@ -4,6 +4,7 @@
 #include "core/vector/sort.h"
 #include "expr/aggregates/combinators.h"
 #include "expr/aggregates/state/arena_list.h"
+#include "expr/aggregates/state/arena_map.h"
 #include "expr/aggregates/state/arena_set.h"
 #include "expr/aggregates/state/row_bytes.h"
 #include "expr/aggregates/wrapper.h"
@@ -158,7 +159,7 @@ class ForEachKey final : public Restructured {
       : Restructured(std::move(inner)), result_type_(std::move(result_type)), drops_zeros_(drops_zeros) {}
 
   Type result_type() const override { return result_type_; }
-  size_t state_size() const override { return sizeof(Entries); }
+  size_t state_size() const override { return sizeof(ArenaMap); }
 
   void add(States states, Arguments arguments, Arena& arena) const override {
     if (arguments[0].type().id() == TypeId::tuple) return add(states, arguments[0].fields(), arena);
@@ -215,24 +216,15 @@ class ForEachKey final : public Restructured {
   }
 
  private:
-  struct Entry {
-    StringRef key;
-    char* state;
-  };
-  using Entries = ArenaList<Entry>;  // In the order of the keys' bytes.
+  using Entry = ArenaMap::Entry;
 
   bool is_map() const { return result_type_.id() == TypeId::map; }
-  static std::span<Entry> entries(const char* state) { return reinterpret_cast<const Entries*>(state)->items(); }
+  static std::span<Entry> entries(const char* state) { return reinterpret_cast<const ArenaMap*>(state)->entries(); }
 
   char* state_of(char* state, std::string_view key, Arena& arena) const {
-    Entries& list = *reinterpret_cast<Entries*>(state);
-    const size_t at =
-        std::ranges::lower_bound(list.items(), StringRef(key), std::less(), &Entry::key) - list.items().begin();
-    if (at == list.size() || list[at].key.view() != key) {
-      list.push_back({arena.store(key), new_inner_state(arena)}, arena);
-      std::rotate(list.items().begin() + at, list.items().end() - 1, list.items().end());
-    }
-    return list[at].state;
+    char*& inner_state = reinterpret_cast<ArenaMap*>(state)->find_or_add(key, arena);
+    if (!inner_state) inner_state = new_inner_state(arena);
+    return inner_state;
   }
 
   std::vector<Vector> finish_entries(std::span<Entry> list, const Type& key_type) const {

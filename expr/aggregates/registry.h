@@ -50,6 +50,7 @@ struct AggregateDefinition {
   Count arguments = {1, 1};
   Count parameters = {0, 0};
   AggregateNulls nulls = AggregateNulls::null_if_none;
+  bool depends_on_row_order = false;
   std::function<AggregateFunctionPtr(const AggregateSite&)> bind;
 };
 using AggregateDefinitions = std::vector<AggregateDefinition>;

@@ -66,8 +66,16 @@ class StateRow {
   size_t bytes_ = 0;
 };
 
+// As consume_in_parallel(). In order, all chunks go to worker 0 as one morsel.
+void consume(Source& input, bool in_order, const Execution& execution,
+             const std::function<void(size_t worker, size_t morsel, Chunk chunk)>& action) {
+  if (!in_order) return consume_in_parallel(input, execution, action);
+  OrderedReader reader(input, execution);
+  while (auto chunk = reader.next()) action(0, 0, std::move(*chunk));
+}
+
 // The one row of an aggregation with no keys.
-Chunk aggregate_all(Source& input, const StateRow& states, const Execution& execution) {
+Chunk aggregate_all(Source& input, const StateRow& states, bool in_order, const Execution& execution) {
   struct Partial {
     Buffer group;
     Arena arena;
@@ -75,7 +83,7 @@ Chunk aggregate_all(Source& input, const StateRow& states, const Execution& exec
   };
   std::vector<Partial> partials(execution.workers());
   for (Partial& partial : partials) partial.group = Buffer::zeroed(states.bytes());
-  consume_in_parallel(input, execution, [&](size_t worker, size_t morsel, Chunk chunk) {
+  consume(input, in_order, execution, [&](size_t worker, size_t morsel, Chunk chunk) {
     Partial& partial = partials[worker];
     partial.first_morsel = std::min(partial.first_morsel, morsel);
     states.add_all(partial.group.data(), chunk, partial.arena);
@@ -184,13 +192,14 @@ class GroupAggregate final : public Source {
   GroupAggregate(SourcePtr input, const Aggregation& aggregation, const Execution& execution)
       : input_(std::move(input)),
         keys_(aggregation.keys),
+        in_order_(aggregation.in_order),
         partial_(std::make_shared<PartialGroups>(aggregation)),
         execution_(execution) {}
 
   size_t start() override {
     auto& groupers = partial_->groupers;
     groupers.resize(execution_.workers());
-    consume_in_parallel(*input_, execution_, [&](size_t worker, size_t, Chunk chunk) { add(groupers[worker], chunk); });
+    consume(*input_, in_order_, execution_, [&](size_t worker, size_t, Chunk chunk) { add(groupers[worker], chunk); });
     std::erase(groupers, nullptr);
 
     constexpr size_t kGroupsPerMorsel = 4 << 10;
@@ -210,7 +219,8 @@ class GroupAggregate final : public Source {
  private:
   void add(std::unique_ptr<Grouper>& grouper, Chunk& chunk) const {
     const StateRow& states = partial_->states;
-    if (!grouper) grouper = std::make_unique<Grouper>(partial_->layout, states.bytes(), Grouper::Mode::partial);
+    const Grouper::Mode mode = in_order_ ? Grouper::Mode::exact : Grouper::Mode::partial;
+    if (!grouper) grouper = std::make_unique<Grouper>(partial_->layout, states.bytes(), mode);
     std::vector<Vector> keys;
     keys.reserve(keys_.size());
     for (const size_t position : keys_) keys.push_back(chunk.columns[position]);
@@ -219,6 +229,7 @@ class GroupAggregate final : public Source {
 
   SourcePtr input_;
   const std::vector<size_t> keys_;
+  const bool in_order_;
   std::shared_ptr<PartialGroups> partial_;
   const Execution& execution_;
 };
@@ -227,10 +238,10 @@ class GroupAggregate final : public Source {
 
 SourcePtr make_aggregate(SourcePtr input, Aggregation aggregation, const Execution& execution) {
   if (!aggregation.keys.empty()) return std::make_unique<GroupAggregate>(std::move(input), aggregation, execution);
-  return make_blocking(std::move(input),
-                       [states = StateRow(std::move(aggregation.calls), 0), &execution](Source& rows) {
-                         return make_chunk_source({aggregate_all(rows, states, execution)});
-                       });
+  return make_blocking(std::move(input), [states = StateRow(std::move(aggregation.calls), 0),
+                                          in_order = aggregation.in_order, &execution](Source& rows) {
+    return make_chunk_source({aggregate_all(rows, states, in_order, execution)});
+  });
 }
 
 }  // namespace varve

@@ -17,6 +17,7 @@ struct Aggregation {
   std::vector<Type> input_types;
   std::vector<size_t> keys;  // Positions in the input.
   std::vector<AggregateCall> calls;
+  bool in_order = false;  // Each state sees its rows in the order of the input. Only one worker aggregates then.
 };
 
 // Gives the keys and then one column for each call, in no order. With no keys it gives exactly one row.

@@ -24,7 +24,8 @@ Vector with_default_at_end(const Vector& elements) {
 // The rows of one input chunk, kVectorRows at a time.
 class Unnesting {
  public:
-  Unnesting(Chunk chunk, size_t arrays, bool keep_empty) : carried_(std::move(chunk)), keep_empty_(keep_empty) {
+  Unnesting(Chunk chunk, size_t arrays, bool keep_empty, const Execution& execution)
+      : carried_(std::move(chunk)), keep_empty_(keep_empty), execution_(execution) {
     arrays_.assign(carried_.columns.end() - arrays, carried_.columns.end());
     carried_.columns.resize(carried_.columns.size() - arrays);
     require_equal_sizes();
@@ -35,6 +36,7 @@ class Unnesting {
   }
 
   std::optional<Chunk> operator()() {
+    execution_.check();  // A later filter may drop billions of these rows before one reaches another check.
     choose_rows();
     if (rows_.empty()) return std::nullopt;
     Chunk result = carried_.take(rows_);
@@ -85,6 +87,7 @@ class Unnesting {
 
   Chunk carried_;
   bool keep_empty_;
+  const Execution& execution_;
   std::vector<Vector> arrays_;
   std::vector<Vector> elements_;
 
@@ -99,9 +102,11 @@ class Unnesting {
 
 }  // namespace
 
-SourcePtr make_array_join(SourcePtr input, size_t arrays, bool keep_empty) {
-  return make_expansion(std::move(input), [=]() -> ChunkExpander {
-    return [=](Chunk chunk) -> ChunkGenerator { return Unnesting(std::move(chunk), arrays, keep_empty); };
+SourcePtr make_array_join(SourcePtr input, size_t arrays, bool keep_empty, const Execution& execution) {
+  return make_expansion(std::move(input), [=, &execution]() -> ChunkExpander {
+    return [=, &execution](Chunk chunk) -> ChunkGenerator {
+      return Unnesting(std::move(chunk), arrays, keep_empty, execution);
+    };
   });
 }
 

@@ -48,6 +48,18 @@ const Node* find_limited_node(const Node& root) {
   return limited.as<Sort>() ? &limited.input() : &limit.input();
 }
 
+// Whether the query fixes the order of the node's rows: they were sorted, or made by a function such as numbers().
+bool has_fixed_order(const Node& node) {
+  if (const auto* scan = node.as<Scan>()) return scan->database.empty();
+  if (node.as<Sort>() || node.as<Values>() || node.as<Window>()) return true;
+  return !node.inputs.empty() && !node.as<Aggregate>() && !node.as<Union>() && has_fixed_order(node.input());
+}
+
+bool needs_rows_in_order(const Aggregate& step, const Node& input) {
+  const auto depends_on_order = [](const AggregateDefinition& call) { return depends_on_row_order(call.name); };
+  return std::ranges::any_of(step.calls, depends_on_order) && has_fixed_order(input);
+}
+
 SourcePtr count_rows(SourcePtr input, const RowCounter& counter) {
   return make_transform(std::move(input), [counter]() -> ChunkFunction {
     return [counter](Chunk chunk) {
@@ -108,7 +120,9 @@ class StepBuilder {
     return std::move(input());
   }
 
-  Stream operator()(const Aggregate& step) { return aggregate(std::move(input()), step, execution_); }
+  Stream operator()(const Aggregate& step) {
+    return aggregate(std::move(input()), step, needs_rows_in_order(step, node_.input()), execution_);
+  }
 
   Stream operator()(const Repeat& step) {
     std::vector<Expressions> copies;
@@ -127,7 +141,7 @@ class StepBuilder {
       std::vector<Chunk> groups = read_all(rows, execution);
       Stream counted{make_chunk_source(groups), columns};
       if (step.condition) counted.filter(step.condition, set_of(counted.columns));
-      *step.row = read_all(*aggregate(std::move(counted), {.calls = step.merges}, execution).source, execution);
+      *step.row = read_all(*aggregate(std::move(counted), {.calls = step.merges}, false, execution).source, execution);
       return make_chunk_source(std::move(groups));
     };
     return with_source(make_blocking(std::move(input().source), std::move(sum_up)));
@@ -179,7 +193,7 @@ class StepBuilder {
 
   Stream operator()(const ArrayJoin& step) {
     input().project(carried_and(step.arrays));
-    return with_source(make_array_join(std::move(input().source), step.arrays.size(), step.keep_empty));
+    return with_source(make_array_join(std::move(input().source), step.arrays.size(), step.keep_empty, execution_));
   }
 
   Stream operator()(const Join& step) {
@@ -202,9 +216,9 @@ class StepBuilder {
   }
 
  private:
-  static Stream aggregate(Stream input, const Aggregate& step, const Execution& execution) {
+  static Stream aggregate(Stream input, const Aggregate& step, bool in_order, const Execution& execution) {
     OperatorInput values;
-    Aggregation aggregation{.keys = values.positions(values_of(step.keys))};
+    Aggregation aggregation{.keys = values.positions(values_of(step.keys)), .in_order = in_order};
     Expressions columns = columns_of(step.keys);
     for (const AggregateDefinition& call : step.calls) {
       aggregation.calls.push_back({call.function, values.positions(call.arguments)});

@@ -38,12 +38,10 @@ class TieAggregator {
   }
 
   Vector merge_states() {
-    std::vector<char*> sources;
-    for (const uint32_t row : rows_) {
-      ByteReader in(column_.values<StringRef>()[row].view());
-      function_.deserialize(sources.emplace_back(new_state()), in, arena_);
+    for (size_t i = 0; i < rows_.size(); ++i) {
+      ByteReader in(column_.values<StringRef>()[rows_[i]].view());
+      if (!in.at_end()) function_.deserialize(row_states_[i], in, arena_);  // A column's default is the empty state.
     }
-    function_.merge({row_states_}, {sources}, arena_);
 
     VectorBuilder results(column_.type(), tie_states_.size());
     std::string bytes;

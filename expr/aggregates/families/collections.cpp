@@ -44,7 +44,12 @@ class Gather : public TypedAggregate<Derived, List> {
     }
   }
   void save(const List& list, ByteWriter& out) const { list.save(out); }
-  void load(List& list, ByteReader& in, Arena& arena) const { list.load(in, arena); }
+  void load(List& list, ByteReader& in, Arena& arena) const {
+    for (size_t left = in.count(); left > 0; --left) {
+      const std::string_view value = in.string();
+      if (has_room(list)) list.push_back(arena.store(value), arena);
+    }
+  }
 
   bool make_room(List&) const { return false; }
 
@@ -258,11 +263,13 @@ void register_collections(AggregateDefinitions& registry) {
                       .summary = "Gathers the values, or the first N, into an array.",
                       .example = {"groupArray(3)(number)", "[0,1,2]"},
                       .parameters = {0, 1},
+                      .depends_on_row_order = true,
                       .bind = bind_limited<GroupArray>});
   registry.push_back({.name = "groupArrayLast",
                       .summary = "Gathers the last N values into an array.",
                       .example = {"groupArrayLast(2)(number)", "[3,4]"},
                       .parameters = {1, 1},
+                      .depends_on_row_order = true,
                       .bind = bind_limited<GroupArrayLast>});
   registry.push_back({.name = "groupArraySorted",
                       .summary = "Gathers the N least values into a sorted array.",
@@ -273,6 +280,7 @@ void register_collections(AggregateDefinitions& registry) {
                       .summary = "Gathers the distinct values, or the first N, into an array.",
                       .example = {"groupUniqArray(number % 2)", "[0,1]"},
                       .parameters = {0, 1},
+                      .depends_on_row_order = true,
                       .bind = bind_limited<GroupUniqArray>});
   registry.push_back({.name = "groupConcat",
                       .aliases = {"group_concat"},
@@ -280,6 +288,7 @@ void register_collections(AggregateDefinitions& registry) {
                       .summary = "Joins the values, or the first N, into a string with a separator.",
                       .example = {"groupConcat('-', 3)(number)", "0-1-2"},
                       .parameters = {0, 2},
+                      .depends_on_row_order = true,
                       .bind = bind_group_concat});
   registry.push_back({.name = "topK",
                       .summary = "Gives about the N most frequent values, the most frequent first.",

@@ -116,22 +116,28 @@ class SampledCount final : public TypedAggregate<SampledCount, Sample> {
   }
 
   void load(Sample& sample, ByteReader& in, Arena& arena) const {
-    sample.skipped_bits = std::min<uint64_t>(in.varint(), 63);
-    sample.hashes.load(in, arena);
+    const uint64_t skipped_bits = std::min<uint64_t>(in.varint(), 63);
+    if (skipped_bits > sample.skipped_bits) thin_out(sample, skipped_bits);
+    const size_t count = in.count();
+    sample.hashes.reserve(std::min(sample.hashes.size() + count, kMostHashes), arena);
+    for (size_t i = 0; i < count; ++i) insert(sample, in.fixed<uint64_t>(), arena);
   }
 
  private:
   static constexpr size_t kMostHashes = 65536;
 
+  static bool is_sampled(const Sample& sample, uint64_t hash) {
+    return std::cmp_greater_equal(std::countr_zero(hash), sample.skipped_bits);
+  }
+
+  static void thin_out(Sample& sample, uint64_t skipped_bits) {
+    sample.skipped_bits = skipped_bits;
+    sample.hashes.retain([&](uint64_t hash) { return is_sampled(sample, hash); });
+  }
+
   static void insert(Sample& sample, uint64_t hash, Arena& arena) {
-    const auto is_sampled = [&](uint64_t h) {
-      return std::cmp_greater_equal(std::countr_zero(h), sample.skipped_bits);
-    };
-    if (!is_sampled(hash) || !sample.hashes.insert(hash, arena)) return;
-    while (sample.hashes.size() > kMostHashes) {
-      ++sample.skipped_bits;
-      sample.hashes.retain(is_sampled);
-    }
+    if (!is_sampled(sample, hash) || !sample.hashes.insert(hash, arena)) return;
+    while (sample.hashes.size() > kMostHashes) thin_out(sample, sample.skipped_bits + 1);
   }
 };
 

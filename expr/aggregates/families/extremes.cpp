@@ -25,9 +25,10 @@ struct NumberRanking {
       out.fixed(present);
       out.fixed(T{number.value});
     }
-    void load(ByteReader& in, Arena&) {
-      present = in.fixed<uint8_t>() != 0;
-      number.value = in.fixed<T>();
+    static std::optional<T> read_saved(ByteReader& in) {
+      const bool was_present = in.fixed<uint8_t>() != 0;
+      const T saved = in.fixed<T>();
+      return was_present ? std::optional(saved) : std::nullopt;
     }
   };
 
@@ -119,7 +120,9 @@ class Pick final : public TypedAggregate<Pick<Ranking>, typename Ranking::Best> 
   void combine(Best& best, const Best& other, Arena& arena) const { ranking_.offer(best, other, arena); }
   void result(const Best& best, VectorBuilder& results) const { best.append_to(results); }
   void save(const Best& best, ByteWriter& out) const { best.save(out); }
-  void load(Best& best, ByteReader& in, Arena& arena) const { best.load(in, arena); }
+  void load(Best& best, ByteReader& in, Arena& arena) const {
+    if (const auto saved = Best::read_saved(in)) ranking_.offer(best, *saved, arena);
+  }
 
  private:
   Ranking ranking_;
@@ -153,8 +156,9 @@ class PickBy final : public TypedAggregate<PickBy<Ranking>, Ranked<Ranking>> {
     best.value.save(out);
   }
   void load(State& best, ByteReader& in, Arena& arena) const {
-    best.rank.load(in, arena);
-    best.value.load(in, arena);
+    const auto rank = Ranking::Best::read_saved(in);
+    const auto value = HeldBytes::read_saved(in);
+    if (rank && value && ranking_.offer(best.rank, *rank, arena)) best.value.assign(*value, arena);
   }
 
  private:
@@ -210,24 +214,28 @@ void register_extremes(AggregateDefinitions& registry) {
                       .ignores_case = true,
                       .summary = "Gives the first value seen that is not NULL.",
                       .example = {"any(number)", "0"},
+                      .depends_on_row_order = true,
                       .bind = bind_any<false>});
   registry.push_back({.name = "anyLast",
                       .aliases = {"last_value"},
                       .ignores_case = true,
                       .summary = "Gives the last value seen that is not NULL.",
                       .example = {"anyLast(number)", "4"},
+                      .depends_on_row_order = true,
                       .bind = bind_any<true>});
   registry.push_back({.name = "any_respect_nulls",
                       .aliases = {"first_value_respect_nulls", "any_value_respect_nulls", "anyRespectNulls"},
                       .summary = "Gives the first value seen, even if it is NULL.",
                       .example = {"any_respect_nulls(nullIf(number, 0))", "NULL"},
                       .nulls = AggregateNulls::visible,
+                      .depends_on_row_order = true,
                       .bind = bind_any<false>});
   registry.push_back({.name = "anyLast_respect_nulls",
                       .aliases = {"last_value_respect_nulls", "anyLastRespectNulls"},
                       .summary = "Gives the last value seen, even if it is NULL.",
                       .example = {"anyLast_respect_nulls(nullIf(number, 4))", "NULL"},
                       .nulls = AggregateNulls::visible,
+                      .depends_on_row_order = true,
                       .bind = bind_any<true>});
 }
 

@@ -79,7 +79,8 @@ class Quantiles final : public TypedAggregate<Quantiles<T>, Distribution<T>> {
   void result(State& state, VectorBuilder& results) const {
     merge_equal(state);
     const bool is_list = results.type().id() == TypeId::array;
-    for (const double level : levels_) append_level(state.values.items(), level, is_list ? results.elements() : results);
+    for (const double level : levels_)
+      append_level(state.values.items(), level, is_list ? results.elements() : results);
     if (is_list) results.end_row();
   }
 
@@ -92,7 +93,11 @@ class Quantiles final : public TypedAggregate<Quantiles<T>, Distribution<T>> {
   }
 
   void load(State& state, ByteReader& in, Arena& arena) const {
-    for (size_t left = in.count(); left > 0; --left) state.values.push_back({in.fixed<T>(), in.varint()}, arena);
+    for (size_t left = in.count(); left > 0; --left) {
+      const Weighted<T> entry{in.fixed<T>(), in.varint()};
+      if (!std::isnan(static_cast<double>(entry.value))) state.values.push_back(entry, arena);  // NaN has no order.
+    }
+    compact_if_large(state);
   }
 
  private:

@@ -24,7 +24,7 @@ class Count final : public TypedAggregate<Count, uint64_t> {
   void combine(uint64_t& count, uint64_t other, Arena&) const { count += other; }
   void result(uint64_t count, VectorBuilder& results) const { results.append(count); }
   void save(uint64_t count, ByteWriter& out) const { out.varint(count); }
-  void load(uint64_t& count, ByteReader& in, Arena&) const { count = in.varint(); }
+  void load(uint64_t& count, ByteReader& in, Arena&) const { count += in.varint(); }
 };
 
 template <typename Total, typename T>

@@ -39,14 +39,11 @@ class ArenaList {
     }
   }
 
-  void load(ByteReader& in, Arena& arena) {
-    for (size_t left = in.count(); left > 0; --left) {
-      if constexpr (std::is_same_v<T, StringRef>) {
-        push_back(arena.store(in.string()), arena);
-      } else {
-        push_back(in.fixed<T>(), arena);
-      }
-    }
+  // Appends the saved items.
+  void load(ByteReader& in, Arena& arena)
+    requires(!std::is_same_v<T, StringRef>)
+  {
+    for (size_t left = in.count(); left > 0; --left) push_back(in.fixed<T>(), arena);
   }
 
  private:

@@ -35,6 +35,12 @@ class ArenaSet {
     if (slots_) __builtin_prefetch(slots_ + (hash >> (64 - bits_)));
   }
 
+  // Another set's keys come in the order of their hashes, and would pile up at one end of a table that is still to
+  // grow.
+  void reserve(size_t count, Arena& arena) {
+    if (2 * count > capacity()) rehash(std::bit_width(2 * count - 1), arena);
+  }
+
   // Whether the key is new. A new string is copied into the arena.
   bool insert(const Key& key, uint64_t hash, Arena& arena) {
     if (key == Key{}) return !std::exchange(has_zero_, true);
@@ -77,7 +83,6 @@ class ArenaSet {
   // `other` is spent afterwards.
   void merge(ArenaSet& other, Arena& arena) {
     if (other.used_ > used_) std::swap(*this, other);
-    // Keys arrive in the order of their hashes, and would pile up at one end of a table that is still to grow.
     reserve(size_t{used_} + other.used_, arena);
     other.for_each([&](const Key& key) { insert(key, arena); });
   }
@@ -93,9 +98,10 @@ class ArenaSet {
     });
   }
 
+  // Adds the saved keys.
   void load(ByteReader& in, Arena& arena) {
     const size_t count = in.count();
-    reserve(count, arena);
+    reserve(used_ + count, arena);
     for (size_t i = 0; i < count; ++i) {
       if constexpr (kHoldsStrings) {
         insert(StringRef(in.string()), arena);
@@ -114,10 +120,6 @@ class ArenaSet {
     size_t at = hash >> (64 - bits_);
     while (!(slots_[at] == Key{} || slots_[at] == key)) at = (at + 1) & mask;
     return slots_[at];
-  }
-
-  void reserve(size_t count, Arena& arena) {
-    if (2 * count > capacity()) rehash(std::bit_width(2 * count - 1), arena);
   }
 
   void rehash(unsigned bits, Arena& arena) {

@@ -59,8 +59,10 @@ void HeldBytes::save(ByteWriter& out) const {
   if (has_value()) out.bytes(view());
 }
 
-void HeldBytes::load(ByteReader& in, Arena& arena) {
-  if (const uint64_t size_plus_one = in.varint()) assign(in.bytes(size_plus_one - 1), arena);
+std::optional<std::string_view> HeldBytes::read_saved(ByteReader& in) {
+  const uint64_t size_plus_one = in.varint();
+  if (size_plus_one == 0) return std::nullopt;
+  return in.bytes(size_plus_one - 1);
 }
 
 Vector to_doubles(const Vector& numbers) {

@@ -1,6 +1,7 @@
 // expr/aggregates/state/row_bytes.h: values of any type as bytes, so that one state layout serves them all.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 
@@ -46,7 +47,7 @@ class HeldBytes {
   void append_to(VectorBuilder& column) const;
 
   void save(ByteWriter& out) const;
-  void load(ByteReader& in, Arena& arena);
+  static std::optional<std::string_view> read_saved(ByteReader& in);
 
  private:
   union {

@@ -4,7 +4,8 @@
 //   auto adder(arguments, arena)          a callable (State&, size_t row)
 //   void combine(State&, State&, Arena&)
 //   void result(State&, VectorBuilder&)
-// and, if the state points into the arena, save(const State&, ByteWriter&) and load(State&, ByteReader&, Arena&).
+// and, if the state points into the arena, save(const State&, ByteWriter&) and load(State&, ByteReader&, Arena&),
+// which folds what was saved into the state.
 #pragma once
 
 #include "expr/aggregates/aggregate_function.h"
@@ -47,16 +48,17 @@ class TypedAggregate : public AggregateFunction {
     derived().save(*reinterpret_cast<const State*>(state), out);
   }
 
-  void deserialize(char* empty_state, ByteReader& in, Arena& arena) const final {
-    derived().load(typed(empty_state), in, arena);
-  }
+  void deserialize(char* state, ByteReader& in, Arena& arena) const final { derived().load(typed(state), in, arena); }
 
   void finish(States states, VectorBuilder& results) const final {
     for (size_t i = 0; i < states.size(); ++i) derived().result(typed(states[i]), results);
   }
 
   void save(const State& state, ByteWriter& out) const { out.fixed(state); }
-  void load(State& state, ByteReader& in, Arena&) const { state = in.fixed<State>(); }
+  void load(State& state, ByteReader& in, Arena& arena) const {
+    auto other = in.fixed<State>();
+    derived().combine(state, other, arena);
+  }
 
  protected:
   static State& typed(char* state) { return *reinterpret_cast<State*>(state); }
