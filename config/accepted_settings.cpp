@@ -159,6 +159,9 @@ constexpr AcceptedSetting kAccepted[] = {
     "use_skip_indexes",
     "use_skip_indexes_if_final",
     "use_skip_indexes_if_final_exact_mode",
+    "use_skip_indexes_for_disjunctions",
+    "use_skip_indexes_on_data_read",
+    "ignore_data_skipping_indices",
 
     // Writes: every one is whole, synced and visible before its reply, which is the most that these can ask for.
     "alter_update_mode",
@@ -236,6 +239,7 @@ constexpr AcceptedSetting kAccepted[] = {
     {"extremes", "0"},
     {"force_index_by_date", "0"},
     {"force_primary_key", "0"},
+    {"materialize_ttl_after_modify", "1"},
     {"group_by_use_nulls", "0"},
     {"http_write_exception_in_output_format", "0"},
     {"input_format_allow_errors_num", "0"},

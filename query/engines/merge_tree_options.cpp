@@ -45,6 +45,7 @@ constexpr std::string_view kTuningSettings[] = {
     "max_cleanup_delay_period",
     "max_compress_block_size",
     "max_delay_to_insert",
+    "max_file_name_length",
     "max_merge_selecting_sleep_ms",
     "max_number_of_merges_with_ttl_in_pool",
     "max_parts_in_total",
@@ -70,6 +71,7 @@ constexpr std::string_view kTuningSettings[] = {
     "number_of_free_entries_in_pool_to_execute_mutation",
     "number_of_free_entries_in_pool_to_lower_max_size_of_merge",
     "old_parts_lifetime",
+    "optimize_row_order",
     "parts_to_delay_insert",
     "parts_to_throw_insert",
     "prewarm_mark_cache",
@@ -140,6 +142,8 @@ Codec bind_codec(const ast::Expressions& codecs, Codec table_default) {
       codec = {Codec::Method::lz4};
     } else if (name == "zstd") {
       codec = {Codec::Method::zstd, zstd_level(call)};
+    } else if (name == "default" && call && !call->arguments.empty()) {
+      throw Error(ErrorCode::BAD_ARGUMENTS, "The codec Default takes no arguments.");
     } else if (std::ranges::count(kEncodingHints, name) == 0) {
       throw Error(ErrorCode::UNKNOWN_CODEC, "The codec {} is unknown or not implemented. Use LZ4, ZSTD or NONE.",
                   to_sql(*written));

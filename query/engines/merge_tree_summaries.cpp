@@ -83,6 +83,11 @@ Summary bloom_filter(Kind kind, double false_matches = kDefaultFalseMatches, siz
   return {.kind = kind, .size = size, .probes = static_cast<size_t>(probes)};
 }
 
+Summary ngram_filter(double length) {
+  if (length >= 1 && length <= kLongestNgram) return bloom_filter(Kind::ngrams, kDefaultFalseMatches, length);
+  throw Error(ErrorCode::BAD_ARGUMENTS, "An n-gram has from 1 to {} bytes, not {}.", kLongestNgram, length);
+}
+
 // The numbers in TYPE name(...).
 std::vector<double> index_arguments(const ast::Expression& type, size_t least, size_t most, std::string_view usage,
                                     ErrorCode code = ErrorCode::BAD_ARGUMENTS) {
@@ -106,9 +111,31 @@ std::vector<Summary> summaries_of_set(const ast::Expression& type) {
   return {{.kind = Kind::set, .size = kLargestSet}, bloom_filter(Kind::values)};
 }
 
+// A text index is the filter that suits its tokenizer. Its other options change what queries find, or only tune it.
+Summary summary_of_text(const ast::Expression& type) {
+  constexpr size_t kDefaultNgram = 3;
+  const auto* call = type.as<ast::Function>();
+  const ast::Function* option = call && call->arguments.size() == 1 ? call->arguments[0]->as_call("equals") : nullptr;
+  if (option && option->arguments.size() == 2 && to_sql(*option->arguments[0]) == "tokenizer") {
+    const ast::Expression& tokenizer = *option->arguments[1];
+    const auto is = [&](const std::string& name) {
+      return to_sql(tokenizer) == name || to_sql(tokenizer) == quote_string(name);
+    };
+    if (is("splitByNonAlpha")) return bloom_filter(Kind::tokens);
+    if (is("array")) return bloom_filter(Kind::values);
+    if (is("ngrams")) return ngram_filter(kDefaultNgram);
+    if (tokenizer.as_call("ngrams"))
+      return ngram_filter(index_arguments(tokenizer, 1, 1, "text(tokenizer = ngrams(n))")[0]);
+  }
+  throw Error(ErrorCode::NOT_IMPLEMENTED,
+              "TYPE {} is not implemented. A text index takes only a tokenizer: splitByNonAlpha, ngrams or array.",
+              to_sql(type));
+}
+
 // Filters size themselves, so the bytes, hashes and seed that ClickHouse asks for are only checked.
 std::vector<Summary> summaries_of_type(const ast::Expression& type, const std::string& name) {
   if (name == "set") return summaries_of_set(type);
+  if (name == "text") return {summary_of_text(type)};
   if (name == "minmax") {
     index_arguments(type, 0, 0, "minmax");
     return {{.kind = Kind::bounds}};
@@ -123,12 +150,8 @@ std::vector<Summary> summaries_of_type(const ast::Expression& type, const std::s
     index_arguments(type, 3, 3, "tokenbf_v1(bytes, hashes, seed)");
     return {bloom_filter(Kind::tokens)};
   }
-  if (name == "ngrambf_v1") {
-    const double length = index_arguments(type, 4, 4, "ngrambf_v1(n, bytes, hashes, seed)")[0];
-    if (length >= 1 && length <= kLongestNgram) return {bloom_filter(Kind::ngrams, kDefaultFalseMatches, length)};
-    throw Error(ErrorCode::BAD_ARGUMENTS, "An n-gram has from 1 to {} bytes, not {}.", kLongestNgram, length);
-  }
-  const bool is_known = name == "text" || name == "sparse_grams" || name == "vector_similarity" || name == "hypothesis";
+  if (name == "ngrambf_v1") return {ngram_filter(index_arguments(type, 4, 4, "ngrambf_v1(n, bytes, hashes, seed)")[0])};
+  const bool is_known = name == "sparse_grams" || name == "vector_similarity" || name == "hypothesis";
   throw Error(is_known ? ErrorCode::NOT_IMPLEMENTED : ErrorCode::INCORRECT_QUERY,
               "The index type {} is {}. Use minmax, set, bloom_filter, tokenbf_v1 or ngrambf_v1.",
               backquote_if_needed(name), is_known ? "not implemented" : "unknown");

@@ -8,7 +8,7 @@ GRANULES = 20
 COLUMNS = """id UInt32, user UInt64, kind LowCardinality(String), line String, url Nullable(String), tags Array(String),
     labels Map(String, String), low Int32, high Int32"""
 INDEXES = """INDEX by_user user TYPE bloom_filter(0.001), INDEX by_kind kind TYPE set(10),
-    INDEX by_word line TYPE tokenbf_v1(4096, 3, 0), INDEX by_lower lower(line) TYPE tokenbf_v1(4096, 3, 0),
+    INDEX by_word line TYPE tokenbf_v1(4096, 3, 0), INDEX by_lower lower(line) TYPE text(tokenizer = splitByNonAlpha),
     INDEX by_url url TYPE ngrambf_v1(4, 4096, 3, 0), INDEX by_tag tags TYPE bloom_filter,
     INDEX by_key mapKeys(labels) TYPE bloom_filter, INDEX by_value mapValues(labels) TYPE bloom_filter,
     INDEX by_span high - low TYPE minmax"""
@@ -19,7 +19,8 @@ ROWS = f"""WITH intDiv(number, 8192) AS g, cityHash64(g) AS h
         ['a', concat('m', toString(g)), 'z'][number % 3 + 1],
         concat(toString(number % 10), ' Job', toString(g), ' failed, node', toString(g)),
         if(number % 7 = 0, NULL, concat(toString(number % 10), '/page', toString(1000 + g * 111), 'x')),
-        ['any', concat('tag', toString(g))], map('any', 'one', concat('key', toString(g)), concat('value', toString(g))),
+        ['any', concat('tag', toString(g))],
+        map('any', 'one', concat('key', toString(g)), concat('value', toString(g))),
         number % 1000, number % 1000 + g
     FROM numbers({GRANULES * 8192})"""
 
