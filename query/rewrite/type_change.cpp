@@ -67,10 +67,10 @@ void require_same_keys(const TableSchema& schema, size_t column, const Type& to)
                 backquote_if_needed(old.name), old.type.name(), to.name(), key);
   };
   const bool is_alike = reads_alike(old.type, to);
-  for (const KeyElement& element : schema.sorting_key) check(element.expression, is_alike, "sorting");
-  for (const ExpressionPtr& element : schema.partition_key) {
-    check(element, is_alike && old.type.id() == to.id(), "partition");
-  }
+  const bool is_same_kind = is_alike && old.type.id() == to.id();
+  const bool keeps_order = schema.combining.version == column ? is_same_kind : is_alike;
+  for (const KeyElement& element : schema.sorting_key) check(element.expression, keeps_order, "sorting");
+  for (const ExpressionPtr& element : schema.partition_key) check(element, is_same_kind, "partition");
 }
 
 ExpressionPtr convert_strictly(ExpressionPtr value, const Type& to) {

@@ -1,5 +1,6 @@
 #include "query/table/nested.h"
 
+#include <algorithm>
 #include <map>
 
 #include "core/error.h"
@@ -27,6 +28,10 @@ std::vector<ast::ColumnDefinition> flatten_nested(const ast::ColumnDefinition& w
 std::vector<ast::AlterCommand> flatten_nested(const ast::AlterCommand& command, const TableDefinition& definition) {
   std::vector<ast::AlterCommand> commands;
   if (command.kind == ast::AlterCommand::Kind::add_column) {
+    const auto is_member = [&](const TableColumn& column) {
+      return column.name.starts_with(command.column.name + ".");
+    };
+    if (command.if_exists && std::ranges::any_of(definition.columns, is_member)) return {};
     ast::AlterCommand next = command;
     for (const TableColumn& column : definition.columns) {
       if (column.name.starts_with(command.after + ".") && !definition.find_column(command.after)) {
