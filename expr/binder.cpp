@@ -74,6 +74,7 @@ class ColumnBinder : public Binder {
         if (auto found = bind_members(make_column(id, columns_[id].type, name), parts.subspan(count))) return found;
       }
     }
+    if (ExpressionPtr call = bind_bare_call(identifier)) return call;
     std::vector<std::string> names;
     for (const Column& column : columns_) names.push_back(column.name);
     const std::string name = identifier.full_name();
@@ -118,7 +119,18 @@ ExpressionPtr Binder::intercept(const ast::ExpressionPtr&) { return nullptr; }
 ValueSetPtr Binder::bind_set(const Type&, const ast::ExpressionPtr&) { return nullptr; }
 const ast::Lambda* Binder::find_lambda(const std::string&) { return nullptr; }
 
+ExpressionPtr Binder::bind_bare_call(const ast::Identifier& identifier) const {
+  static constexpr std::pair<std::string_view, std::string_view> kCalls[] = {
+      {"CURRENT_DATE", "today"}, {"CURRENT_TIMESTAMP", "now"}, {"LOCALTIMESTAMP", "now"},
+      {"CURRENT_USER", "currentUser"}, {"CURRENT_DATABASE", "currentDatabase"}};
+  for (const auto& [word, function] : kCalls) {
+    if (equals_ignoring_case(word, identifier.full_name())) return make_call(function, {}, context_);
+  }
+  return nullptr;
+}
+
 ExpressionPtr Binder::bind_identifier(const ast::Identifier& identifier) {
+  if (ExpressionPtr call = bind_bare_call(identifier)) return call;
   throw Error(ErrorCode::UNKNOWN_IDENTIFIER,
               "Only a constant can stand here, but {} is a name. Quote it if it is text.",
               backquote(identifier.full_name()));
@@ -151,23 +163,40 @@ ExpressionPtr Binder::bind_parameter(const ast::Identifier& identifier) const {
               backquote(parameter->name));
 }
 
-Binder::Parameter Binder::lambda_named(const std::string& name) {
+const ast::Lambda* Binder::lambda_named(const std::string& name) {
   const Parameter* parameter = find_parameter(name);
-  if (parameter && parameter->lambda) return *parameter;
-  return {.lambda = find_lambda(name), .parameters_seen = parameters_.size()};
+  return parameter && parameter->lambda ? parameter->lambda : find_lambda(name);
 }
 
-Binder::Parameter Binder::as_lambda(const ast::Expression& node) {
+const ast::Lambda* Binder::as_lambda(const ast::Expression& node) {
   const auto* identifier = node.as<ast::Identifier>();
-  if (!identifier) return {.lambda = node.as<ast::Lambda>(), .parameters_seen = parameters_.size()};
+  if (!identifier) return node.as<ast::Lambda>();
+  if (identifier->parts.size() > 1) return nullptr;
   const Parameter* parameter = find_parameter(identifier->parts[0]);
-  if (identifier->parts.size() > 1 || (parameter && parameter->value)) return {};
-  return lambda_named(identifier->parts[0]);
+  return parameter ? parameter->lambda : find_lambda(identifier->parts[0]);
+}
+
+// arrayMap(f, a) is arrayMap(x -> f(x), a), if f is a function and names no value.
+std::optional<ast::Lambda> Binder::function_as_lambda(std::span<const ast::ExpressionPtr> arguments) {
+  const auto* name = arguments.size() > 1 ? arguments[0]->as<ast::Identifier>() : nullptr;
+  if (!name || !FunctionRegistry::instance().find(name->full_name())) return std::nullopt;
+  try {
+    bind(arguments[0]);
+    return std::nullopt;
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::UNKNOWN_IDENTIFIER) throw;
+  }
+  ast::Lambda lambda;
+  ast::Expressions parameters;
+  for (size_t index = 1; index < arguments.size(); ++index)
+    parameters.push_back(ast::make_identifier(lambda.parameters.emplace_back("x" + std::to_string(index))));
+  lambda.body = ast::make_call(name->full_name(), std::move(parameters));
+  return lambda;
 }
 
 ExpressionPtr Binder::bind_call(const ast::Function& call) {
   refuse_unless_scalar(call);
-  if (const Parameter named = lambda_named(call.name); named.lambda) return call_lambda(named, call.arguments);
+  if (const ast::Lambda* named = lambda_named(call.name)) return call_lambda(*named, call.arguments);
 
   const ScalarFunction& function = FunctionRegistry::instance().get(call.name);
   const std::string& name = function.name;
@@ -175,12 +204,14 @@ ExpressionPtr Binder::bind_call(const ast::Function& call) {
   if ((name == "in" || name == "notIn") && nodes.size() == 2) return bind_in(call, name == "notIn");
   if (name == "if" && nodes.size() == 3) return bind_if(call);
 
-  const Parameter first = function.takes_lambda && !nodes.empty() ? as_lambda(*nodes[0]) : Parameter();
-  Expressions arguments = bind_all(nodes.subspan(first.lambda ? 1 : 0));
-  if (first.lambda) {
+  const ast::Lambda* lambda = function.takes_lambda && !nodes.empty() ? as_lambda(*nodes[0]) : nullptr;
+  const std::optional<ast::Lambda> implied = function.takes_lambda && !lambda ? function_as_lambda(nodes) : std::nullopt;
+  if (implied) lambda = &*implied;
+  Expressions arguments = bind_all(nodes.subspan(lambda ? 1 : 0));
+  if (lambda) {
     const bool starts_with_count = name.starts_with("arrayPartial") && !arguments.empty();
     const Expressions arrays(arguments.begin() + starts_with_count, arguments.end());
-    arguments.insert(arguments.begin(), bind_lambda(first, name, arrays));
+    arguments.insert(arguments.begin(), bind_lambda(*lambda, name, arrays));
   }
   return make_call(name, std::move(arguments), context_);
 }
@@ -220,8 +251,8 @@ ExpressionPtr Binder::bind_if(const ast::Function& call) {
   return make_call("if", std::move(arguments), context_);
 }
 
-ExpressionPtr Binder::bind_lambda(const Parameter& lambda, const std::string& function, const Expressions& arrays) {
-  const std::vector<std::string>& names = lambda.lambda->parameters;
+ExpressionPtr Binder::bind_lambda(const ast::Lambda& lambda, const std::string& function, const Expressions& arrays) {
+  const std::vector<std::string>& names = lambda.parameters;
   Expressions parameters;
   std::vector<Parameter> arguments;
   for (const Type& type : parameter_types(names.size(), function, arrays)) {
@@ -233,34 +264,26 @@ ExpressionPtr Binder::bind_lambda(const Parameter& lambda, const std::string& fu
   return make_lambda(parameters, bind_body(lambda, std::move(arguments)));
 }
 
-ExpressionPtr Binder::call_lambda(const Parameter& lambda, const ast::Expressions& arguments) {
+ExpressionPtr Binder::call_lambda(const ast::Lambda& lambda, const ast::Expressions& arguments) {
   std::vector<Parameter> bound;
   for (const ast::ExpressionPtr& node : arguments) {
-    Parameter argument = as_lambda(*node);
+    Parameter argument{.lambda = as_lambda(*node)};
     if (!argument.lambda) argument.value = bind(node);
     bound.push_back(std::move(argument));
   }
   return bind_body(lambda, std::move(bound));
 }
 
-ExpressionPtr Binder::bind_body(const Parameter& lambda, std::vector<Parameter> arguments) {
-  const std::vector<std::string>& names = lambda.lambda->parameters;
+ExpressionPtr Binder::bind_body(const ast::Lambda& lambda, std::vector<Parameter> arguments) {
+  const std::vector<std::string>& names = lambda.parameters;
   if (arguments.size() != names.size()) {
     throw Error(ErrorCode::BAD_ARGUMENTS, "A lambda with {} parameters was given {} arguments.", names.size(),
                 arguments.size());
   }
-  // A lambda that was passed on does not see the parameters of those that it was passed to.
-  std::vector<std::string> hidden;
-  for (size_t index = lambda.parameters_seen; index < parameters_.size(); ++index)
-    hidden.push_back(std::exchange(parameters_[index].name, {}));
-  const Finally leave{[&] {
-    parameters_.resize(lambda.parameters_seen + hidden.size());
-    for (size_t index = 0; index < hidden.size(); ++index)
-      parameters_[lambda.parameters_seen + index].name = std::move(hidden[index]);
-  }};
+  const Finally leave{[&, outer = parameters_.size()] { parameters_.resize(outer); }};
   for (size_t index = 0; index < names.size(); ++index)
     parameters_.emplace_back(std::move(arguments[index])).name = names[index];
-  return bind(lambda.lambda->body);
+  return bind(lambda.body);
 }
 
 ExpressionPtr bind_to_columns(const ast::ExpressionPtr& node, const Columns& columns, const FunctionContext& context) {

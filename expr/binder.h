@@ -8,6 +8,7 @@
 
 #include <string>
 #include <vector>
+#include <optional>
 
 #include "expr/expression.h"
 #include "sql/ast/expression.h"
@@ -44,6 +45,8 @@ class Binder {
   // `base`.a.b, for the `path` that is left of an identifier: a tuple's fields and the like. Null if there is none.
   ExpressionPtr bind_members(ExpressionPtr base, std::span<const std::string> path) const;
 
+  // CURRENT_DATE and the others that standard SQL writes without brackets. Null for any other name.
+  ExpressionPtr bind_bare_call(const ast::Identifier& identifier) const;
   // Inside a lambda, a node's meaning may depend on the parameters, so it must not be cached.
   bool is_inside_lambda() const { return !parameters_.empty(); }
 
@@ -54,7 +57,6 @@ class Binder {
     std::string name;
     ExpressionPtr value;  // Null if it stands for a lambda.
     const ast::Lambda* lambda = nullptr;
-    size_t parameters_seen = 0;  // Those that enclosed the place where `lambda` was written.
   };
 
   const Parameter* find_parameter(const std::string& name) const;
@@ -62,11 +64,12 @@ class Binder {
   ExpressionPtr bind_call(const ast::Function& call);
   ExpressionPtr bind_in(const ast::Function& call, bool negated);
   ExpressionPtr bind_if(const ast::Function& call);
-  ExpressionPtr bind_lambda(const Parameter& lambda, const std::string& function, const Expressions& arrays);
-  ExpressionPtr call_lambda(const Parameter& lambda, const ast::Expressions& arguments);
-  ExpressionPtr bind_body(const Parameter& lambda, std::vector<Parameter> arguments);
-  Parameter lambda_named(const std::string& name);  // These two give a null `lambda` for anything else.
-  Parameter as_lambda(const ast::Expression& node);
+  ExpressionPtr bind_lambda(const ast::Lambda& lambda, const std::string& function, const Expressions& arrays);
+  ExpressionPtr call_lambda(const ast::Lambda& lambda, const ast::Expressions& arguments);
+  ExpressionPtr bind_body(const ast::Lambda& lambda, std::vector<Parameter> arguments);
+  std::optional<ast::Lambda> function_as_lambda(std::span<const ast::ExpressionPtr> arguments);
+  const ast::Lambda* lambda_named(const std::string& name);
+  const ast::Lambda* as_lambda(const ast::Expression& node);
 
   const FunctionContext& context_;
   std::vector<Parameter> parameters_;  // Of the enclosing lambdas, innermost last.

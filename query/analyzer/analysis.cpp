@@ -7,6 +7,7 @@
 #include "query/plan/build.h"
 #include "query/plan/optimizer.h"
 #include "query/table/context.h"
+#include "core/text/strings.h"
 
 namespace varve::analyzer {
 namespace {
@@ -69,6 +70,18 @@ Relation analyze_query(const ast::Query& query, const Surroundings& surroundings
   surroundings.context->execution.check();
   if (const auto* select = query.as<ast::Select>()) return analyze_select(*select, surroundings);
   return analyze_set_operation(*query.as<ast::SetOperation>(), surroundings);
+}
+
+void rename_columns(Relation& relation, const std::vector<std::string>& names) {
+  if (names.empty()) return;
+  require_name_for_each(relation.columns.size(), names);
+  for (size_t i = 0; i < names.size(); ++i) relation.columns[i].name = names[i];
+  relation.redefined.clear();
+}
+
+void require_name_for_each(size_t columns, const std::vector<std::string>& names) {
+  if (names.size() == columns) return;
+  throw Error(ErrorCode::BAD_ARGUMENTS, "There are {} names for {} columns: {}.", names.size(), columns, join(names, ", "));
 }
 
 void apply_settings(const ast::Settings& changes, Settings& settings) {

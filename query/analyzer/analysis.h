@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 #include <vector>
+#include <set>
 
 #include "query/plan/plan.h"
 #include "query/select.h"
@@ -25,6 +26,7 @@ struct Relation {
   plan::NodePtr plan;
   std::vector<NamedValue> columns;
   ContextPtr context;  // With the query's own SETTINGS.
+  std::set<size_t> redefined;  // Positions of the columns whose name an alias takes, as the x in SELECT *, 1 AS x.
 
   Columns header() const;
   Expressions values() const;
@@ -45,6 +47,23 @@ class Analysis {
    private:
     size_t& depth_;
     const size_t weight_;
+  };
+
+  // For as long as it lives, queries are analyzed once more, over other rows. Their size counts for one round only.
+  class Round {
+   public:
+    explicit Round(Analysis& analysis) : analysis_(analysis), work_(analysis.work_) {}
+    Round(const Round&) = delete;
+    Round& operator=(const Round&) = delete;
+    ~Round() {
+      analysis_.work_ = work_;
+      analysis_.scalars = std::move(scalars_);
+    }
+
+   private:
+    Analysis& analysis_;
+    const size_t work_;
+    std::map<ast::QueryPtr, ExpressionPtr> scalars_ = analysis_.scalars;
   };
 
   explicit Analysis(Purpose purpose) : purpose(purpose), columns(purpose == Purpose::explain) {}
@@ -71,9 +90,14 @@ struct Surroundings {
   Analysis& analysis;
   ContextPtr context;
   const Scope* outer = nullptr;
+  bool sees_outer_row = false;  // It stands in an expression of `outer`, and may read its columns.
 };
 
 Relation analyze_query(const ast::Query& query, const Surroundings& surroundings);
+
+// Does nothing if there are no `names`. Throws BAD_ARGUMENTS for too few or too many.
+void rename_columns(Relation& relation, const std::vector<std::string>& names);
+void require_name_for_each(size_t columns, const std::vector<std::string>& names);
 
 void apply_settings(const ast::Settings& changes, Settings& settings);
 

@@ -39,6 +39,7 @@ class ResultPlanner {
     if (fills()) fill();
     if (select_.with_ties && select_.order_by.empty())
       throw Error(ErrorCode::WITH_TIES_WITHOUT_ORDER_BY, "WITH TIES needs ORDER BY.");
+    if (clauses_.relative_limit) pipeline_.add_limit(*clauses_.relative_limit);
     if (!clauses_.limit) return;
     if (select_.with_ties) clauses_.limit->ties = sort_keys_;
     pipeline_.add(*clauses_.limit);
@@ -109,9 +110,8 @@ class ResultPlanner {
 }  // namespace
 
 Relation analyze_select(const ast::Select& select, const Surroundings& surroundings) {
-  if (select.recursive) refuse("WITH RECURSIVE");
   ContextPtr context = with_settings(surroundings.context, select.settings);
-  Scope scope({surroundings.analysis, context, surroundings.outer});
+  Scope scope({surroundings.analysis, context, surroundings.outer, surroundings.sees_outer_row});
   scope.declare_all(select);
 
   Pipeline pipeline(scope, analyze_from(select, scope));
@@ -125,7 +125,7 @@ Relation analyze_select(const ast::Select& select, const Surroundings& surroundi
   plan_windows(pipeline);
   pipeline.filter(clauses.qualify, "QUALIFY");
   ResultPlanner(select, clauses, pipeline).plan();
-  return {pipeline.finish(), std::move(clauses.columns), std::move(context)};
+  return {pipeline.finish(), std::move(clauses.columns), std::move(context), std::move(clauses.redefined)};
 }
 
 }  // namespace varve::analyzer

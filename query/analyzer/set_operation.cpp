@@ -27,7 +27,7 @@ void require_equal_widths(const std::vector<Relation>& inputs) {
 }
 
 Relation union_all(std::vector<Relation> inputs, plan::ColumnMaker& columns) {
-  Relation result{.context = inputs.back().context};
+  Relation result{.context = inputs.back().context, .redefined = inputs[0].redefined};
   plan::Union step{.values = std::vector<Expressions>(inputs.size())};
   for (size_t position = 0; position < inputs[0].columns.size(); ++position) {
     std::vector<Type> types;
@@ -90,7 +90,7 @@ Relation analyze_set_operation(const ast::SetOperation& operation, const Surroun
   }
   const Surroundings shared{surroundings.analysis,
                             with_settings(surroundings.context, last_select(*operation.inputs.back()).settings),
-                            surroundings.outer};
+                            surroundings.outer, surroundings.sees_outer_row};
   Scope first_with(shared);
   first_with.declare_with(first_select(*operation.inputs.front()));
 

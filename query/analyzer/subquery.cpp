@@ -7,6 +7,10 @@
 #include "expr/value_set.h"
 #include "query/operators/materialize.h"
 #include "query/table/context.h"
+#include "core/text/strings.h"
+#include "query/plan/columns.h"
+#include "query/plan/correlation.h"
+#include "query/plan/totals.h"
 
 namespace varve::analyzer {
 namespace {
@@ -38,13 +42,59 @@ Vector empty_scalar(const Type& type) {
               type.name());
 }
 
+struct Subquery {
+  Subquery(const ast::Query& query, const Scope& scope) : first_inner(scope.analysis().columns.next_id()) {
+    Surroundings surroundings = scope.for_subquery();
+    surroundings.sees_outer_row = true;
+    relation = analyze_query(query, surroundings);
+  }
+
+  Expressions outer_columns() const { return plan::outer_columns(*relation.plan, relation.values(), first_inner); }
+
+  ColumnId first_inner;
+  Relation relation;
+};
+
+// Gives the subquery's column in the first row that matches, or if it has no column whether one matches.
+ExpressionPtr bind_as_join(Subquery subquery, Scope& scope) {
+  Relation& relation = subquery.relation;
+  if (relation.columns.size() > 1) refuse("A correlated subquery with several columns", "Put them in a tuple.");
+  if (plan::has_totals(*relation.plan)) refuse("A correlated subquery with WITH TOTALS");
+  plan::ColumnMaker& columns = scope.analysis().columns;
+  Expressions outer = subquery.outer_columns();
+  plan::Correlation lifted = plan::decorrelate(relation.plan, subquery.first_inner, columns);
+  if (lifted.drops_empty_group && relation.columns.empty())
+    refuse("A correlated EXISTS of an aggregate without GROUP BY", "Compare the aggregate as a scalar subquery.");
+
+  const plan::Definition matches = columns.define(make_literal(1U));
+  plan::add_step(relation.plan, plan::Compute{{matches}});
+  ExpressionPtr result = matches.column;
+  if (!relation.columns.empty()) {
+    const Type type = scalar_type(relation.header());
+    const ExpressionPtr value = make_cast(plan::inline_definitions(relation.columns[0].value, lifted.values), type);
+    const Type either = type.can_be_nullable() && type.id() != TypeId::tuple ? type.nullable() : type;
+    result = make_call("if", {matches.column, value, make_constant(either, either.default_value())});
+  }
+  return scope.deferred().add_subquery({std::move(relation.plan), std::move(lifted), matches.column, std::move(result)}, std::move(outer));
+}
+
+// Removes the last steps, as far as they cannot change whether there is a row.
+void drop_final_steps(plan::NodePtr& node) {
+  const auto* limit = node->as<plan::Limit>();
+  const bool keeps_a_row = limit && limit->offset == 0 && limit->count > 0;
+  if (!keeps_a_row && !node->as<plan::Sort>() && !node->as<plan::Distinct>() && !node->as<plan::Compute>()) return;
+  node = plan::NodePtr(std::move(node->inputs[0]));
+  drop_final_steps(node);
+}
+
 }  // namespace
 
-ExpressionPtr run_scalar_subquery(const ast::QueryPtr& query, const Scope& scope) {
-  ExpressionPtr& result = scope.analysis().scalars[query];
-  if (result) return result;
-
-  Relation relation = analyze_query(*query, scope.for_subquery());
+ExpressionPtr bind_scalar_subquery(const ast::QueryPtr& query, Scope& scope) {
+  std::map<ast::QueryPtr, ExpressionPtr>& known = scope.analysis().scalars;
+  if (const auto found = known.find(query); found != known.end()) return found->second;
+  Subquery subquery(*query, scope);
+  if (!subquery.outer_columns().empty()) return bind_as_join(std::move(subquery), scope);
+  Relation& relation = subquery.relation;
   const Type type = scalar_type(relation.header());
   const std::optional<Chunk> rows = read_first_rows(std::move(relation), 2, scope);
   if (rows && rows->rows > 1) {
@@ -54,19 +104,22 @@ ExpressionPtr run_scalar_subquery(const ast::QueryPtr& query, const Scope& scope
   const Vector value = !rows                       ? empty_scalar(type)
                        : rows->columns.size() == 1 ? cast(rows->columns[0], type)
                                                    : Vector::tuple(type, rows->columns, 1);
-  result = make_constant(value, 0, Volatility::statement);
-  return result;
+  return known[query] = make_constant(value, 0, Volatility::statement);
 }
 
-ExpressionPtr run_exists_subquery(const ast::Query& query, const Scope& scope) {
-  Relation relation = analyze_query(query, scope.for_subquery());
-  relation.columns.clear();
-  const bool exists = read_first_rows(std::move(relation), 1, scope).has_value();
+ExpressionPtr bind_exists_subquery(const ast::Query& query, Scope& scope) {
+  Subquery subquery(query, scope);
+  subquery.relation.columns.clear();
+  drop_final_steps(subquery.relation.plan);
+  if (!subquery.outer_columns().empty()) return bind_as_join(std::move(subquery), scope);
+  const bool exists = read_first_rows(std::move(subquery.relation), 1, scope).has_value();
   return make_constant(Vector::constant(TypeId::uint8, exists, 1), 0, Volatility::statement);
 }
 
 ValueSetPtr run_set_subquery(const ast::Query& query, const Type& left_type, const Scope& scope) {
-  Relation relation = analyze_query(query, scope.for_subquery());
+  Subquery subquery(query, scope);
+  Relation& relation = subquery.relation;
+  refuse_if_correlated(relation, subquery.first_inner, "IN");
   const size_t given = relation.columns.size();
   const size_t wanted = left_type.id() == TypeId::tuple ? left_type.fields().size() : 1;
   if (given != wanted && (given != 1 || relation.columns[0].value->type().id() != TypeId::tuple)) {
@@ -83,6 +136,13 @@ ValueSetPtr run_set_subquery(const ast::Query& query, const Type& left_type, con
                         set->add(chunk);
                       });
   return set;
+}
+
+void refuse_if_correlated(const Relation& relation, ColumnId first_inner, std::string_view place) {
+  const Expressions outer = plan::outer_columns(*relation.plan, relation.values(), first_inner);
+  if (outer.empty()) return;
+  refuse(fmt::format("A correlated subquery in {}, which reads {} from the query around it,", place, backquote(outer[0]->name())),
+         "Write it as a JOIN or with EXISTS.");
 }
 
 ast::QueryPtr select_all_from(const ast::Identifier& identifier, const Scope& scope) {

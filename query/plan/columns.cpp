@@ -70,10 +70,8 @@ Expressions columns_in(const std::vector<Part>& parts) {
   return columns;
 }
 
-void add_columns_given(const Node& node, ColumnSet& given) {
-  const auto add = [&](const Expressions& columns) {
-    for (const ExpressionPtr& column : columns) given.insert(column->column_id());
-  };
+void add_columns_given(const Node& node, Expressions& given) {
+  const auto add = [&](const Expressions& columns) { given.insert(given.end(), columns.begin(), columns.end()); };
   std::visit(Overloaded{
                  [&](const Scan& step) { add(columns_in(step.columns)); },
                  [&](const Values& step) { add(step.columns); },
@@ -106,8 +104,10 @@ ColumnSet needed_from_inputs(Node& node, ColumnSet needed) {
   return needed;
 }
 
-ColumnSet columns_given(const Node& node) {
-  ColumnSet given;
+ColumnSet columns_given(const Node& node) { return set_of(list_columns_given(node)); }
+
+Expressions list_columns_given(const Node& node) {
+  Expressions given;
   add_columns_given(node, given);
   return given;
 }

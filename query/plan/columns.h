@@ -22,6 +22,7 @@ void for_each_expression(Step& step, const std::function<void(ExpressionPtr&)>& 
 ColumnSet needed_from_inputs(Node& node, ColumnSet needed);
 
 ColumnSet columns_given(const Node& node);
+Expressions list_columns_given(const Node& node);  // The same columns. One may be listed twice.
 
 bool uses_only(const ExpressionPtr& expression, const ColumnSet& columns);
 void add_columns_used(const ExpressionPtr& expression, ColumnSet& columns);

@@ -29,7 +29,11 @@ std::optional<Type> find_key_type(const Type& left, const Type& right) {
 JoinSides::JoinSides(const Node& join) : left(columns_given(*join.inputs[0])), right(columns_given(*join.inputs[1])) {}
 
 std::optional<JoinKey> JoinSides::as_key(const ExpressionPtr& comparison) const {
-  JoinKey key{comparison->arguments()[0], comparison->arguments()[1]};
+  return as_key(comparison->arguments()[0], comparison->arguments()[1]);
+}
+
+std::optional<JoinKey> JoinSides::as_key(const ExpressionPtr& first, const ExpressionPtr& second) const {
+  JoinKey key{first, second};
   if (!belongs_to(key.left, left)) std::swap(key.left, key.right);
   if (!belongs_to(key.left, left) || !belongs_to(key.right, right)) return std::nullopt;
 

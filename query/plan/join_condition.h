@@ -14,6 +14,7 @@ struct JoinSides {
   // The two arguments of the call `comparison` in a common type, if each belongs to one side.
   std::optional<JoinKey> as_key(const ExpressionPtr& comparison) const;
 
+  std::optional<JoinKey> as_key(const ExpressionPtr& first, const ExpressionPtr& second) const;
   // The same for a condition that is <, <=, > or >=.
   std::optional<ClosestKey> as_inequality(const ExpressionPtr& condition) const;
 

@@ -63,8 +63,11 @@ ast::TableName read_table_name(Cursor& in) {
 
 ast::TableSource read_table_source(Cursor& in) {
   ast::TableSource source;
-  if (in.accept("(")) {
-    in.refuse_any({"EXPLAIN", "DESCRIBE", "SHOW", "VALUES"}, "A subquery made of ");
+  if (in.at("( VALUES")) {
+    in.expect("( VALUES");
+    source.function = in.call("values", read_until(in, ")"));
+  } else if (in.accept("(")) {
+    in.refuse_any({"EXPLAIN", "DESCRIBE", "SHOW"}, "A subquery made of ");
     source.subquery = read_query(in);
     in.expect(")");
   } else if (in.at_name() && in.at("(", 1)) {

@@ -61,6 +61,30 @@ ExpressionPtr read_quantified(Cursor& in, std::string_view function, const Expre
   return in.operation(function, {left, aggregate_subquery(in, greater == all ? "max" : "min", std::move(query))});
 }
 
+// ESCAPE 'c' after a pattern of LIKE. Gives the same pattern with the backslash as its escape.
+ExpressionPtr read_escape(Cursor& in, const ExpressionPtr& pattern) {
+  const auto* literal = pattern->as<ast::Literal>();
+  if (!literal || !literal->value.is<std::string>()) in.refuse("ESCAPE after a pattern that is not a string literal");
+  in.expect("ESCAPE");
+  const std::string escape = in.string("a character in quotes");
+  if (escape.size() != 1) in.reject("ESCAPE takes one ASCII character");
+  std::string converted;
+  bool is_escaped = false;
+  for (const char c : literal->value.string()) {
+    const bool is_wildcard = c == '%' || c == '_';
+    if (is_escaped && !is_wildcard && c != escape[0]) in.reject("only %, _ and itself can follow the escape character");
+    if (!is_escaped && c == escape[0]) {
+      is_escaped = true;
+      continue;
+    }
+    if (c == '\\' || (is_escaped && is_wildcard)) converted += '\\';
+    converted += c;
+    is_escaped = false;
+  }
+  if (is_escaped) in.reject("a pattern cannot end with its escape character");
+  return ast::make_literal(std::move(converted));
+}
+
 ExpressionPtr read_binary(Cursor& in, const BinaryOperator& op, const ExpressionPtr& left) {
   in.expect(op.phrase);
   const bool compares = op.precedence == Precedence::comparison && op.phrase.size() <= 2 && op.function != "in";
@@ -68,6 +92,7 @@ ExpressionPtr read_binary(Cursor& in, const BinaryOperator& op, const Expression
     return read_quantified(in, op.function, left);
 
   ast::Expressions operands = {left, read_above(in, op.precedence)};
+  if (op.phrase.ends_with("LIKE") && in.at("ESCAPE") && in.at(TokenKind::string, 1)) operands[1] = read_escape(in, operands[1]);
   const bool gathers = op.function == "and" || op.function == "or" || op.function == "concat";
   while (gathers && in.at(op.phrase)) {
     in.take();
@@ -109,6 +134,9 @@ ExpressionPtr read_operators(Cursor& in, ExpressionPtr left, Precedence floor, s
     if (const BinaryOperator* op = peek_binary_operator(in)) {
       if (op->precedence <= floor) break;
       left = read_binary(in, *op, left);
+    } else if (floor < Precedence::unary && in.at("AT TIME ZONE")) {
+      in.expect("AT TIME ZONE");
+      left = in.call("toTimeZone", {left, read_above(in, Precedence::unary)});
     } else if (floor < Precedence::between && in.at_any({"BETWEEN", "NOT BETWEEN"})) {
       in.repeat_since(begin);
       left = read_between(in, left);

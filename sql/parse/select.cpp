@@ -31,7 +31,7 @@ ast::WithItem read_with_item(Cursor& in) {
   item.name = in.name("a name");
   if (in.at("(")) item.column_aliases = read_names_in_brackets(in);
   in.expect("AS");
-  in.refuse_any({"MATERIALIZED"}, "WITH ... AS ");
+  in.accept("MATERIALIZED");  // A hint, on which ClickHouse does not act by default either.
   in.expect("(");
   item.query = read_query(in);
   in.expect(")");
@@ -47,7 +47,8 @@ bool at_end_of_columns(Cursor& in) {
 void read_columns(Cursor& in, ast::Select& select) {
   if (in.at("DISTINCT ON (")) {
     in.expect("DISTINCT ON (");
-    select.limit_by = read_until(in, ")");
+    select.limit_by = read_list(in, read_aliased);
+    in.expect(")");
     select.limit_by_count = ast::make_literal(uint64_t{1});
   } else if (in.at_any({"DISTINCT", "ALL"}) && !in.at_any({",", "FROM", "AS"}, 1) && !in.at(TokenKind::end, 1)) {
     select.distinct = in.at("DISTINCT");
@@ -129,10 +130,9 @@ bool read_limit(Cursor& in, ast::Select& select) {
   }
   if (in.accept("BY")) {
     if (select.limit_by_count) in.reject("a SELECT takes only one LIMIT BY or DISTINCT ON");
-    in.refuse_any({"ALL"}, "LIMIT BY ");
     select.limit_by_count = std::move(count);
     select.limit_by_offset = std::move(offset);
-    select.limit_by = read_list(in, read_aliased);
+    if (!in.accept("ALL")) select.limit_by = read_list(in, read_aliased);
     return true;
   }
   if (select.limit) in.reject("a SELECT cannot have both TOP and LIMIT");
@@ -157,16 +157,10 @@ void read_limits(Cursor& in, ast::Select& select) {
   if (!select.with_ties) in.expect("ONLY");
 }
 
-ast::QueryPtr read_select(Cursor& in) {
-  auto query = std::make_shared<ast::Query>();
+// `head` has only a WITH, if anything.
+ast::QueryPtr read_select(Cursor& in, ast::Select head) {
+  auto query = std::make_shared<ast::Query>(std::move(head));
   auto& select = std::get<ast::Select>(query->node);
-  if (in.accept("WITH")) {
-    select.recursive = in.at("RECURSIVE") && at_bare_alias(in, 1) && in.accept("RECURSIVE");
-    do {
-      select.with.push_back(read_with_item(in));
-    } while (in.accept(",") && !in.at("SELECT"));
-    in.refuse_any({"INSERT"}, "WITH before ");
-  }
   if (in.at("FROM") && in.accept("FROM")) select.from = read_from(in);
   in.expect("SELECT");
   read_columns(in, select);
@@ -188,7 +182,7 @@ ast::QueryPtr read_select(Cursor& in) {
 
 ast::QueryPtr read_term(Cursor& in) {
   const Cursor::Subtree subtree(in);
-  if (!in.at("(")) return read_select(in);
+  if (!in.at("(")) return read_select(in, accept_with(in));
   in.take();
   ast::QueryPtr query = read_query(in);
   in.expect(")");
@@ -216,6 +210,20 @@ ast::QueryPtr read_set_operations(Cursor& in, ast::QueryPtr left, bool tight) {
 }
 
 }  // namespace
+
+ast::Select accept_with(Cursor& in) {
+  ast::Select head;
+  if (!in.accept("WITH")) return head;
+  head.recursive = in.at("RECURSIVE") && at_bare_alias(in, 1) && in.accept("RECURSIVE");
+  do {
+    head.with.push_back(read_with_item(in));
+  } while (in.accept(",") && !in.at("SELECT"));
+  return head;
+}
+
+ast::QueryPtr read_query_with(Cursor& in, ast::Select head) {
+  return head.with.empty() ? read_query(in) : read_query_after(in, read_select(in, std::move(head)));
+}
 
 bool at_query(Cursor& in, size_t ahead) {
   if (in.at("FROM", ahead)) return at_bare_alias(in, ahead + 1) || in.at("(", ahead + 1);

@@ -30,7 +30,8 @@ size_t skip_to_data(std::string_view text, size_t offset) {
   return offset;
 }
 
-void read_insert(Cursor& in, Statement& statement) {
+// `head` has the WITH that stood before INSERT, if any.
+void read_insert(Cursor& in, ast::Select head, Statement& statement) {
   auto& insert = statement.node.emplace<ast::Insert>();
   in.expect("INTO");
   if (in.at("TABLE") && in.at_name(1) && !in.at_any({"VALUES", "FORMAT", "SELECT"}, 1)) in.take();
@@ -48,12 +49,12 @@ void read_insert(Cursor& in, Statement& statement) {
   accept_settings(in, statement);
 
   // Nothing may look at the token after VALUES or after the format's name: that is data.
-  if (in.accept("VALUES")) {
+  if (head.with.empty() && in.accept("VALUES")) {
     insert.format = "Values";
-  } else if (in.accept("FORMAT")) {
+  } else if (head.with.empty() && in.accept("FORMAT")) {
     insert.format = in.name("the name of a format");
   } else {
-    insert.select = read_query(in);
+    insert.select = read_query_with(in, std::move(head));
     return;
   }
   insert.data_offset = skip_to_data(in.text(), in.taken_end());
@@ -235,7 +236,7 @@ void read_use(Cursor& in, Statement& statement) {
 using Mode = ast::CreateTable::Mode;
 
 constexpr Keyword<void (*)(Cursor&, Statement&)> kStatements[] = {
-    {"INSERT", read_insert},
+    {"INSERT", [](Cursor& in, Statement& out) { read_insert(in, {}, out); }},
     {"CREATE OR REPLACE", [](Cursor& in, Statement& out) { read_create(in, Mode::or_replace, out); }},
     {"CREATE", [](Cursor& in, Statement& out) { read_create(in, Mode::create, out); }},
     {"REPLACE", [](Cursor& in, Statement& out) { read_create(in, Mode::replace, out); }},
@@ -260,7 +261,9 @@ constexpr Keyword<void (*)(Cursor&, Statement&)> kStatements[] = {
 // A statement without its final FORMAT and SETTINGS.
 void read_body(Cursor& in, Statement& statement) {
   if (in.at_any({"SELECT", "WITH", "FROM", "("})) {
-    statement.node = *read_query(in);
+    ast::Select head = accept_with(in);
+    if (in.at("INSERT") && in.accept("INSERT")) return read_insert(in, std::move(head), statement);
+    statement.node = *read_query_with(in, std::move(head));
     return;
   }
   in.refuse_any(

@@ -110,7 +110,7 @@ void write_limit(Writer& out, const ast::ExpressionPtr& count, const ast::Expres
 void write_limits(Writer& out, const ast::Select& select) {
   if (select.limit_by_count) {
     write_limit(out, select.limit_by_count, select.limit_by_offset);
-    write_items(out << " BY", select.limit_by, write_item);
+    write_items(out << (select.limit_by.empty() ? " BY ALL" : " BY"), select.limit_by, write_item);
   }
   select.limit ? write_limit(out, select.limit, select.offset) : write_clause(out, "OFFSET", select.offset);
   if (select.with_ties) out << " WITH TIES";

@@ -105,6 +105,16 @@ BoundFunction bind_get_subcolumn(CallSite& call) {
   return replace_with(member);
 }
 
+// The member of each element. Sizes are numbered by their depth, so size1 of an array is size0 of its elements.
+ExpressionPtr member_of_elements(const ExpressionPtr& array, std::string_view name) {
+  std::string inner(name);
+  if (inner.size() == 5 && inner.starts_with("size") && inner[4] > '0' && inner[4] <= '9') --inner[4];
+  // The lambda reads nothing else, so any id will do that no written lambda has.
+  const ExpressionPtr element = make_column(UINT32_MAX, array->type().element(), "element");
+  const ExpressionPtr member = make_member(element, inner);
+  return member ? make_call("arrayMap", {make_lambda({element}, member), array}) : nullptr;
+}
+
 }  // namespace
 
 ExpressionPtr make_member(const ExpressionPtr& base, std::string_view name) {
@@ -117,7 +127,8 @@ ExpressionPtr make_member(const ExpressionPtr& base, std::string_view name) {
   if ((type.physical() == Physical::array && name == "size0") || (type.id() == TypeId::string && name == "size")) {
     return make_call("length", {base});
   }
-  return type.is_nullable() && name == "null" ? make_call("isNull", {base}) : nullptr;
+  if (type.is_nullable() && name == "null") return make_call("isNull", {base});
+  return type.id() == TypeId::array ? member_of_elements(base, name) : nullptr;
 }
 
 Expressions fields_of(const ExpressionPtr& tuple) {

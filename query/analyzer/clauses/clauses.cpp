@@ -48,6 +48,8 @@ Expressions without_constants(Expressions keys) {
   return keys;
 }
 
+bool is_relative(const Value& count) { return count.as<double>() < 1 && count.as<double>() != 0; }
+
 class ClauseBinder {
  public:
   ClauseBinder(const ast::Select& select, Scope& scope) : select_(select), scope_(scope) {}
@@ -59,12 +61,8 @@ class ClauseBinder {
     clauses_.having = bind_optional(select_.having);
     clauses_.qualify = bind_optional(select_.qualify);
     bind_order();
-    if (select_.limit_by_count) {
-      clauses_.limit_by = {bind_keys(select_.limit_by, "LIMIT BY"), bind_count(select_.limit_by_offset, 0),
-                           bind_count(select_.limit_by_count, SIZE_MAX)};
-    }
-    if (select_.limit || select_.offset)
-      clauses_.limit = {bind_count(select_.offset, 0), bind_count(select_.limit, SIZE_MAX)};
+    if (select_.limit_by_count) bind_limit_by();
+    if (select_.limit || select_.offset) bind_limit();
 
     const bool has_keys =
         !select_.group_by.empty() || !clauses_.grouping_sets[0].empty() || select_.grouping == ast::Grouping::sets;
@@ -79,8 +77,12 @@ class ClauseBinder {
   ExpressionPtr bind_optional(const ast::ExpressionPtr& node) { return node ? scope_.bind(node) : nullptr; }
 
   void bind_columns() {
-    for (const ast::ExpressionPtr& node : expand_lists(select_.columns, scope_)) {
+    std::set<std::string> aliases;
+    const ast::Expressions nodes = expand_lists(select_.columns, scope_);
+    for (const ast::ExpressionPtr& node : nodes) aliases.insert(node->alias);
+    for (const ast::ExpressionPtr& node : nodes) {
       clauses_.columns.push_back({scope_.result_name(node), scope_.bind(node)});
+      if (node->alias.empty() && aliases.contains(clauses_.columns.back().name)) clauses_.redefined.insert(clauses_.columns.size() - 1);
     }
     if (clauses_.columns.empty()) {
       throw Error(ErrorCode::EMPTY_LIST_OF_COLUMNS_QUERIED, "The SELECT has no columns. Check its EXCEPT or COLUMNS.");
@@ -114,14 +116,14 @@ class ClauseBinder {
     return keys;
   }
 
-  // GROUP BY ALL: the largest parts of `value` that hold no aggregate.
+  // GROUP BY ALL and LIMIT BY ALL: the largest parts of `value` that hold no aggregate.
   void add_implied_keys(const ExpressionPtr& value, Expressions& keys) {
     substitute(value, [&](const ExpressionPtr& part) -> ExpressionPtr {
       for (const ColumnId id : columns_used(part)) {
         const DeferredCalls::Placeholder* call = scope_.deferred().find(id);
-        if (id >= kFirstLambdaParameter || (call && call->kind != DeferredCalls::Kind::array_join)) return nullptr;
+        if (id >= kFirstLambdaParameter || (call && !call->is_per_row())) return nullptr;
       }
-      if (part == value || !part->is_constant()) keys.push_back(part);
+      if (!part->is_constant()) keys.push_back(part);
       return part;
     });
   }
@@ -157,18 +159,43 @@ class ClauseBinder {
     }
   }
 
-  size_t bind_count(const ast::ExpressionPtr& node, size_t if_absent) {
+  void bind_limit_by() {
+    Expressions keys = bind_keys(select_.limit_by, "LIMIT BY");
+    if (select_.limit_by.empty()) {
+      for (const NamedValue& column : clauses_.columns) {
+        if (column.value->is_constant()) keys.push_back(column.value);
+        add_implied_keys(column.value, keys);
+      }
+      if (keys.empty()) throw Error(ErrorCode::SYNTAX_ERROR, "LIMIT BY ALL needs a result column that is no aggregate.");
+    }
+    const Value offset = bind_count(select_.limit_by_offset, 0);
+    const Value count = bind_count(select_.limit_by_count, SIZE_MAX);
+    if (is_relative(offset) || is_relative(count)) refuse("A negative or fractional LIMIT BY");
+    clauses_.limit_by = {std::move(keys), offset.as<size_t>(), count.as<size_t>()};
+  }
+
+  void bind_limit() {
+    const Value offset = bind_count(select_.offset, 0);
+    const Value count = bind_count(select_.limit, SIZE_MAX);
+    if (!is_relative(offset) && !is_relative(count)) {
+      clauses_.limit = {offset.as<size_t>(), count.as<size_t>()};
+      return;
+    }
+    if (select_.with_ties) refuse("WITH TIES with a negative or fractional LIMIT or OFFSET");
+    clauses_.relative_limit = {offset.as<double>(), count.as<double>()};
+  }
+
+  Value bind_count(const ast::ExpressionPtr& node, size_t if_absent) {
     if (!node) return if_absent;
     const ExpressionPtr count = scope_.bind_constant(node, "A LIMIT or OFFSET", ErrorCode::INVALID_LIMIT_EXPRESSION);
-    const Value value = count->value();
+    Value value = count->value();
     const bool is_number = (count->type().is_integer() || count->type().is_float()) && !value.is_null();
-    if (!is_number || compare(value, UINT64_MAX) > 0) {
-      throw Error(ErrorCode::INVALID_LIMIT_EXPRESSION, "A LIMIT or OFFSET must be a number of rows, but it is {}.",
-                  to_sql(*node));
+    if (is_number && compare(value, UINT64_MAX) <= 0 && compare(value, INT64_MIN) >= 0) {
+      const auto amount = value.as<double>();
+      if (std::trunc(amount) == amount || (amount > 0 && amount < 1)) return value;
     }
-    if (compare(value, 0) < 0 || std::trunc(value.as<double>()) != value.as<double>())
-      refuse("A negative or fractional LIMIT or OFFSET");
-    return value.as<size_t>();
+    throw Error(ErrorCode::INVALID_LIMIT_EXPRESSION,
+                "A LIMIT or OFFSET must be a whole number or a share between 0 and 1, but it is {}.", to_sql(*node));
   }
 
   const ast::Select& select_;

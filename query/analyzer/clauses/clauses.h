@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "query/analyzer/names/scope.h"
+#include "query/plan/row_numbers.h"
 
 namespace varve::analyzer {
 
@@ -17,6 +18,7 @@ struct OrderKey {
 // An expression is null where its clause was left out.
 struct Clauses {
   std::vector<NamedValue> columns;
+  std::set<size_t> redefined;  // As in Relation.
   ExpressionPtr where;
   bool is_aggregated = false;
   std::vector<Expressions> grouping_sets;  // One for a plain GROUP BY.
@@ -25,6 +27,7 @@ struct Clauses {
   std::vector<OrderKey> order_by;
   std::optional<plan::LimitBy> limit_by;
   std::optional<plan::Limit> limit;
+  std::optional<plan::RelativeLimit> relative_limit;  // In place of `limit`.
 };
 
 Clauses bind_clauses(const ast::Select& select, Scope& scope);

@@ -1,6 +1,7 @@
 #include "query/analyzer/clauses/fill.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "core/text/strings.h"
@@ -30,6 +31,15 @@ std::optional<Value> bind_end(const ast::ExpressionPtr& node, const Type& type, 
   }
 }
 
+// In the coarsest unit that has all the digits of the DateTime64 `key`.
+ExpressionPtr seconds_as_interval(const ExpressionPtr& seconds, const Type& key) {
+  constexpr std::string_view kUnits[] = {"toIntervalSecond", "toIntervalMillisecond", "toIntervalMicrosecond",
+                                         "toIntervalNanosecond"};
+  const size_t unit = (key.scale() + 2) / 3;
+  const double count = make_cast(seconds, TypeId::float64)->value().as<double>() * std::pow(1000, unit);
+  return make_call(kUnits[unit], {make_cast(make_literal(std::round(count)), TypeId::int64)});
+}
+
 plan::FillColumn bind_fill(const ast::OrderItem& item, const plan::SortColumn& key, Scope& scope) {
   if (item.fill_staleness) refuse("STALENESS");
   const Type& type = key.column->type();
@@ -42,6 +52,9 @@ plan::FillColumn bind_fill(const ast::OrderItem& item, const plan::SortColumn& k
     throw Error(kInvalid,
                 "The STEP of WITH FILL must be above 0 for an ascending key, and below 0 for a descending one.");
   }
+  if (step->type().is_temporal()) step = make_cast(step, TypeId::float64);
+  const bool has_fraction = step->type().is_float() || step->type().id() == TypeId::decimal;
+  if (type.id() == TypeId::datetime64 && has_fraction) step = seconds_as_interval(step, type);
   if (type.id() == TypeId::decimal) step = make_cast(step, type);
 
   plan::FillColumn fill{key, make_cast(make_call("plus", {key.column, step}), type),

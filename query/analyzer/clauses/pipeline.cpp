@@ -5,6 +5,7 @@
 
 #include "core/text/strings.h"
 #include "expr/evaluator.h"
+#include "query/plan/columns.h"
 
 namespace varve::analyzer {
 
@@ -34,6 +35,7 @@ ExpressionPtr Pipeline::lower_column(const ExpressionPtr& column, std::string_vi
         "use any({}).",
         backquote(column->name()), clause, backquote_if_needed(column->name()));
   }
+  if (call->subquery) return join_subquery(*call, clause);
   if (call->kind != DeferredCalls::Kind::array_join) {
     const bool is_window = call->kind == DeferredCalls::Kind::window;
     throw Error(ErrorCode::ILLEGAL_AGGREGATION, "The {} function {} cannot be used in {}. Use {} or a subquery.",
@@ -47,6 +49,21 @@ ExpressionPtr Pipeline::lower_column(const ExpressionPtr& column, std::string_vi
   provide(column, element);
   call->is_expanded = true;
   return element;
+}
+
+ExpressionPtr Pipeline::join_subquery(const DeferredCalls::Placeholder& call, std::string_view clause) {
+  JoinedSubquery& subquery = *call.subquery;
+  if (!subquery.rows) refuse("One correlated subquery both before and after GROUP BY", "Write it out twice.");
+  const plan::Definitions outer = plan::pair_up(call.arguments, lower(call.arguments, clause));
+  const auto lower_outer = [&](Expressions& values) {
+    for (ExpressionPtr& value : values) value = plan::inline_definitions(value, outer);
+  };
+  lower_outer(subquery.lifted.conditions);
+  for (plan::AggregateDefinition& aggregate : subquery.lifted.aggregates) lower_outer(aggregate.arguments);
+  plan::join_correlated(plan_, std::move(subquery.rows), subquery.lifted, subquery.marker, columns());
+  ExpressionPtr result = plan::inline_definitions(subquery.result, outer);
+  provide(call.column, result);
+  return result;
 }
 
 Expressions Pipeline::compute(const Expressions& values, std::string_view clause) {

@@ -8,6 +8,7 @@
 #include <unordered_map>
 
 #include "query/analyzer/names/scope.h"
+#include "query/plan/row_numbers.h"
 
 namespace varve::analyzer {
 
@@ -18,7 +19,7 @@ class Pipeline {
   Scope& scope() const { return scope_; }
   plan::ColumnMaker& columns() const { return scope_.analysis().columns; }
 
-  // `clause` names the place for errors. Adds a step for each arrayJoin() that is used for the first time.
+  // `clause` names the place for errors. Adds a step for each arrayJoin() or subquery at its first use.
   ExpressionPtr lower(const ExpressionPtr& value, std::string_view clause);
   Expressions lower(const Expressions& values, std::string_view clause);
 
@@ -31,6 +32,8 @@ class Pipeline {
   void filter(const ExpressionPtr& condition, std::string_view clause);
   void add(plan::Step step) { plan::add_step(plan_, std::move(step)); }
 
+  void add_limit(plan::RelativeLimit limit) { plan::add_relative_limit(plan_, limit, columns()); }
+
   // From here on only what is provided can be used.
   void start_groups();
   void provide(const ExpressionPtr& value, ExpressionPtr column) { provided_.emplace(value, std::move(column)); }
@@ -42,6 +45,7 @@ class Pipeline {
 
  private:
   ExpressionPtr lower_column(const ExpressionPtr& column, std::string_view clause);
+  ExpressionPtr join_subquery(const DeferredCalls::Placeholder& call, std::string_view clause);
   void compute_random_parts(const ExpressionPtr& value, std::string_view clause);
 
   Scope& scope_;

@@ -1,5 +1,6 @@
 // ARRAY JOIN a makes a stand for its element. ARRAY JOIN a AS e leaves a as it is and adds e.
 #include <utility>
+#include <algorithm>
 
 #include "query/analyzer/clauses/pipeline.h"
 #include "query/analyzer/from/from.h"
@@ -47,22 +48,31 @@ Input analyze_array_join(const ast::ArrayJoin& array_join, Input input, Scope& s
   if (arrays.empty()) throw Error(ErrorCode::BAD_ARGUMENTS, "ARRAY JOIN needs at least one array.");
 
   Pipeline pipeline(scope, std::move(input.plan));
+  std::vector<SourceColumn> added;
+  const auto add_column = [&](std::string name, ExpressionPtr value) {
+    added.push_back({std::move(name), std::move(value), SourceColumn::kNoTable, /*in_asterisk=*/false});
+  };
   plan::ArrayJoin step{.keep_empty = array_join.left};
   for (const auto& [name, array, replaces_column] : arrays) {
     const ExpressionPtr element = pipeline.columns().make(element_type(*array, ErrorCode::TYPE_MISMATCH), name);
     step.arrays.push_back({element, pipeline.lower(array, "ARRAY JOIN")});
 
+    if (array->type().id() == TypeId::map) {
+      add_column(name + ".keys", make_call("tupleElement", {element, make_literal(1U)}));
+      add_column(name + ".values", make_call("tupleElement", {element, make_literal(2U)}));
+    }
     bool is_placed = false;
     for (SourceColumn& column : input.columns) {
       if (!replaces_column || column.value != array || !name.ends_with(column.name)) continue;
       column.value = element;
       is_placed = true;
     }
-    if (is_placed) continue;
-    input.columns.insert(input.columns.begin(), {name, element, SourceColumn::kNoTable, /*in_asterisk=*/false});
+    if (!is_placed) add_column(name, element);
   }
+  input.columns.insert(input.columns.begin(), added.begin(), added.end());
   pipeline.add(std::move(step));
   input.plan = pipeline.finish();
+  if (std::ranges::any_of(added, [](const SourceColumn& each) { return each.value->is_call(); })) materialize_columns(input, scope);
   return input;
 }
 

@@ -10,6 +10,8 @@
 #include "query/plan/join_condition.h"
 #include "query/table/context.h"
 #include "sql/printer.h"
+#include "expr/functions/arrays/members.h"
+#include "query/plan/row_numbers.h"
 
 namespace varve::analyzer {
 namespace {
@@ -19,7 +21,6 @@ JoinKind join_kind(const ast::Join& join) {
     case ast::JoinKind::left: return JoinKind::left;
     case ast::JoinKind::right: return JoinKind::right;
     case ast::JoinKind::full: return JoinKind::full;
-    case ast::JoinKind::paste: refuse("PASTE JOIN", "Join on row_number() OVER ().");
     default: return JoinKind::inner;
   }
 }
@@ -47,6 +48,7 @@ plan::Join make_step(const ast::Join& join) {
 struct SharedColumn {
   size_t left = 0;
   size_t right = 0;
+  bool is_merged = true;  // USING (a AS b) leaves both columns as they are.
 };
 
 size_t find_shared(const SourceColumns& side, const ast::Identifier& name, std::string_view which) {
@@ -57,16 +59,16 @@ size_t find_shared(const SourceColumns& side, const ast::Identifier& name, std::
               backquote(name.full_name()), which);
 }
 
-std::vector<ast::Identifier> shared_names(const ast::Join& join, const SourceColumns& left,
-                                          const SourceColumns& right) {
-  std::vector<ast::Identifier> names;
-  for (const ast::ExpressionPtr& node : join.using_columns) {
-    if (!node->as<ast::Identifier>() || !node->alias.empty()) refuse("USING with an expression", "Use ON.");
-    names.push_back(*node->as<ast::Identifier>());
+// Each is an identifier, whose alias is the name on the right side if that differs.
+ast::Expressions shared_names(const ast::Join& join, const SourceColumns& left, const SourceColumns& right) {
+  ast::Expressions names = join.using_columns;
+  for (const ast::ExpressionPtr& node : names) {
+    if (node->as<ast::Identifier>()) continue;
+    throw Error(ErrorCode::BAD_ARGUMENTS, "USING takes the names of columns, but it has {}. Use ON.", to_sql(*node));
   }
   for (const SourceColumn& column : left.columns()) {
     if (!join.natural || !column.in_asterisk || column.needs_qualifier) continue;
-    if (!right.find({&column.name, 1}).empty()) names.push_back({{column.name}});
+    if (!right.find({&column.name, 1}).empty()) names.push_back(ast::make_identifier(column.name));
   }
   return names;
 }
@@ -77,8 +79,11 @@ std::vector<SharedColumn> unify_shared(const ast::Join& join, Input& left, Input
   const SourceColumns left_names = left.names();
   const SourceColumns right_names = right.names();
   std::vector<SharedColumn> shared;
-  for (const ast::Identifier& name : shared_names(join, left_names, right_names)) {
-    const SharedColumn column{find_shared(left_names, name, "left"), find_shared(right_names, name, "right")};
+  for (const ast::ExpressionPtr& node : shared_names(join, left_names, right_names)) {
+    const ast::Identifier& name = *node->as<ast::Identifier>();
+    const ast::Identifier right_name = node->alias.empty() ? name : ast::Identifier{{node->alias}};
+    const SharedColumn column{find_shared(left_names, name, "left"), find_shared(right_names, right_name, "right"),
+                              name.parts == right_name.parts};
     ExpressionPtr& left_value = left.columns[column.left].value;
     ExpressionPtr& right_value = right.columns[column.right].value;
     const Type type = common_type(left_value->type(), right_value->type());
@@ -130,6 +135,7 @@ Input join_using(plan::Join step, const std::vector<SharedColumn>& shared, Input
     const plan::JoinKey key{left_column.value, right_column.value};
     const Type type = common_type(key.left->type(), key.right->type());
     step.keys.push_back({make_cast(key.left, type), make_cast(key.right, type)});
+    if (!column.is_merged) continue;
     if (!left_column.needs_qualifier)
       merged.push_back({left_column.name, merged_value(step, key, has_left), SourceColumn::kNoTable});
     left_column.needs_qualifier = right_column.needs_qualifier = true;
@@ -166,6 +172,27 @@ void mark_equal_names(const plan::Join& step, std::vector<SourceColumn>& columns
   }
 }
 
+// In ON, NULLs inside tuples match, so (l.a, l.b) = (r.a, r.b) is l.a <=> r.a AND l.b <=> r.b.
+Expressions bind_conjuncts(const ast::ExpressionPtr& node, const plan::JoinSides& sides, Scope& scope) {
+  Expressions conjuncts;
+  if (const ast::Function* all = node->as_call("and")) {
+    for (const ast::ExpressionPtr& argument : all->arguments) {
+      for (ExpressionPtr& each : bind_conjuncts(argument, sides, scope)) conjuncts.push_back(std::move(each));
+    }
+    return conjuncts;
+  }
+  const ast::Function* equality = node->as_call("equals");
+  if (!equality || !equality->arguments[0]->as_call("tuple") || !equality->arguments[1]->as_call("tuple"))
+    return split_conjuncts(scope.bind(node));
+  const Expressions left = fields_of(scope.bind(equality->arguments[0]));
+  const Expressions right = fields_of(scope.bind(equality->arguments[1]));
+  for (size_t i = 0; i < left.size(); ++i) {
+    if (!sides.as_key(left[i], right[i])) return split_conjuncts(scope.bind(node));
+    conjuncts.push_back(make_call("isNotDistinctFrom", {left[i], right[i]}));
+  }
+  return conjuncts;
+}
+
 void bind_on(const ast::ExpressionPtr& on, Input& joined, Scope& scope) {
   scope.set_columns(joined.names());
   const ExpressionPtr condition = scope.bind(on);
@@ -174,7 +201,7 @@ void bind_on(const ast::ExpressionPtr& on, Input& joined, Scope& scope) {
 
   plan::Join& step = *joined.plan->as<plan::Join>();
   const plan::JoinSides sides(*joined.plan);
-  for (ExpressionPtr& conjunct : split_conjuncts(condition)) plan::add_join_condition(step, sides, std::move(conjunct));
+  for (ExpressionPtr& conjunct : bind_conjuncts(on, sides, scope)) plan::add_join_condition(step, sides, std::move(conjunct));
   if (step.strictness == JoinStrictness::asof) take_closest_key(step, sides);
   if (step.kind == JoinKind::inner) mark_equal_names(step, joined.columns);
 }
@@ -188,6 +215,10 @@ Input analyze_join(const ast::Join& join, Input left, Input right, Scope& scope)
   prepare_side(right, step.pads_right(), scope);
   if (!shared.empty()) return join_using(std::move(step), shared, std::move(left), std::move(right), scope);
 
+  if (join.kind == ast::JoinKind::paste) {
+    plan::ColumnMaker& columns = scope.analysis().columns;
+    step.keys.push_back({plan::number_rows(left.plan, columns), plan::number_rows(right.plan, columns)});
+  }
   Input joined = concatenate_columns(left, right);
   joined.plan = plan::make_node(std::move(step), std::move(left.plan), std::move(right.plan));
   bind_on(join.on ? join.on : ast::make_literal(1U), joined, scope);

@@ -20,7 +20,7 @@ long double bind_ratio(const ast::ExpressionPtr& node, Scope& scope) {
 
 }  // namespace
 
-ExpressionPtr sample_condition(const ast::TableSource& source, const ExpressionPtr& key, const plan::Scan& scan,
+Sample bind_sample(const ast::TableSource& source, const ExpressionPtr& key, const plan::Scan& scan,
                                Scope& scope) {
   if (!key || !key->type().is_unsigned() || key->type().width() > sizeof(uint64_t)) {
     throw Error(ErrorCode::SAMPLING_NOT_SUPPORTED,
@@ -30,15 +30,15 @@ ExpressionPtr sample_condition(const ast::TableSource& source, const ExpressionP
   const long double offset = bind_ratio(source.sample_offset, scope);
   if (offset > 1) throw Error(ErrorCode::ARGUMENT_OUT_OF_BOUND, "The OFFSET of SAMPLE is a fraction, from 0 to 1.");
   if (size > 1) size /= std::max<uint64_t>(1, scan.table->row_count(*scan.context).value_or(0));  // A number of rows.
-  if (size == 0 || (size >= 1 && offset == 0)) return nullptr;
+  if (size == 0 || (size >= 1 && offset == 0)) return {};
 
   const long double values = std::ldexp(1.0L, 8 * static_cast<int>(key->type().width()));
   const long double begin = std::floor(offset * values);
   const long double end = std::floor((offset + size) * values);
-  if (begin >= values) return make_literal(0U);
+  if (begin >= values) return {make_literal(0U)};
   Expressions conditions = {make_call("greaterOrEquals", {key, make_literal(static_cast<uint64_t>(begin))})};
   if (end < values) conditions.push_back(make_call("less", {key, make_literal(static_cast<uint64_t>(end))}));
-  return make_conjunction(conditions);
+  return {make_conjunction(conditions), static_cast<double>(1 / size)};
 }
 
 }  // namespace varve::analyzer

@@ -5,8 +5,12 @@
 
 namespace varve::analyzer {
 
-// `key` is null if the table has none. Returns null if the sample is the whole table.
-ExpressionPtr sample_condition(const ast::TableSource& source, const ExpressionPtr& key, const plan::Scan& scan,
-                               Scope& scope);
+struct Sample {
+  ExpressionPtr condition;  // Null if the sample is the whole table.
+  double factor = 1;        // How many rows of the table each of its rows stands for.
+};
+
+// `key` is null if the table has none.
+Sample bind_sample(const ast::TableSource& source, const ExpressionPtr& key, const plan::Scan& scan, Scope& scope);
 
 }  // namespace varve::analyzer

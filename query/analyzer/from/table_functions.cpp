@@ -271,11 +271,10 @@ constexpr std::string_view kMissingTableFunctions[] = {
     "dictionary", "executable",
     "file",       "generateRandom",
     "input",      "loop",
-    "merge",      "mysql",
+    "mysql",
     "null",       "postgresql",
     "remote",     "remoteSecure",
     "s3",         "url",
-    "view",
 };
 
 }  // namespace

@@ -13,6 +13,8 @@
 #include "query/analyzer/from/table_functions.h"
 #include "query/plan/columns.h"
 #include "query/views/materialized_view.h"
+#include "query/analyzer/from/common_table.h"
+#include "query/analyzer/from/merged_tables.h"
 
 namespace varve::analyzer {
 namespace {
@@ -57,26 +59,28 @@ void refuse_table_clauses(const ast::TableSource& source, const ast::ExpressionP
 
 Input from_relation(Relation relation) {
   Input input{std::move(relation.plan)};
-  for (NamedValue& column : relation.columns)
-    input.columns.push_back({std::move(column.name), std::move(column.value)});
-  return input;
-}
-
-void rename_columns(Input& input, const std::vector<std::string>& names) {
-  if (!names.empty() && names.size() != input.columns.size()) {
-    throw Error(ErrorCode::BAD_ARGUMENTS, "There are {} names for {} columns: {}.", names.size(), input.columns.size(),
-                join(names, ", "));
+  for (NamedValue& column : relation.columns) {
+    const bool is_redefined = relation.redefined.contains(input.columns.size());
+    input.columns.push_back({.name = std::move(column.name), .value = std::move(column.value), .is_redefined = is_redefined});
   }
-  for (size_t i = 0; i < names.size(); ++i) input.columns[i].name = names[i];
+  return input;
 }
 
-Input read_common_table(const Scope::CommonTable& table, const Scope& scope) {
-  const RaisedFlag is_open(table.is_open);
-  Surroundings surroundings = scope.for_subquery();
-  surroundings.outer = table.owner;
-  Input input = from_relation(analyze_query(*table.item->query, surroundings));
-  rename_columns(input, table.item->column_aliases);
-  return input;
+// Renames the columns that an asterisk gives.
+void rename_columns(Input& input, const std::vector<std::string>& names) {
+  if (names.empty()) return;
+  require_name_for_each(std::ranges::count(input.columns, true, &SourceColumn::in_asterisk), names);
+  auto name = names.begin();
+  for (SourceColumn& column : input.columns) {
+    if (column.in_asterisk) column.name = *name++;
+    column.is_redefined = false;
+  }
+}
+
+// A column of the same name hides it.
+void add_virtual_constant(Input& input, const std::string& name, const Type& type, const Value& value) {
+  if (std::ranges::count(input.columns, name, &SourceColumn::name) > 0) return;
+  input.columns.push_back({.name = name, .value = make_constant(type, value), .in_asterisk = false});
 }
 
 Input read_saved_query(const ast::Query& query, Scope& scope) {
@@ -135,11 +139,12 @@ Input read_table(plan::Scan scan, const TableDefinition& definition, const ast::
     input.columns.push_back({.name = column.name, .value = aliases.definitions.back().column, .in_asterisk = false});
   }
   const ast::ExpressionPtr& sample_by = definition.engine.sample_by;
-  const ExpressionPtr sample =
-      source.sample ? sample_condition(source, sample_by ? binder.bind(sample_by) : nullptr, scan, scope) : nullptr;
+  const Sample sample =
+      source.sample ? bind_sample(source, sample_by ? binder.bind(sample_by) : nullptr, scan, scope) : Sample();
+  if (sample_by) add_virtual_constant(input, "_sample_factor", TypeId::float64, sample.factor);
 
   input.plan = plan::make_node(std::move(scan));
-  if (sample) plan::add_step(input.plan, plan::Filter{sample});
+  if (sample.condition) plan::add_step(input.plan, plan::Filter{sample.condition});
   if (!aliases.definitions.empty()) plan::add_step(input.plan, std::move(aliases));
   return input;
 }
@@ -181,6 +186,9 @@ Input analyze_stored(const TablePtr& table, SourceTable name, const ast::TableSo
   if (definition->query) refuse_table_clauses(source, prewhere, "a view");
   Input input = definition->query ? read_view(*definition, name.name, scope)
                                   : read_table({name.database, name.name, table, context}, *definition, source, scope);
+  const Type text = Type(TypeId::string).low_cardinality();
+  add_virtual_constant(input, "_table", text, name.name);
+  add_virtual_constant(input, "_database", text, name.database.empty() ? std::string("_table_function") : name.database);
   input.tables = {std::move(name)};
   if (!prewhere) return input;
 
@@ -215,7 +223,9 @@ Input analyze_materialized_view(const TablePtr& view, SourceTable name, const as
 Input analyze_call(const ast::TableSource& source, const ast::ExpressionPtr& prewhere, Scope& scope) {
   const auto& call = *source.function->as<ast::Function>();
   const SourceTable name{"", call.name, source.alias};
-  const ast::QueryPtr query = call_parameterized_view(call, scope);
+  if (call.name == "merge") return analyze_merged_tables(source, prewhere, scope);
+  const auto* written = call.name == "view" && call.arguments.size() == 1 ? call.arguments[0]->as<ast::Subquery>() : nullptr;
+  const ast::QueryPtr query = written ? written->query : call_parameterized_view(call, scope);
   if (!query) return analyze_stored(call_table_function(call, scope), name, source, prewhere, scope);
   refuse_table_clauses(source, prewhere, "a view");
   Input input = read_saved_query(*query, scope);
@@ -235,7 +245,7 @@ Input analyze_by_kind(const ast::TableSource& source, const ast::ExpressionPtr& 
   }
   refuse_table_clauses(source, prewhere, "a subquery");
   Input input =
-      common ? read_common_table(*common, scope) : from_relation(analyze_query(*source.subquery, scope.for_subquery()));
+      from_relation(common ? analyze_common_table(*common, scope) : analyze_query(*source.subquery, scope.for_subquery()));
   input.tables = {{"", source.name.table, source.alias}};
   return input;
 }

@@ -4,10 +4,12 @@
 
 #include <algorithm>
 #include <utility>
+#include <set>
 
 #include "core/text/strings.h"
 #include "query/analyzer/names/scope_binder.h"
 #include "sql/printer.h"
+#include "expr/functions/arrays/members.h"
 
 namespace varve::analyzer {
 namespace {
@@ -39,6 +41,13 @@ Matches tuple_fields(const ExpressionPtr& tuple, Scope& scope,
   return fields;
 }
 
+// Of a map, or of the tuples in an array. `value` may be null.
+std::vector<std::string> member_names(const ExpressionPtr& value) {
+  if (value && value->type().id() == TypeId::map) return {"keys", "values"};
+  const bool holds_tuples = value && value->type().id() == TypeId::array && value->type().element().id() == TypeId::tuple;
+  return holds_tuples ? value->type().element().field_names() : std::vector<std::string>();
+}
+
 Matches match_columns(const ast::Asterisk& asterisk, Scope& scope) {
   const SourceColumns& source = scope.columns();
   const std::vector<std::string>& qualifier = asterisk.qualifier;
@@ -52,11 +61,17 @@ Matches match_columns(const ast::Asterisk& asterisk, Scope& scope) {
 
   const ast::Identifier name{qualifier};
   const ExpressionPtr tuple = ScopeBinder(scope).find(name);
-  if (!tuple || tuple->type().id() != TypeId::tuple) {
-    throw Error(ErrorCode::UNKNOWN_IDENTIFIER, "In {0}.*, {0} is neither a table of FROM nor a tuple.",
+  const auto name_field = [&](const std::string& field) { return name.full_name() + "." + field; };
+  if (tuple && tuple->type().id() == TypeId::tuple) return tuple_fields(tuple, scope, name_field);
+  for (const std::string& member : member_names(tuple)) matches.push_back({member, scope.pin(name_field(member), make_member(tuple, member))});
+  for (const SourceColumn& column : source.columns()) {
+    if (!tuple && column.name.starts_with(name_field(""))) matches.push_back({column.name, scope.pin(column.name, column.value)});
+  }
+  if (matches.empty()) {
+    throw Error(ErrorCode::UNKNOWN_IDENTIFIER, "In {0}.*, {0} is no table of FROM, tuple, map or Nested column.",
                 name.full_name());
   }
-  return tuple_fields(tuple, scope, [&](const std::string& field) { return name.full_name() + "." + field; });
+  return matches;
 }
 
 void require_column(const Matches& matches, const std::string& name, const ast::ColumnTransformer& transformer) {
@@ -110,6 +125,14 @@ void transform(Matches& matches, const ast::ColumnTransformer& transformer, cons
   }
 }
 
+void require_one_replacement_each(const ast::ColumnTransformer& transformer) {
+  std::set<std::string> names;
+  for (const ast::ExpressionPtr& argument : transformer.arguments) {
+    if (transformer.kind != ast::ColumnTransformer::Kind::replace || names.insert(argument->alias).second) continue;
+    throw Error(ErrorCode::ILLEGAL_TYPE_OF_ARGUMENT, "REPLACE names {} twice. Keep one of them.", backquote(argument->alias));
+  }
+}
+
 Matches expand_asterisk(const ast::Asterisk& asterisk, Scope& scope) {
   Matches matches = asterisk.columns.empty() ? match_columns(asterisk, scope) : Matches{};
   for (const ast::ExpressionPtr& column : asterisk.columns) {
@@ -119,14 +142,16 @@ Matches expand_asterisk(const ast::Asterisk& asterisk, Scope& scope) {
   }
   if (asterisk.pattern) filter_by_pattern(matches, *asterisk.pattern, /*keep_matching=*/true);
   for (const ast::ColumnTransformer& transformer : asterisk.transformers) {
+    require_one_replacement_each(transformer);
     for (const ast::ExpressionPtr& argument : transformer.arguments) transform(matches, transformer, argument, scope);
   }
   return matches;
 }
 
-Matches expand_untuple(const ast::Expression& node, Scope& scope) {
+Matches expand_untuple(const ast::Expression& node, ScopeBinder& binder) {
+  Scope& scope = binder.scope();
   const ast::Expressions& arguments = node.as<ast::Function>()->arguments;
-  const ExpressionPtr tuple = arguments.size() == 1 ? scope.bind(arguments[0]) : nullptr;
+  const ExpressionPtr tuple = arguments.size() == 1 ? binder.bind(arguments[0]) : nullptr;
   if (!tuple || tuple->type().id() != TypeId::tuple) {
     throw Error(ErrorCode::ILLEGAL_TYPE_OF_ARGUMENT, "untuple takes one tuple, but it was given {}.",
                 to_sql(arguments));
@@ -140,30 +165,50 @@ Matches expand_untuple(const ast::Expression& node, Scope& scope) {
 
 bool is_list(const ast::ExpressionPtr& node) { return node->as<ast::Asterisk>() || node->as_call("untuple"); }
 
-}  // namespace
+// The body of the lambda that `node` calls, if that is a list, as in WITH t -> untuple(t) AS fields. Otherwise `node`.
+ast::ExpressionPtr inline_list_lambda(const ast::ExpressionPtr& node, ScopeBinder& binder) {
+  Scope& scope = binder.scope();
+  const auto* call = node->as<ast::Function>();
+  const ast::Lambda* lambda = call ? binder.find_lambda(call->name) : nullptr;
+  if (!lambda || !is_list(lambda->body) || lambda->parameters.size() != call->arguments.size()) return node;
+  ast::ExpressionPtr body = lambda->body;
+  for (size_t i = 0; i < call->arguments.size(); ++i) {
+    const ast::ExpressionPtr& argument = call->arguments[i];
+    body = replace_name(body, lambda->parameters[i], scope.pin(scope.result_name(argument), binder.bind(argument)));
+  }
+  return ast::with_alias(body, node->alias);
+}
 
-ast::Expressions expand_lists(const ast::Expressions& nodes, Scope& scope) {
+ast::Expressions expand(const ast::Expressions& nodes, ScopeBinder& binder) {
   ast::Expressions expanded;
-  for (const ast::ExpressionPtr& node : nodes) {
+  for (const ast::ExpressionPtr& written : nodes) {
+    const ast::ExpressionPtr node = inline_list_lambda(written, binder);
     if (!is_list(node)) {
       expanded.push_back(node);
       continue;
     }
     const auto* asterisk = node->as<ast::Asterisk>();
-    for (Matched& each : asterisk ? expand_asterisk(*asterisk, scope) : expand_untuple(*node, scope)) {
+    for (Matched& each : asterisk ? expand_asterisk(*asterisk, binder.scope()) : expand_untuple(*node, binder)) {
       expanded.push_back(std::move(each.node));
     }
   }
   return expanded;
 }
 
-ast::ExpressionPtr expand_arguments(const ast::ExpressionPtr& call, Scope& scope) {
+}  // namespace
+
+ast::Expressions expand_lists(const ast::Expressions& nodes, Scope& scope) {
+  ScopeBinder binder(scope);
+  return expand(nodes, binder);
+}
+
+ast::ExpressionPtr expand_arguments(const ast::ExpressionPtr& call, ScopeBinder& binder) {
   const auto& function = *call->as<ast::Function>();
   if (std::none_of(function.arguments.begin(), function.arguments.end(), is_list)) return call;
   ast::Function expanded = function;
   const auto* asterisk = function.arguments[0]->as<ast::Asterisk>();
   const bool counts_rows = function.name == "countState" && asterisk && asterisk->qualifier.empty();
-  expanded.arguments = counts_rows ? ast::Expressions{} : expand_lists(function.arguments, scope);
+  expanded.arguments = counts_rows ? ast::Expressions{} : expand(function.arguments, binder);
   return ast::make_expression({std::move(expanded), call->alias});
 }
 

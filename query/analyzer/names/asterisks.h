@@ -6,10 +6,12 @@
 
 namespace varve::analyzer {
 
+class ScopeBinder;
+
 // `nodes` with each of those replaced by its columns.
 ast::Expressions expand_lists(const ast::Expressions& nodes, Scope& scope);
 
 // The same for the arguments of `call`, which is returned itself if it has none of those.
-ast::ExpressionPtr expand_arguments(const ast::ExpressionPtr& call, Scope& scope);
+ast::ExpressionPtr expand_arguments(const ast::ExpressionPtr& call, ScopeBinder& binder);
 
 }  // namespace varve::analyzer

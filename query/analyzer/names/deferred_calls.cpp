@@ -49,6 +49,12 @@ ExpressionPtr DeferredCalls::add_grouping(Expressions keys) {
   return add(Kind::grouping, columns_.make(TypeId::uint64, "grouping"), std::move(keys));
 }
 
+ExpressionPtr DeferredCalls::add_subquery(JoinedSubquery subquery, Expressions outer_columns) {
+  ExpressionPtr column = add(Kind::subquery, columns_.make(subquery.result->type(), "A correlated subquery"), std::move(outer_columns));
+  placeholders_.back().subquery = std::make_shared<JoinedSubquery>(std::move(subquery));
+  return column;
+}
+
 ExpressionPtr DeferredCalls::add_window(plan::Window window) {
   ExpressionPtr column = add(Kind::window, window.calls[0].column);
   for (plan::Window& known : windows_) {
@@ -70,7 +76,7 @@ void DeferredCalls::require_none_in(const ExpressionPtr& value, std::string_view
   for (const ColumnId id : columns_used(value)) {
     const Placeholder* call = find(id);
     if (!call) continue;
-    throw Error(call->kind == Kind::array_join ? array_join_code : ErrorCode::ILLEGAL_AGGREGATION,
+    throw Error(call->is_per_row() ? array_join_code : ErrorCode::ILLEGAL_AGGREGATION,
                 "{} cannot be used in {}. Compute it in a subquery.", call->column->name(), clause);
   }
 }

@@ -1,6 +1,6 @@
 // query/analyzer/names/deferred_calls.h: the calls of one SELECT that need a step of their own.
 //
-// An aggregate, a window function, grouping() and arrayJoin() each bind to a placeholder column, wherever they stand.
+// An aggregate, a window function, grouping(), arrayJoin() and a correlated subquery each bind to a placeholder column.
 // So an alias has one meaning in every clause, and Pipeline decides later where each call is computed or is illegal.
 #pragma once
 
@@ -8,19 +8,30 @@
 #include <unordered_map>
 #include <vector>
 
-#include "query/plan/plan.h"
+#include "query/plan/correlation.h"
 
 namespace varve::analyzer {
 
+// A correlated subquery, as the right side of a join.
+struct JoinedSubquery {
+  plan::NodePtr rows;  // Null once it is joined.
+  plan::Correlation lifted;
+  ExpressionPtr marker;  // 1 in each of the rows.
+  ExpressionPtr result;
+};
+
 class DeferredCalls {
  public:
-  enum class Kind { aggregate, window, grouping, array_join };
+  enum class Kind { aggregate, window, grouping, array_join, subquery };
 
   struct Placeholder {
     Kind kind = Kind::aggregate;
     ExpressionPtr column;
-    Expressions arguments;     // Of grouping() and arrayJoin().
+    Expressions arguments;     // Of grouping() and arrayJoin(); the outer columns of a subquery.
     bool is_expanded = false;  // Some step of the plan computes this arrayJoin().
+    std::shared_ptr<JoinedSubquery> subquery;
+
+    bool is_per_row() const { return kind == Kind::array_join || kind == Kind::subquery; }
   };
 
   explicit DeferredCalls(plan::ColumnMaker& columns) : columns_(columns) {}
@@ -29,6 +40,7 @@ class DeferredCalls {
   ExpressionPtr add_aggregate(std::string text, std::string name, std::vector<Value> parameters, Expressions arguments);
   ExpressionPtr add_array_join(ExpressionPtr array);
   ExpressionPtr add_grouping(Expressions keys);
+  ExpressionPtr add_subquery(JoinedSubquery subquery, Expressions outer_columns);
 
   // `window` has one call, and any expressions as its keys and arguments. Calls with equal keys share a window.
   ExpressionPtr add_window(plan::Window window);

@@ -19,7 +19,7 @@ Scope::Scope(Surroundings surroundings) : surroundings_(std::move(surroundings))
 void Scope::declare_with(const ast::Select& select) {
   for (const ast::WithItem& item : select.with) {
     declare_aliases(item.expression);
-    if (item.query && !common_tables_.emplace(item.name, CommonTable{&item, this}).second) {
+    if (item.query && !common_tables_.emplace(item.name, CommonTable{&item, this, select.recursive}).second) {
       throw Error(ErrorCode::MULTIPLE_EXPRESSIONS_FOR_ALIAS, "WITH defines {} twice. Rename one of them.",
                   backquote(item.name));
     }
@@ -102,6 +102,7 @@ ast::ExpressionPtr Scope::as_named_in_result(const ast::ExpressionPtr& node) {
   const std::vector<SourceColumns::Match> matches = columns_.find(identifier->parts);
   if (matches.empty() || !matches[0].is_qualified || find_own_alias(matches[0].column->name)) return node;
   ast::Identifier shortened{{columns_.result_name(*matches[0].column)}};
+  if (shortened.parts[0] != matches[0].column->name && identifier->parts.size() == 2) return node;
   shortened.parts.insert(shortened.parts.end(), matches[0].rest.begin(), matches[0].rest.end());
   return ast::make_identifier(shortened.full_name());
 }
@@ -131,7 +132,7 @@ void Scope::mark_cycle(const Alias& reached_again) {
 const Scope::CommonTable* Scope::find_common_table(const std::string& name) const {
   for (const Scope* scope = this; scope; scope = scope->surroundings_.outer) {
     const auto found = scope->common_tables_.find(name);
-    if (found != scope->common_tables_.end() && !found->second.is_open) return &found->second;
+    if (found != scope->common_tables_.end() && (!found->second.is_open || found->second.previous_round)) return &found->second;
   }
   return nullptr;
 }
@@ -143,11 +144,6 @@ const ast::Window& Scope::named_window(const std::string& name) const {
 
 void Scope::throw_unknown(const ast::Identifier& identifier) const {
   const std::string name = identifier.full_name();
-  for (const Scope* outer = surroundings_.outer; outer; outer = outer->surroundings_.outer) {
-    if (outer->columns_.find(identifier.parts).empty()) continue;
-    refuse(fmt::format("A correlated subquery, which reads {} from the query around it,", backquote(name)),
-           "Write it as a JOIN or with IN.");
-  }
   if (find_own_alias(name)) {
     throw Error(ErrorCode::UNKNOWN_IDENTIFIER,
                 "The alias {} is defined in terms of itself, and there is no column of that name.", backquote(name));

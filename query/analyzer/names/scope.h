@@ -3,7 +3,8 @@
 // As in ClickHouse, an alias is visible in every clause, wherever it is defined. A name is looked up as
 //   1. an alias of this SELECT, unless the name stands inside that alias's own definition,
 //   2. a column of FROM,
-//   3. an alias of an enclosing SELECT, whose definition is read as if it stood here.
+//   3. an alias of an enclosing SELECT, whose definition is read as if it stood here,
+//   4. a column of an enclosing SELECT, which makes this one a correlated subquery.
 //
 // An alias is bound once, and its uses share the result. Only inside a lambda is it bound anew, because there its names
 // may mean the lambda's parameters.
@@ -20,6 +21,8 @@
 
 namespace varve::analyzer {
 
+struct PreviousRound;
+
 class Scope {
  public:
   struct Alias {
@@ -32,7 +35,9 @@ class Scope {
   struct CommonTable {
     const ast::WithItem* item = nullptr;
     const Scope* owner = nullptr;
+    bool may_recurse = false;
     mutable bool is_open = false;  // Inside its own query, its name means what it would without it.
+    mutable PreviousRound* previous_round = nullptr;  // Unless this is set.
   };
 
   explicit Scope(Surroundings surroundings);

@@ -40,8 +40,12 @@ ExpressionPtr ScopeBinder::intercept(const ast::ExpressionPtr& node) {
 }
 
 ExpressionPtr ScopeBinder::bind_ignoring_alias(const ast::ExpressionPtr& node) {
+  if (node->as<ast::Asterisk>()) {
+    const ast::Expressions columns = expand_lists({node}, scope_);
+    if (columns.size() == 1) return bind(columns[0]);
+  }
   if (!node->as<ast::Function>()) return bind_node(node);
-  const ast::ExpressionPtr call = expand_arguments(node, scope_);
+  const ast::ExpressionPtr call = expand_arguments(node, *this);
   ExpressionPtr special = bind_special_call(call, *this);
   return special ? special : bind_node(call);
 }
@@ -76,15 +80,17 @@ ExpressionPtr ScopeBinder::bind_redefinition(const Alias& alias, const ast::Expr
 
 ExpressionPtr ScopeBinder::bind_identifier(const ast::Identifier& identifier) {
   ExpressionPtr found = find(identifier);
+  if (!found) found = find_in_outer_rows(identifier);
+  if (!found) found = bind_bare_call(identifier);
   if (!found) scope_.throw_unknown(identifier);
   return found;
 }
 
 ExpressionPtr ScopeBinder::find(const ast::Identifier& identifier) {
-  ExpressionPtr found = scope_.context().settings.prefer_column_name_to_alias ? find_in_columns(identifier) : nullptr;
-  if (!found && identifier.parts.size() > 1) found = find_in_columns(identifier, /*qualified=*/true);
+  ExpressionPtr found = scope_.context().settings.prefer_column_name_to_alias ? find_in_columns(scope_, identifier) : nullptr;
+  if (!found && identifier.parts.size() > 1) found = find_in_columns(scope_, identifier, /*qualified=*/true);
   if (!found) found = find_in_aliases(identifier, /*outer=*/false);
-  if (!found) found = find_in_columns(identifier);
+  if (!found) found = find_in_columns(scope_, identifier);
   return found ? found : find_in_aliases(identifier, /*outer=*/true);
 }
 
@@ -103,10 +109,20 @@ ExpressionPtr ScopeBinder::find_in_aliases(const ast::Identifier& identifier, bo
   return nullptr;
 }
 
-ExpressionPtr ScopeBinder::find_in_columns(const ast::Identifier& identifier, bool qualified) const {
-  for (const SourceColumns::Match& match : scope_.columns().find(identifier.parts)) {
+ExpressionPtr ScopeBinder::find_in_columns(const Scope& scope, const ast::Identifier& identifier, bool qualified) const {
+  for (const SourceColumns::Match& match : scope.columns().find(identifier.parts)) {
     if (qualified && !match.is_qualified) continue;
     if (ExpressionPtr found = bind_members(match.column->value, match.rest)) return found;
+  }
+  return nullptr;
+}
+
+ExpressionPtr ScopeBinder::find_in_outer_rows(const ast::Identifier& identifier) const {
+  bool is_in_expression = false;
+  for (const Scope* inner = &scope_; inner->surroundings_.outer; inner = inner->surroundings_.outer) {
+    is_in_expression |= inner->surroundings_.sees_outer_row;
+    if (!is_in_expression) continue;
+    if (ExpressionPtr found = find_in_columns(*inner->surroundings_.outer, identifier)) return found;
   }
   return nullptr;
 }
@@ -127,7 +143,7 @@ const ast::Lambda* ScopeBinder::find_lambda(const std::string& name) {
 }
 
 ExpressionPtr ScopeBinder::bind_subquery(const ast::Subquery& subquery) {
-  return run_scalar_subquery(subquery.query, scope_);
+  return bind_scalar_subquery(subquery.query, scope_);
 }
 
 // Null if `right` is an ordinary value, such as an array column.

@@ -14,6 +14,7 @@ class ScopeBinder final : public Binder {
 
   Scope& scope() const { return scope_; }
   using Binder::bind_all;
+  const ast::Lambda* find_lambda(const std::string& name) override;
 
   // Null if nothing has this name.
   ExpressionPtr find(const ast::Identifier& identifier);
@@ -25,14 +26,14 @@ class ScopeBinder final : public Binder {
   ExpressionPtr bind_identifier(const ast::Identifier& identifier) override;
   ExpressionPtr bind_subquery(const ast::Subquery& subquery) override;
   ValueSetPtr bind_set(const Type& left_type, const ast::ExpressionPtr& right) override;
-  const ast::Lambda* find_lambda(const std::string& name) override;
 
   ExpressionPtr bind_ignoring_alias(const ast::ExpressionPtr& node);
   ExpressionPtr bind_alias(const Alias& alias);
   ExpressionPtr bind_definition(const Alias& alias, const ast::ExpressionPtr& node);
   ExpressionPtr bind_redefinition(const Alias& alias, const ast::ExpressionPtr& node);
   ExpressionPtr find_in_aliases(const ast::Identifier& identifier, bool outer);
-  ExpressionPtr find_in_columns(const ast::Identifier& identifier, bool qualified = false) const;
+  ExpressionPtr find_in_columns(const Scope& scope, const ast::Identifier& identifier, bool qualified = false) const;
+  ExpressionPtr find_in_outer_rows(const ast::Identifier& identifier) const;
   const Alias* find_visible_alias(const std::string& name) const;
   ast::QueryPtr as_set_query(const ast::ExpressionPtr& right);
 

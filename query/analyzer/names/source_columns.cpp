@@ -10,7 +10,9 @@ namespace varve::analyzer {
 SourceColumns::SourceColumns(std::vector<SourceTable> tables, std::vector<SourceColumn> columns)
     : tables_(std::move(tables)), columns_(std::move(columns)) {
   positions_.reserve(columns_.size());
-  for (size_t i = 0; i < columns_.size(); ++i) positions_[columns_[i].name].push_back(i);
+  for (size_t i = 0; i < columns_.size(); ++i) {
+ if (!columns_[i].is_redefined) positions_[columns_[i].name].push_back(i);
+}
 }
 
 std::vector<SourceColumns::Match> SourceColumns::find(std::span<const std::string> identifier) const {
@@ -54,14 +56,13 @@ const std::vector<size_t>& SourceColumns::positions_of(const std::string& name) 
   return found == positions_.end() ? kNone : found->second;
 }
 
-// As in ClickHouse, the left of two tables wins, and among more the name must be unique. Within a subquery
-// the last column wins, so SELECT *, 1 AS x redefines x.
+// As in ClickHouse, the left of two tables wins, and among more the name must be unique. 
 const SourceColumn* SourceColumns::find_bare(const std::string& name) const {
   const SourceColumn* found = nullptr;
   for (const size_t position : positions_of(name)) {
     const SourceColumn& column = columns_[position];
     if (column.needs_qualifier) continue;
-    if (!found || (column.table == found->table && column.table != SourceColumn::kNoTable)) found = &column;
+    if (!found) found = &column;
     if (tables_.size() > 2 && column.table != found->table && found->table != SourceColumn::kNoTable &&
         !column.yields) {
       throw Error(ErrorCode::AMBIGUOUS_IDENTIFIER,
@@ -74,12 +75,10 @@ const SourceColumn* SourceColumns::find_bare(const std::string& name) const {
 
 const SourceColumn* SourceColumns::find_qualified(std::span<const std::string> qualifier,
                                                   const std::string& name) const {
-  const SourceColumn* found = nullptr;
   for (const size_t position : positions_of(name)) {
-    const SourceColumn& column = columns_[position];
-    if ((!found || column.table == found->table) && is_named(column.table, qualifier)) found = &column;
+    if (is_named(columns_[position].table, qualifier)) return &columns_[position];
   }
-  return found;
+  return nullptr;
 }
 
 }  // namespace varve::analyzer

@@ -124,7 +124,7 @@ ExpressionPtr bind_special_call(const ast::ExpressionPtr& node, ScopeBinder& bin
     return scope.deferred().add_grouping(bind_arguments(call, binder));
   }
   if (call.name == "exists" && call.arguments.size() == 1 && call.arguments[0]->as<ast::Subquery>()) {
-    return run_exists_subquery(*call.arguments[0]->as<ast::Subquery>()->query, scope);
+    return bind_exists_subquery(*call.arguments[0]->as<ast::Subquery>()->query, scope);
   }
 
   if (FunctionRegistry::instance().find(call.name)) return nullptr;
