@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """Runs clang-tidy on the given C++ files, or on all that the build compiles.
 
 A file that passed is not checked again until it, a project header that it includes, its flags or the checks change.

@@ -31,6 +31,7 @@ void append_array(std::span<const StringRef> values, VectorBuilder& results) {
 template <typename Derived>
 class Gather : public TypedAggregate<Derived, List> {
  public:
+  // NOLINTNEXTLINE(bugprone-crtp-constructor-accessibility): derived classes inherit it.
   Gather(const Type& result, size_t limit) : TypedAggregate<Derived, List>(result), limit_(limit) {}
 
   auto adder(Arguments arguments, Arena& arena) const {

@@ -118,7 +118,8 @@ class Quantiles final : public TypedAggregate<Quantiles<T>, Distribution<T>> {
 
   static T value_at(Entries sorted, double rank) {
     for (const auto& entry : sorted) {
-      if ((rank -= entry.weight) < 0) return entry.value;
+      rank -= entry.weight;
+      if (rank < 0) return entry.value;
     }
     return sorted.back().value;
   }

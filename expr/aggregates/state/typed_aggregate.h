@@ -23,6 +23,7 @@ class TypedAggregate : public AggregateFunction {
  public:
   static_assert(std::is_trivially_copyable_v<State> && alignof(State) <= 8);
 
+  // NOLINTNEXTLINE(bugprone-crtp-constructor-accessibility): derived classes inherit it.
   explicit TypedAggregate(Type result_type) : result_type_(std::move(result_type)) {}
 
   Type result_type() const final { return result_type_; }
