@@ -103,6 +103,7 @@ Chunk aggregate_all(Source& input, const StateRow& states, bool in_order, const 
 
 std::vector<Type> key_types(const Aggregation& aggregation) {
   std::vector<Type> types;
+  types.reserve(aggregation.keys.size());
   for (const size_t position : aggregation.keys) types.push_back(aggregation.input_types[position]);
   return types;
 }
