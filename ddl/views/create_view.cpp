@@ -91,7 +91,7 @@ void populate_and_create(const MaterializedView& view, Mode mode, const QueryCon
 void create_materialized_view(const ast::CreateTable& create, const QueryContext& context) {
   const MaterializedView view = prepare(create, context);
   try {
-    require_fit_for_target(view, side_context(context));
+    require_whole_fit(view, side_context(context));
     if (create.populate) return populate_and_create(view, create.mode, context);
     context.tables.create_table(view.name, *view.definition, create.mode, context);
   } catch (...) {
@@ -117,7 +117,7 @@ SharedView::SharedView(const ast::CreateTable& create, std::string listing, cons
 void SharedView::list_and_populate(const std::function<bool()>& is_decided) const {
   const MaterializedView view = prepare(create_, context_);
   const QueryContext side = side_context(context_);
-  require_fit_for_target(view, side);
+  require_whole_fit(view, side);
   const TablePtr source = source_of(view.definition->query, side);
   const auto hold = dynamic_cast<MergeTreeBase&>(*source).hold(side);
   const ListedView listed{listing_, view.name.text()};

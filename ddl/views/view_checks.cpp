@@ -90,23 +90,28 @@ Columns describe_view_query(const ast::QueryPtr& query, const QueryContext& cont
   }
   Columns columns = describe_select(*query, reading);  // A missing table is the better error.
   if (const auto* select = query->as<ast::Select>(); select && !select->from) return columns;
-  throw Error(ErrorCode::NOT_IMPLEMENTED,
-              "A materialized view follows the INSERTs into the first table after its FROM, and this query has none there. "
-              "Use CREATE VIEW or CREATE TABLE ... AS SELECT.");
+  throw Error(
+      ErrorCode::NOT_IMPLEMENTED,
+      "A materialized view follows the INSERTs into the first table after its FROM, and this query has none there. "
+      "Use CREATE VIEW or CREATE TABLE ... AS SELECT.");
 }
 
 void require_fit_for_target(const MaterializedView& view, const QueryContext& context) {
   const DefinitionPtr target = target_of(view, context)->definition(context);
   if (target->query) throw Error(ErrorCode::BAD_ARGUMENTS, "TO names a view, which holds no rows. Name a table.");
-  const Columns result = describe_view_query(view.definition->query, context);
-  for (const Column& column : result) {
+  match_columns(describe_view_query(view.definition->query, context), *target);
+  require_no_cycle(view, context);
+}
+
+void require_whole_fit(const MaterializedView& view, const QueryContext& context) {
+  require_fit_for_target(view, context);
+  const DefinitionPtr target = target_of(view, context)->definition(context);
+  for (const Column& column : describe_view_query(view.definition->query, context)) {
     if (target->find_column(column.name)) continue;
     throw Error(ErrorCode::THERE_IS_NO_COLUMN,
                 "The SELECT gives a column {}, which the view's target lacks. Columns are matched by name: use AS.",
                 backquote_if_needed(column.name));
   }
-  match_columns(result, *target);
-  require_no_cycle(view, context);
 }
 
 void require_views_survive(const TablePtr& table, std::span<const Command> commands, const QueryContext& context) {

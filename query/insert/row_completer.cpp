@@ -72,12 +72,10 @@ std::vector<TableColumn> with_nested_defaults(std::vector<TableColumn> columns, 
   for (const std::vector<size_t>& group : nested_groups(columns)) {
     const auto model = std::ranges::find_if(group, is_supplied);
     if (model == group.end()) continue;
-    const auto size = ast::make_call("length", {ast::make_identifier(columns[*model].name)});
     for (const size_t position : group) {
       TableColumn& column = columns[position];
-      if (is_supplied(position) || column.default_value) continue;
-      const auto empty = ast::make_call("CAST", {ast::make_call("array", {}), ast::make_literal(column.type.name())});
-      column.default_value = ast::make_call("arrayResize", {empty, size});
+      if (!is_supplied(position) && !column.default_value)
+        column.default_value = nested_default(column, columns[*model]);
     }
   }
   return columns;

@@ -6,8 +6,8 @@
 #include "query/table/clauses.h"
 #include "query/table/column_rules.h"
 #include "query/table/constraints.h"
-#include "query/table/nested.h"
 #include "query/table/modify_column.h"
+#include "query/table/nested.h"
 #include "sql/printer.h"
 
 namespace varve {
@@ -65,6 +65,16 @@ void fix_absent_value(TableColumn& column, const TableDefinition& definition, co
   }
 }
 
+// In old rows a new field of a Nested column has arrays of the same size as the others.
+void fit_into_group(TableColumn& column, const TableDefinition& definition) {
+  if (column.default_value) return;
+  const auto id_at = [&](size_t position) { return definition.columns[position].id; };
+  for (const std::vector<size_t>& group : nested_groups(definition.columns)) {
+    if (group.size() == 1 || std::ranges::count(group, column.id, id_at) == 0) continue;
+    column.absent_expression = nested_default(column, definition.columns[std::ranges::min(group, {}, id_at)]);
+  }
+}
+
 // Where FIRST or AFTER puts a column.
 ColumnIterator find_place(TableDefinition& definition, const Command& command) {
   if (!command.after.empty()) return find_position(definition, definition.column(command.after)) + 1;
@@ -78,6 +88,7 @@ void add_column(TableDefinition& definition, const Command& command, const Funct
   column.id = definition.next_column_id++;
   check_columns(definition, context);
   fix_absent_value(column, definition, context);
+  if (definition.engine.name != "Memory") fit_into_group(column, definition);
 }
 
 // To the parts, a column that starts or ceases to be stored is another column.

@@ -34,6 +34,7 @@ std::vector<ast::AlterCommand> flatten_nested(const ast::AlterCommand& command, 
     if (command.if_exists && std::ranges::any_of(definition.columns, is_member)) return {};
     ast::AlterCommand next = command;
     for (const TableColumn& column : definition.columns) {
+      if (command.if_exists && column.name.starts_with(command.column.name + ".")) return {};
       if (column.name.starts_with(command.after + ".") && !definition.find_column(command.after)) {
         next.after = column.name;
       }
@@ -51,6 +52,11 @@ std::vector<ast::AlterCommand> flatten_nested(const ast::AlterCommand& command, 
   }
   if (commands.empty()) commands.push_back(command);
   return commands;
+}
+
+ast::ExpressionPtr nested_default(const TableColumn& column, const TableColumn& model) {
+  const auto empty = ast::make_call("CAST", {ast::make_call("array", {}), ast::make_literal(column.type.name())});
+  return ast::make_call("arrayResize", {empty, ast::make_call("length", {ast::make_identifier(model.name)})});
 }
 
 std::vector<std::vector<size_t>> nested_groups(std::span<const TableColumn> columns) {

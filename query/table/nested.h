@@ -15,6 +15,9 @@ std::vector<ast::ColumnDefinition> flatten_nested(const ast::ColumnDefinition& w
 // The commands that `command` stands for: itself, unless it adds or drops a whole group.
 std::vector<ast::AlterCommand> flatten_nested(const ast::AlterCommand& command, const TableDefinition& definition);
 
+// Gives `column` arrays of default values, of the sizes that `model` has.
+ast::ExpressionPtr nested_default(const TableColumn& column, const TableColumn& model);
+
 // The positions of each group's stored columns.
 std::vector<std::vector<size_t>> nested_groups(std::span<const TableColumn> columns);
 
