@@ -24,7 +24,7 @@ std::vector<std::string> parts_to_chunks(const std::vector<PreparedPart>& parts)
 }
 
 std::vector<LogPart> parts_from_chunks(const std::vector<std::string>& chunks, const LogState& state) {
-  PreparedInsert insert;
+  PreparedInsert insert{.schema_version = state.schema_version};  // It was judged when it was logged.
   for (const std::string& chunk : chunks) {
     LineReader in(chunk, "A chunk of the replication log");
     in.require_version("format version", kLogFormatVersion);

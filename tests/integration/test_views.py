@@ -209,6 +209,29 @@ def test_a_replica_that_was_down_gets_the_view_and_populates_nothing(replicas):
     assert replicas.answers("SELECT count(), sum(n) FROM target") == {"3\t6"}
 
 
+def test_populate_is_exact_when_a_replica_dies_during_it(replicas):
+    a, b = replicas.nodes
+    replicas.ddl(SOURCE, SOURCE.replace("source", "target"))
+    a.query("INSERT INTO source SELECT number FROM numbers(2000000)")
+    with steady_inserts([a]) as written:
+        create = f"CREATE MATERIALIZED VIEW v {ON_CLUSTER} TO target POPULATE AS SELECT n FROM source"
+        b.query(create, distributed_ddl_task_timeout=0)
+        b.kill()
+        b.start()
+        eventually(lambda: replicas.answers("EXISTS v"), {"1"})
+    rows = 2_000_000 + len(written)
+    assert replicas.answers("SELECT count(), uniqExact(n) FROM target") == {f"{rows}\t{rows}"}
+
+
+def test_an_insert_of_over_a_thousand_parts_reaches_a_target_whose_type_was_changed(replicas):
+    replicas.ddl(SOURCE.replace("ORDER BY", "PARTITION BY n ORDER BY"))
+    replicas.ddl("CREATE TABLE target {on} (n UInt32) ENGINE = {R}MergeTree ORDER BY tuple()")
+    replicas.ddl("CREATE MATERIALIZED VIEW v {on} TO target AS SELECT n FROM source")
+    replicas.ddl("ALTER TABLE target {on} MODIFY COLUMN n String")
+    replicas.nodes[0].query("INSERT INTO source SELECT number FROM numbers(1001)")
+    assert replicas.answers(counts("source", "target")) == {"1001\t1001"}
+
+
 def test_a_new_replica_takes_no_insert_until_it_has_the_view(start_cluster):
     cluster = start_cluster()
     replicas = Servers(cluster)
