@@ -99,11 +99,6 @@ class TimeScanner {
   bool has_date() const { return number_count_ + (named_month_ != 0) == 3; }
   bool digit_follows() const { return text_.size() > 1 && ascii::is_digit(text_[1]); }
 
-  // Six digits, which no offset has.
-  bool packed_clock_follows() const {
-    return text_.size() > 6 && std::ranges::all_of(text_.substr(1, 6), ascii::is_digit);
-  }
-
   bool skip(char letter) {
     if (!text_.starts_with(letter)) return false;
     text_.remove_prefix(1);
@@ -130,7 +125,7 @@ class TimeScanner {
     if (has_clock_ && (next == '+' || next == '-')) return read_offset();
     const bool joins_date = !has_date() && (number_count_ > 0 || named_month_ != 0);
     return skip(' ') || skip(',') || (joins_date && (skip('-') || skip('/') || skip('.'))) ||
-           (has_date() && digit_follows() && (skip(':') || skip('_') || (packed_clock_follows() && skip('-'))));
+           (has_date() && digit_follows() && (skip(':') || skip('_')));
   }
 
   bool read_number() {
@@ -141,6 +136,8 @@ class TimeScanner {
       const uint64_t date = number.digits == 8 ? number.value : number.value / 1'000'000;
       numbers_ = {{{date / 10'000, 4}, {date / 100 % 100, 2}, {date % 100, 2}}};
       number_count_ = 3;
+      const bool sign_joins_clock = number.digits == 8 && !has_clock_ && digit_follows();  // As in 20200807-1530.
+      if (sign_joins_clock && !skip('-')) skip('+');
       return number.digits == 8 || read_clock({number.value % 1'000'000, 6});
     }
     numbers_[number_count_++] = number;

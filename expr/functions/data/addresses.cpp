@@ -1,9 +1,11 @@
 // IP addresses and UUIDs, between text, numbers and bytes.
 #include "core/text/addresses.h"
 
+#include "core/text/ascii.h"
 #include "core/text/parse.h"
 #include "core/text/parse_number.h"
 #include "core/text/utf8.h"
+#include "expr/functions/dates/time_argument.h"
 #include "expr/functions/families.h"
 #include "expr/row_kernel.h"
 
@@ -156,6 +158,51 @@ void register_ipv4(FunctionRegistry& registry) {
                 .bind = bind_ipv4_to_ipv6});
 }
 
+BoundFunction bind_uuid_time(CallSite& call) {
+  call.require_count(1, 2);
+  call.require(0, call.type(0).id() == TypeId::uuid, "a UUID");
+  return {Type::datetime64(3, zone_argument(call, 1)), row_kernel([](UInt128 uuid) {
+            const bool is_version_7 = (uuid >> 76 & 15) == 7;
+            return is_version_7 ? static_cast<int64_t>(uuid >> 80) : 0;
+          })};
+}
+
+void mac_text(std::string& out, uint64_t address) noexcept {
+  for (int shift = 40; shift >= 0; shift -= 8) {
+    if (!out.empty()) out += ':';
+    out.append({ascii::kUpperHex[address >> (shift + 4) & 15], ascii::kUpperHex[address >> shift & 15]});
+  }
+}
+
+// Of the first kBytes of an address; 0 for text that is not one.
+template <size_t kBytes>
+uint64_t mac_number(std::string_view text) noexcept {
+  constexpr size_t kWholeSize = 17;
+  if (text.size() < 3 * kBytes - 1 || text.size() > kWholeSize) return 0;
+  uint64_t number = 0;
+  for (size_t i = 0; i < kBytes; ++i) {
+    const int byte = ascii::hex_byte(text.substr(3 * i));
+    if (byte < 0) return 0;
+    number = number << 8 | byte;
+  }
+  return number;
+}
+
+void register_mac(FunctionRegistry& registry) {
+  registry.add({.name = "MACNumToString",
+                .summary = "The text of a MAC address that is given as a number.",
+                .example = {"MACNumToString(toUInt64(2571))", "00:00:00:00:0A:0B"},
+                .bind = row_function<mac_text>()});
+  registry.add({.name = "MACStringToNum",
+                .summary = "The number of a MAC address, or 0.",
+                .example = {"MACStringToNum('00:00:00:00:0a:0b')", "2571"},
+                .bind = row_function<mac_number<6>>()});
+  registry.add({.name = "MACStringToOUI",
+                .summary = "The number of a MAC address's first three bytes, or 0.",
+                .example = {"MACStringToOUI('00:0a:0b:00:00:00')", "2571"},
+                .bind = row_function<mac_number<3>>()});
+}
+
 }  // namespace
 
 void register_addresses(FunctionRegistry& registry) {
@@ -198,6 +245,12 @@ void register_addresses(FunctionRegistry& registry) {
        .summary = "The text of a UUID that is given as 16 bytes.",
        .example = {"UUIDNumToString(toFixedString('0123456789abcdef', 16))", "30313233-3435-3637-3839-616263646566"},
        .bind = bind_bytes_to_text<TypeId::uuid, append_uuid>});
+  registry.add({.name = "UUIDv7ToDateTime",
+                .summary = "The time in a UUID of version 7.",
+                .example = {"UUIDv7ToDateTime(toUUID('00000000-03e9-7000-8000-000000000000'), 'UTC')",
+                            "1970-01-01 00:00:01.001"},
+                .bind = bind_uuid_time});
+  register_mac(registry);
 }
 
 }  // namespace varve

@@ -7,6 +7,7 @@
 #include "core/text/escape.h"
 #include "core/text/parse.h"
 #include "core/text/write_scalar.h"
+#include "expr/functions/data/json_path.h"
 #include "expr/functions/families.h"
 #include "expr/row_kernel.h"
 #include "sql/parser.h"
@@ -281,6 +282,60 @@ void add_kind(const Member& found, VectorBuilder& into) {
   }
 }
 
+BoundFunction bind_array_length(CallSite& call) {
+  call.require_count(1);
+  return bind_path(call, 0, Type(TypeId::uint64).nullable(), [](const Member& found, VectorBuilder& into) {
+    if (found.value.is_array()) add_length(found, into);
+    return found.value.is_array();
+  });
+}
+
+using Matches = std::vector<Element>;
+
+void collect_matches(Element element, std::span<const JsonStep> path, Matches& matches) {
+  if (path.empty()) return matches.push_back(element);
+  const auto& [key, begin, end] = path[0];
+  if (Element value; key && element.at_key(*key).get(value) == simdjson::SUCCESS)
+    collect_matches(value, path.subspan(1), matches);
+  if (key || !element.is_array()) return;
+  const std::vector<Member> members = members_of(element);
+  for (size_t i = begin; i < std::min(end, members.size()); ++i)
+    collect_matches(members[i].value, path.subspan(1), matches);
+}
+
+// f(text, SQL/JSON path). `add` gets at least one match, and returns false for the default.
+Bind bind_matches(TypeId result, bool (*add)(const Matches& matches, VectorBuilder& into)) {
+  return [=](CallSite& call) {
+    call.require_count(2);
+    const std::vector<JsonStep> path = parse_json_path(call.constant_string(1));
+    return bind_path(call, 1, result, [=](const Member& root, VectorBuilder& into) {
+      Matches matches;
+      collect_matches(root.value, path, matches);
+      return !matches.empty() && add(matches, into);
+    });
+  };
+}
+
+bool add_existence(const Matches&, VectorBuilder& into) {
+  into.append<uint8_t>(1);
+  return true;
+}
+
+bool add_first_scalar(const Matches& matches, VectorBuilder& into) {
+  const auto found =
+      std::ranges::find_if(matches, [](Element match) { return !match.is_array() && !match.is_object(); });
+  if (found == matches.end()) return false;
+  found->is_string() ? into.append_string(Text(*found)) : add_json(*found, into);
+  return true;
+}
+
+bool add_all_matches(const Matches& matches, VectorBuilder& into) {
+  std::string text;
+  for (const Element match : matches) append_json(match, text += text.empty() ? "[" : ", ");
+  into.append_string(text + "]");
+  return true;
+}
+
 }  // namespace
 
 void register_json_functions(FunctionRegistry& registry) {
@@ -314,6 +369,13 @@ void register_json_functions(FunctionRegistry& registry) {
       ", 'Array(Int8)'", "[('a',[1,2])]", bind_pairs);
   add("JSONExtractKeysAndValuesRaw", "The members of an object, with JSON texts for values.", "",
       R"([('a','[1,2.5]'),('b','"x"')])", bind_raw_pairs);
+  add("JSONArrayLength", "The length of a JSON array, or NULL for other text.", "", "NULL", bind_array_length);
+  add("JSON_EXISTS", "Whether a SQL/JSON path, whose indexes count from 0, leads to a value.", ", '$.a[2]'", "0",
+      bind_matches(TypeId::uint8, add_existence));
+  add("JSON_VALUE", "The first scalar at a SQL/JSON path, as text.", ", '$.a[1]'", "2.5",
+      bind_matches(TypeId::string, add_first_scalar));
+  add("JSON_QUERY", "All values at a SQL/JSON path, as a JSON array.", ", '$.a[*]'", "[1, 2.5]",
+      bind_matches(TypeId::string, add_all_matches));
 }
 
 }  // namespace varve

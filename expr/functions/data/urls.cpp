@@ -53,9 +53,8 @@ Text top_level_domain(Text url) noexcept {
 }
 
 // The last two labels; or three, where a general one comes before a country, as in example.co.uk.
-Text significant_domain(Text url) noexcept {
+Text significant_labels(Text host) {
   static constexpr Text kGeneral[] = {"com", "net", "org", "co", "gov", "edu", "mil", "biz", "ac"};
-  const Text host = domain_without_www(url);
   if (host.find('.') == kNotFound) return {};
   const Text rest = host.substr(0, host.rfind('.'));
   const bool takes_three =
@@ -63,6 +62,8 @@ Text significant_domain(Text url) noexcept {
   return {last_label(takes_three ? rest.substr(0, rest.rfind('.')) : rest).begin(), host.end()};
 }
 
+Text significant_domain(Text url) noexcept { return significant_labels(domain_without_www(url)); }
+Text significant_domain_with_www(Text url) noexcept { return significant_labels(domain(url)); }
 Text significant_subdomain(Text url) noexcept { return before(significant_domain(url), "."); }
 
 uint16_t port(Text url, uint16_t otherwise) noexcept {
@@ -151,6 +152,27 @@ void add_parameter_names(Text url, VectorBuilder& pieces) {
     pieces.append_string(before(*pair, "="));
 }
 
+// Adds the text from `start` up to each separator of `rest`, and to its end. A run of separators counts once.
+void add_prefixes(const char* start, Text rest, VectorBuilder& pieces) {
+  constexpr Text kSeparators = "/?#";
+  for (size_t at = 0; (at = rest.find_first_not_of(kSeparators, at)) != kNotFound;) {
+    at = std::min(rest.find_first_of(kSeparators, at), rest.size() - 1) + 1;
+    pieces.append_string({start, rest.begin() + at});
+  }
+}
+
+bool has_host(Text url) { return !protocol(url).empty() && without_protocol(url).size() < url.size(); }
+
+void add_hierarchy(Text url, VectorBuilder& pieces) {
+  if (has_host(url)) return add_prefixes(url.begin(), without_protocol(url), pieces);
+  if (!url.empty()) pieces.append_string(url);
+}
+
+void add_path_hierarchy(Text url, VectorBuilder& pieces) {
+  const Text rest(network_location(url).end(), url.end());
+  if (has_host(url)) add_prefixes(rest.begin(), rest, pieces);
+}
+
 template <bool kIsForm>
 void encode(std::string& out, Text text) noexcept {
   for (const char byte : text) {
@@ -191,6 +213,12 @@ void register_urls(FunctionRegistry& registry) {
   add("firstSignificantSubdomain", "The label that names the site.", "example", row_function<significant_subdomain>());
   add("cutToFirstSignificantSubdomain", "The host from the label that names the site.", "example.org",
       row_function<significant_domain>());
+  add("cutToFirstSignificantSubdomainWithWWW", "Like cutToFirstSignificantSubdomain, but www may name the site.",
+      "www.org", row_function<significant_domain_with_www>(), "'//www.org'");
+  add("URLHierarchy", "The URL up to each level of its path.", "['ftp://h/','ftp://h/a/','ftp://h/a/b']",
+      bind_pieces(add_hierarchy), "'ftp://h/a/b'");
+  add("URLPathHierarchy", "The path up to each of its levels.", "['/a/','/a/b']", bind_pieces(add_path_hierarchy),
+      "'ftp://h/a/b'");
   add("port", "The port; or else 0, or a second argument.", "81", bind_port);
   add("path", "The path.", "/p", row_function<path>());
   add("pathFull", "The path and all that follows it.", "/p?x=1&y=2#top", row_function<full_path>());

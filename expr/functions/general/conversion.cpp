@@ -206,6 +206,10 @@ void register_other_targets(FunctionRegistry& registry) {
                 .summary = "Converts a number, or a word such as 'yes' or 'off', to Bool.",
                 .example = {"toBool('yes')", "true"},
                 .bind = to(TypeId::boolean)});
+  registry.add({.name = "toDateTime32",
+                .summary = "The same as toDateTime.",
+                .example = {"toDateTime32(60, 'UTC')", "1970-01-01 00:01:00"},
+                .bind = to(TypeId::datetime)});
   registry.add({.name = "DATE",
                 .ignores_case = true,
                 .summary = "The same as toDate.",

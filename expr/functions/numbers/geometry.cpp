@@ -27,6 +27,11 @@ Point point_at(const Vector& points, size_t position) {
   return {points.fields()[0].values<double>()[position], points.fields()[1].values<double>()[position]};
 }
 
+// Positive if `point` is to the left of the line from `from` to `to`, and 0 if it is on it.
+double turn_to(Point from, Point to, Point point) {
+  return (to.x - from.x) * (point.y - from.y) - (to.y - from.y) * (point.x - from.x);
+}
+
 enum class Side : uint8_t { outside, on_edge, inside };
 
 // Counts the edges that cross a ray from the point to the right.
@@ -36,7 +41,7 @@ Side side_of_ring(Point point, const ArrayReader& rings, size_t ring) {
   Point from = point_at(rings.elements(), rings.end(ring) - 1);
   for (uint32_t corner = rings.begin(ring); corner < rings.end(ring); ++corner) {
     const Point to = point_at(rings.elements(), corner);
-    const double turn = (to.x - from.x) * (point.y - from.y) - (to.y - from.y) * (point.x - from.x);
+    const double turn = turn_to(from, to, point);
     if (turn == 0 && (point.x - from.x) * (point.x - to.x) <= 0 && (point.y - from.y) * (point.y - to.y) <= 0) {
       return Side::on_edge;
     }
@@ -52,7 +57,7 @@ bool is_in_polygon(Point point, const ArrayReader& polygons, size_t polygon) {
   const uint32_t outline = polygons.begin(polygon);
   if (polygons.length(polygon) == 0 || side_of_ring(point, rings, outline) == Side::outside) return false;
   for (uint32_t hole = outline + 1; hole < polygons.end(polygon); ++hole) {
-    if (side_of_ring(point, rings, hole) == Side::inside) return false;
+    if (side_of_ring(point, rings, hole) != Side::outside) return false;
   }
   return true;
 }
@@ -68,6 +73,26 @@ Vector test_polygons(const Batch& batch) {
     result.mutable_values<bool>()[row] = polygon < areas.end(row);
   }
   return result;
+}
+
+// Such a ring has no clear inside. It is usually a sign of corners in the wrong order.
+void require_no_crossing(const ArrayReader& rings, size_t ring) {
+  constexpr size_t kMostCheckedCorners = 10'000;  // Every pair of edges is tried.
+  if (rings.length(ring) > kMostCheckedCorners) return;
+  std::vector<Point> corners;
+  for (uint32_t i = rings.begin(ring); i < rings.end(ring); ++i) corners.push_back(point_at(rings.elements(), i));
+  if (!corners.empty()) corners.push_back(corners[0]);
+  const auto separates = [&](size_t edge, size_t other) {
+    const auto turn = [&](size_t corner) { return turn_to(corners[edge - 1], corners[edge], corners[corner]); };
+    return turn(other - 1) * turn(other) < 0;
+  };
+  for (size_t edge = 1; edge < corners.size(); ++edge) {
+    for (size_t other = edge + 2; other < corners.size(); ++other) {
+      if (!separates(edge, other) || !separates(other, edge)) continue;
+      throw Error(ErrorCode::BAD_ARGUMENTS,
+                  "The polygon is not valid: its edges {} and {} cross. Check the order of its corners.", edge, other);
+    }
+  }
 }
 
 size_t array_depth(const Type& type) { return type.id() == TypeId::array ? 1 + array_depth(type.element()) : 0; }
@@ -86,6 +111,10 @@ BoundFunction bind_point_in_polygon(CallSite& call) {
   Expressions parts;
   for (size_t index = 1; index < call.size(); ++index) parts.push_back(make_cast(call.expression(index), part));
   for (size_t level = depth; level < kAreaDepth; ++level) parts = {call.call("array", parts)};
+  if (parts[0]->is_constant()) {
+    const Vector& rings = parts[0]->constant().elements().elements();
+    for (size_t ring = 0; ring < rings.size(); ++ring) require_no_crossing(ArrayReader(rings), ring);
+  }
   call.convert(0, point);
   call.replace(1, parts[0]);
   return {.result_type = TypeId::uint8, .kernel = test_polygons, .is_costly = true};

@@ -2,6 +2,7 @@
 //
 // Equal calls in one query give equal values. An extra argument, which is otherwise unused, tells two calls apart.
 #include <algorithm>
+#include <chrono>
 #include <random>
 
 #include "expr/functions/arrays/access.h"
@@ -45,6 +46,14 @@ UInt128 draw_uuid(Generator& source) {
   const uint64_t high = (source() & ~uint64_t{0xf000}) | 0x4000;  // Version 4.
   const uint64_t low = source() >> 2 | uint64_t{1} << 63;         // The variant of RFC 9562.
   return UInt128{high} << 64 | low;
+}
+
+// The milliseconds since 1970 lead, so these sort by time down to a millisecond.
+UInt128 draw_timed_uuid(Generator& source) {
+  const auto now = std::chrono::system_clock::now().time_since_epoch();
+  const uint64_t milliseconds = std::chrono::duration_cast<std::chrono::milliseconds>(now).count();
+  const uint64_t high = milliseconds << 16 | 0x7000 | (source() & 0xfff);  // Version 7.
+  return UInt128{high} << 64 | static_cast<uint64_t>(draw_uuid(source));
 }
 
 double parameter(const CallSite& call, size_t index) {
@@ -134,6 +143,10 @@ void register_random(FunctionRegistry& registry) {
        .summary = "A random UUID.",
        .example = {"substring(toString(generateUUIDv4()), 15, 1)", "4"},
        .bind = without_parameters(TypeId::uuid, draw_uuid)});
+  add({.name = "generateUUIDv7",
+       .summary = "A UUID of the present millisecond and random bits.",
+       .example = {"substring(toString(generateUUIDv7()), 15, 1)", "7"},
+       .bind = without_parameters(TypeId::uuid, draw_timed_uuid)});
   add({.name = "randomString",
        .summary = "So many random bytes.",
        .example = {"length(randomString(5))", "5"},

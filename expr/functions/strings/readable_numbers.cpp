@@ -3,7 +3,11 @@
 #include <array>
 #include <cmath>
 
+#include "core/text/ascii.h"
+#include "core/text/display_width.h"
+#include "core/text/parse_number.h"
 #include "core/text/strings.h"
+#include "core/text/utf8.h"
 #include "core/text/write_scalar.h"
 #include "expr/functions/dates/time_argument.h"
 #include "expr/functions/families.h"
@@ -49,8 +53,8 @@ std::vector<Span> spans_between(IntervalUnit largest, IntervalUnit smallest) {
 
 void append_duration(double seconds, const std::vector<Span>& spans, std::string& out) {
   if (!std::isfinite(seconds)) return append_float(seconds, out);
-  if (std::abs(seconds) >= 1e27) {
-    append_float(seconds / (static_cast<double>(spans[0].nanoseconds) / kNanosecondsPerSecond), out);
+  if (std::abs(seconds) >= 0x1p53) {  // The seconds are no longer exact, so only the largest unit is shown.
+    append_float(std::trunc(seconds / (static_cast<double>(spans[0].nanoseconds) / kNanosecondsPerSecond)), out);
     out += " " + to_lower(interval_unit_name(spans[0].unit)) + "s";
     return;
   }
@@ -106,6 +110,78 @@ BoundFunction bind_bar(CallSite& call) {
   return row_function<bar>()(call);
 }
 
+std::optional<uint64_t> size_or_null(std::string_view text) noexcept {
+  const std::string_view number(text.begin(), std::find_if_not(text.rbegin(), text.rend(), ascii::is_letter).base());
+  const std::string unit = to_lower(text.substr(number.size()));
+  const size_t power = unit.empty() ? 0 : std::string_view("kmgtpe").find(unit[0]) + 1;  // npos + 1 is 0.
+  const std::string_view ending = std::string_view(unit).substr(power > 0);
+  double value = 0;
+  if ((ending != "b" && (ending != "ib" || power == 0)) || text.starts_with(' ') ||
+      parse_float(trim(number), {.everyday_spellings = false}, value) != ParseStatus::ok) {
+    return std::nullopt;
+  }
+  const double bytes = std::ceil(value * std::pow(ending == "ib" ? 1024 : 1000, power));
+  return value >= 0 && bytes < 0x1p64 ? std::optional(static_cast<uint64_t>(bytes)) : std::nullopt;
+}
+
+uint64_t size_or_zero(std::string_view text) noexcept { return size_or_null(text).value_or(0); }
+
+uint64_t size_or_error(std::string_view text) {
+  if (const std::optional<uint64_t> bytes = size_or_null(text)) return *bytes;
+  throw Error(ErrorCode::CANNOT_PARSE_TEXT, "Cannot read {} as a size. Write it as 1.5 KiB or 20 MB",
+              quote_excerpt(text));
+}
+
+// A value exactly halfway rounds away from zero, where fmt would round it to even.
+std::string fixed_text(double value, int digits) {
+  const bool is_halfway = std::abs(std::fmod(std::ldexp(value, digits + 1), 2)) == 1;
+  if (!is_halfway || digits == 0) return fmt::format("{:.{}f}", digits == 0 ? std::round(value) : value, digits);
+  std::string text = fmt::format("{:.{}f}", value, digits + 1);  // It ends in 25 or 75, so nothing carries.
+  text.pop_back();
+  ++text.back();
+  return text;
+}
+
+// Integers and decimals are rounded exactly, and not by way of a float.
+BoundFunction bind_decimal_string(CallSite& call) {
+  constexpr int64_t kMaxDigits = 77;
+  call.require_count(2);
+  call.require_number(0);
+  const int64_t digits = call.constant_integer(1);
+  if (digits < 0 || digits > kMaxDigits) {
+    throw Error(ErrorCode::ARGUMENT_OUT_OF_BOUND, "toDecimalString writes 0 to {} digits, not {}", kMaxDigits, digits);
+  }
+  if (call.type(0).is_float()) {
+    call.convert(0, TypeId::float64);
+    return {TypeId::string,
+            row_kernel([=](std::string& out, double value) { out = fixed_text(value, static_cast<int>(digits)); })};
+  }
+  call.replace(0, call.call("toString", {call.call("round", call.expressions())}));
+  return {TypeId::string, row_kernel([=](std::string& out, std::string_view rounded) {
+            out = rounded;
+            if (digits == 0) return;
+            if (out.find('.') == std::string::npos) out += '.';
+            out.resize(out.find('.') + 1 + digits, '0');
+          })};
+}
+
+BoundFunction bind_count_digits(CallSite& call) {
+  call.require_count(1);
+  const Type type = call.type(0);
+  call.require(0, type.is_number() && !type.is_float(), "an integer or a Decimal");
+  if (type.id() == TypeId::decimal)
+    call.replace(0, call.call("reinterpretAs" + Type::integer(true, type.width()).name(), call.expressions()));
+  call.convert(0, TypeId::string);
+  return {TypeId::uint8,
+          row_kernel([](std::string_view text) -> uint8_t { return text.size() - text.starts_with('-'); })};
+}
+
+BoundFunction bind_visible_width(CallSite& call) {
+  call.require_count(1);
+  call.replace(0, call.call("ifNull", {call.call("toString", call.expressions()), make_literal("NULL")}));
+  return {TypeId::uint64, row_kernel([](std::string_view text) -> uint64_t { return display_width(text); })};
+}
+
 }  // namespace
 
 void register_readable_numbers(FunctionRegistry& registry) {
@@ -131,6 +207,31 @@ void register_readable_numbers(FunctionRegistry& registry) {
                 .summary = "A bar for a value between a least and a most, up to a width.",
                 .example = {"bar(5, 0, 10, 5)", "██▌"},
                 .bind = bind_bar});
+  registry.add({.name = "parseReadableSize",
+                .summary = "The bytes in a size such as 1.5 KiB or 20 MB.",
+                .example = {"parseReadableSize('1.5 KiB')", "1536"},
+                .bind = row_function<size_or_error>()});
+  registry.add({.name = "parseReadableSizeOrNull",
+                .summary = "Like parseReadableSize, but gives NULL for other text.",
+                .example = {"parseReadableSizeOrNull('big')", "NULL"},
+                .bind = row_function<size_or_null>()});
+  registry.add({.name = "parseReadableSizeOrZero",
+                .summary = "Like parseReadableSize, but gives 0 for other text.",
+                .example = {"parseReadableSizeOrZero('big')", "0"},
+                .bind = row_function<size_or_zero>()});
+  registry.add({.name = "toDecimalString",
+                .summary = "A number with exactly so many digits after the point.",
+                .example = {"toDecimalString(2.5, 3)", "2.500"},
+                .bind = bind_decimal_string});
+  registry.add({.name = "countDigits",
+                .summary = "The digits of an integer, or of a Decimal with all its scale.",
+                .example = {"countDigits(-120)", "3"},
+                .bind = bind_count_digits});
+  registry.add({.name = "visibleWidth",
+                .summary = "The columns of a terminal that a value takes as text.",
+                .example = {"visibleWidth([1, 2])", "5"},
+                .bind = bind_visible_width,
+                .nulls = Nulls::visible});
 }
 
 }  // namespace varve
