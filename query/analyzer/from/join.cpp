@@ -4,14 +4,14 @@
 
 #include "core/text/strings.h"
 #include "expr/evaluator.h"
+#include "expr/functions/arrays/members.h"
 #include "query/analyzer/clauses/pipeline.h"
 #include "query/analyzer/from/from.h"
 #include "query/plan/columns.h"
 #include "query/plan/join_condition.h"
+#include "query/plan/row_numbers.h"
 #include "query/table/context.h"
 #include "sql/printer.h"
-#include "expr/functions/arrays/members.h"
-#include "query/plan/row_numbers.h"
 
 namespace varve::analyzer {
 namespace {
@@ -48,7 +48,7 @@ plan::Join make_step(const ast::Join& join) {
 struct SharedColumn {
   size_t left = 0;
   size_t right = 0;
-  bool is_merged = true;  // USING (a AS b) leaves both columns as they are.
+  bool has_one_name = true;  // USING (a AS b) merges the two under the name a, and leaves b as it is.
 };
 
 size_t find_shared(const SourceColumns& side, const ast::Identifier& name, std::string_view which) {
@@ -135,10 +135,10 @@ Input join_using(plan::Join step, const std::vector<SharedColumn>& shared, Input
     const plan::JoinKey key{left_column.value, right_column.value};
     const Type type = common_type(key.left->type(), key.right->type());
     step.keys.push_back({make_cast(key.left, type), make_cast(key.right, type)});
-    if (!column.is_merged) continue;
     if (!left_column.needs_qualifier)
       merged.push_back({left_column.name, merged_value(step, key, has_left), SourceColumn::kNoTable});
-    left_column.needs_qualifier = right_column.needs_qualifier = true;
+    left_column.needs_qualifier = true;
+    right_column.needs_qualifier = column.has_one_name;
   }
   if (step.strictness == JoinStrictness::asof) {
     step.closest = {step.keys.back()};
@@ -201,7 +201,8 @@ void bind_on(const ast::ExpressionPtr& on, Input& joined, Scope& scope) {
 
   plan::Join& step = *joined.plan->as<plan::Join>();
   const plan::JoinSides sides(*joined.plan);
-  for (ExpressionPtr& conjunct : bind_conjuncts(on, sides, scope)) plan::add_join_condition(step, sides, std::move(conjunct));
+  for (ExpressionPtr& conjunct : bind_conjuncts(on, sides, scope))
+    plan::add_join_condition(step, sides, std::move(conjunct));
   if (step.strictness == JoinStrictness::asof) take_closest_key(step, sides);
   if (step.kind == JoinKind::inner) mark_equal_names(step, joined.columns);
 }
