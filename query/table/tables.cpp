@@ -115,7 +115,7 @@ void Tables::create_default_database() {
   try {
     Transaction record;
     record.create_database(std::string(kDefaultDatabase), database_definition({}));
-    catalog_.commit(record);
+    catalog_.commit(record, Durability::deferred);  // Every start can do this again, and a full disk must not stop it.
   } catch (const Error& error) {
     log::error("The default database was not created. {}", error.message());
   }
