@@ -3,6 +3,25 @@
 #include <algorithm>
 
 namespace varve {
+namespace {
+
+// A merge's result may span a part that an earlier entry drops, and cannot be shown while that part is. Gives, by the
+// index of an entry, the merges that span a part which it removes.
+std::multimap<uint64_t, uint64_t> spanning_merges(const std::map<uint64_t, QueueEntry>& entries,
+                                                  const std::map<PartName, uint64_t>& removers) {
+  std::multimap<uint64_t, uint64_t> merges;
+  for (const auto& [index, entry] : entries) {
+    if (entry.kind != EntryKind::merge) continue;
+    const PartName& result = entry.adds.front().name;
+    const auto end = removers.lower_bound({result.partition, result.max_block + 1});
+    for (auto removed = removers.lower_bound({result.partition, result.min_block}); removed != end; ++removed) {
+      if (removed->second < index) merges.emplace(removed->second, index);
+    }
+  }
+  return merges;
+}
+
+}  // namespace
 
 void ReplicaQueue::add(QueueEntry entry) {
   for (const LogPart& part : entry.adds) adders_[part.name] = entry.index;
@@ -45,9 +64,10 @@ bool ReplicaQueue::has_before(uint64_t end, bool merges) const {
                      [&](const auto& item) { return merges || item.second.kind != EntryKind::merge; });
 }
 
-// An entry is blocked by a missing part that nothing replaces. That spreads forward to the entries that replace its
-// parts or that follow a barrier, and backward to those that were counting on it to replace a missing part.
-std::set<uint64_t> ReplicaQueue::blocked_entries(const std::function<bool(const LogPart&)>& is_on_hand, const std::set<uint64_t>& kept_back) const {
+// An entry is blocked by a missing part that nothing replaces. That spreads forward to the entries that replace or
+// span its parts or that follow a barrier, and backward to those that were counting on it to replace a missing part.
+std::set<uint64_t> ReplicaQueue::blocked_entries(const std::function<bool(const LogPart&)>& is_on_hand,
+                                                 const std::set<uint64_t>& kept_back) const {
   std::set<uint64_t> blocked;
   std::vector<uint64_t> to_spread;
   const auto block = [&](uint64_t index) {
@@ -63,9 +83,11 @@ std::set<uint64_t> ReplicaQueue::blocked_entries(const std::function<bool(const 
       if (!is_replaced(part.name)) block(index);
     }
   }
+  const std::multimap<uint64_t, uint64_t> spanning = spanning_merges(entries_, removers_);
   while (!to_spread.empty()) {
     const QueueEntry& entry = entries_.at(to_spread.back());
     to_spread.pop_back();
+    for (auto [merge, end] = spanning.equal_range(entry.index); merge != end; ++merge) block(merge->second);
     if (entry.schema_before) {
       for (auto later = entries_.upper_bound(entry.index); later != entries_.end(); ++later) block(later->first);
     }
@@ -79,7 +101,8 @@ std::set<uint64_t> ReplicaQueue::blocked_entries(const std::function<bool(const 
   return blocked;
 }
 
-QueueStep ReplicaQueue::next_step(const std::function<bool(const LogPart&)>& is_on_hand, const std::set<uint64_t>& kept_back) const {
+QueueStep ReplicaQueue::next_step(const std::function<bool(const LogPart&)>& is_on_hand,
+                                  const std::set<uint64_t>& kept_back) const {
   const std::set<uint64_t> blocked = blocked_entries(is_on_hand, kept_back);
   QueueStep step;
   for (const auto& [index, entry] : entries_) {

@@ -356,4 +356,18 @@ TEST_CASE("a peer's message that is cut short or of another version is refused")
   CHECK_THROWS_WITH(decode_request('\2' + bytes.substr(1)), Catch::Contains("version 2"));
 }
 
+TEST_CASE("a merge waits for the rewrite that drops a part between its sources") {
+  Table table;
+  table.insert(rows({"a", "b"}));
+  table.insert(rows({"a"}));
+  table.insert(rows({"a"}));
+  for (const uint64_t index : {0, 1, 2}) table.queue.finish(index);
+  REQUIRE(
+      table.rewrite({.sources = {name("a_1_1_0"), name("b_0_0_0")}, .replacements = {{name("b_0_0_1"), 100, 0xdef}}}));
+  table.merge({"a_0_0_0", "a_2_2_0"});
+
+  CHECK(table.step({"a_0_2_1"}).entries.empty());
+  CHECK(table.step({"a_0_2_1", "b_0_0_1"}).entries == std::set<uint64_t>{3, 4});
+}
+
 }  // namespace varve
