@@ -1,0 +1,159 @@
+#include "tests/simulator/faults.h"
+
+#include "tests/simulator/trace.h"
+
+namespace varve::sim {
+namespace {
+
+// Some faults outlast every timeout, and most do not.
+void last_a_while() { sleep(one_in(8) ? random_time(1s, 30s) : random_time(1ms, 500ms)); }
+
+// A server is idle nearly all the time, so counting its steps finds the middle of some work more often than a clock.
+void await_busy_moment(Machine& machine) {
+  const Process& process = machine.process();
+  const uint64_t target = process.steps + random_below(100);
+  while (process.steps < target && wait(&process.steps, now() + 1s)) {
+  }
+}
+
+}  // namespace
+
+Faults::Faults(Cluster& cluster) : cluster_(cluster) {
+  while (kinds_.empty()) {
+    for (const Fault fault :
+         {&Faults::crash, &Faults::black_out, &Faults::restart, &Faults::erase_guest, &Faults::freeze,
+          &Faults::expire_session, &Faults::partition, &Faults::lose_coordinator, &Faults::lose_messages,
+          &Faults::delay_messages, &Faults::fill_disk, &Faults::fail_disk}) {
+      if (one_in(2)) kinds_.push_back(fault);
+    }
+  }
+}
+
+void Faults::inject_while(const std::function<bool()>& is_wanted) {
+  is_injecting_ = true;
+  while (is_wanted()) {
+    while (unmended_ >= most_at_once_) wait(&unmended_);
+    Machine& machine = pick(cluster_.machines);
+    await_busy_moment(machine);
+    begin(pick(kinds_), machine);
+    sleep(random_time(0ms, longest_calm_));
+  }
+  is_injecting_ = false;
+  while (unmended_ > 0) wait(&unmended_);
+}
+
+void Faults::after_acknowledgement(Machine& machine) {
+  if (is_injecting_ && one_in(30)) begin(one_in(2) ? &Faults::crash : &Faults::black_out, machine);
+}
+
+void Faults::begin(Fault fault, Machine& machine) {
+  ++unmended_;
+  spawn(current_process(), [this, fault, &machine] {
+    (this->*fault)(machine);
+    --unmended_;
+    wake(&unmended_);
+  });
+}
+
+void Faults::take_down(Machine& machine, const std::function<void()>& end_process) {
+  if (!restarting_.insert(&machine).second) return;
+  end_process();
+  last_a_while();
+  machine.start();
+  restarting_.erase(&machine);
+}
+
+void Faults::crash(Machine& machine) {
+  take_down(machine, [&] { one_in(3) ? machine.kill() : machine.cut_power(); });
+}
+
+void Faults::restart(Machine& machine) {
+  if (machine.is_up()) take_down(machine, [&] { machine.stop(); });
+}
+
+// The guest takes no INSERTs, so it never has the only copy of a row.
+void Faults::erase_guest(Machine& /*machine*/) {
+  take_down(cluster_.guest(), [&] {
+    cluster_.guest().kill();
+    cluster_.guest().erase_disk();
+  });
+}
+
+void Faults::black_out(Machine& /*machine*/) {
+  for (Machine& each : cluster_.machines) begin(&Faults::crash, each);
+}
+
+void Faults::freeze(Machine& machine) {
+  const Time time = random_time(10ms, 2 * kSessionTimeout);
+  trace("{} freezes for {} ms.", machine.name, time / 1ms);
+  machine.process().frozen_until = now() + time;
+  sleep(time);
+}
+
+void Faults::expire_session(Machine& machine) { cluster_.zookeeper.expire_sessions_of(machine.name); }
+
+void Faults::partition(Machine& machine) {
+  std::vector<std::string> others{kCoordinatorHost};
+  for (const Machine& other : cluster_.machines) {
+    if (&other != &machine) others.push_back(other.name);
+  }
+  std::vector<Network::Link> links;
+  for (const std::string& other : others) {
+    if (one_in(2)) links.emplace_back(machine.name, other);
+    if (one_in(2)) links.emplace_back(other, machine.name);
+  }
+  cut_links(links);
+}
+
+void Faults::lose_coordinator(Machine& /*machine*/) {
+  std::vector<Network::Link> links;
+  links.reserve(cluster_.machines.size());
+  for (const Machine& each : cluster_.machines) links.emplace_back(each.name, kCoordinatorHost);
+  cut_links(links);
+}
+
+void Faults::cut_links(const std::vector<Network::Link>& links) {
+  std::multiset<Network::Link>& cut = cluster_.network.cut;
+  for (const Network::Link& link : links) {
+    trace("The link from {} to {} is cut.", link.first, link.second);
+    cut.insert(link);
+  }
+  last_a_while();
+  for (const Network::Link& link : links) {
+    trace("The link from {} to {} is mended.", link.first, link.second);
+    cut.erase(cut.find(link));
+  }
+}
+
+void Faults::lose_messages(Machine& /*machine*/) {
+  cluster_.network.loss_odds = 5 + random_below(50);
+  trace("One message in {} is lost.", cluster_.network.loss_odds);
+  last_a_while();
+  cluster_.network.loss_odds = 0;
+}
+
+void Faults::delay_messages(Machine& /*machine*/) {
+  cluster_.network.delay_odds = 5 + random_below(50);
+  trace("One message in {} is late.", cluster_.network.delay_odds);
+  last_a_while();
+  cluster_.network.delay_odds = 0;
+}
+
+void Faults::fill_disk(Machine& machine) {
+  trace("The disk of {} fills.", machine.name);
+  machine.disk.set_capacity(machine.disk.used_bytes() + random_below(2000));
+  last_a_while();
+  trace("The disk of {} has room.", machine.name);
+  machine.disk.set_capacity(UINT64_MAX);
+}
+
+void Faults::fail_disk(Machine& machine) {
+  trace("The disk of {} starts to fail.", machine.name);
+  const bool for_good = one_in(2);
+  machine.disk.fail_after(random_below(20), for_good);
+  last_a_while();
+  trace("The disk of {} works.", machine.name);
+  machine.disk.stop_failing();
+}
+
+}  // namespace varve::sim

@@ -1,0 +1,39 @@
+"""Runs build/simulator. CONTRIBUTING.md says what it does."""
+
+import subprocess
+
+import pytest
+
+from harness import VARVE
+
+
+def simulate(*arguments):
+    command = [VARVE.parent / "simulator", *map(str, arguments)]
+    run = subprocess.run(command, capture_output=True, text=True, timeout=1800)
+    if run.returncode != 0:
+        pytest.fail((run.stdout + run.stderr)[-6000:], pytrace=False)
+    return run.stdout
+
+
+def test_seeds():
+    assert simulate(1, 100) == "0 of 100 seeds failed.\n"
+
+
+@pytest.mark.slow
+def test_more_seeds():
+    assert simulate(101, 1000) == "0 of 900 seeds failed.\n"
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_a_seed_replays_exactly(seed):
+    trace = simulate(seed)
+    assert "All is well." in trace
+    assert simulate(seed) == trace
+
+
+def test_the_fake_coordinator_keeps_the_contract():
+    assert simulate("contract") == ""
+
+
+def test_zookeeper_keeps_the_contract(zookeeper):
+    assert simulate("contract", zookeeper.address) == ""
