@@ -136,12 +136,17 @@ class TimeScanner {
       const uint64_t date = number.digits == 8 ? number.value : number.value / 1'000'000;
       numbers_ = {{{date / 10'000, 4}, {date / 100 % 100, 2}, {date % 100, 2}}};
       number_count_ = 3;
-      const bool sign_joins_clock = number.digits == 8 && !has_clock_ && digit_follows();  // As in 20200807-1530.
-      if (sign_joins_clock && !skip('-')) skip('+');
-      return number.digits == 8 || read_clock({number.value % 1'000'000, 6});
+      return number.digits == 8 ? read_sign_after_date() : read_clock({number.value % 1'000'000, 6});
     }
     numbers_[number_count_++] = number;
     return number.digits <= 2 || number.digits == 4;
+  }
+
+  // After 20200807, a minus leads to the time of day, and so does a plus before six digits. Another plus is an offset.
+  bool read_sign_after_date() {
+    if (has_clock_ || !digit_follows() || skip('-') || text_[0] != '+') return true;
+    const bool has_six_digits = text_.size() > 6 && std::ranges::all_of(text_.substr(1, 6), ascii::is_digit);
+    return has_six_digits ? skip('+') : read_offset();
   }
 
   // h[:mm[:ss]], hhmm or hhmmss, and then perhaps a fraction.
