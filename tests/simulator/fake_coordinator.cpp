@@ -194,6 +194,7 @@ bool FakeZooKeeper::serves(const Connection& connection) const {
 MultiResult FakeZooKeeper::apply(const ZnodeOps& ops, int64_t session) {
   std::vector<Topic> changed;
   MultiResult result = tree_.apply(ops, session, changed);
+  if (result.ok() && ops.front().path.ends_with("/commit")) wake(&++commits_[sessions_.at(session)->host]);
   for (const Topic& topic : changed) {
     for (const auto& [id, connection] : sessions_) {
       if (connection->watched.erase(topic) > 0) connection->tell([to = connection, topic] { to->fire(topic); });

@@ -26,6 +26,9 @@ class FakeZooKeeper {
 
   void expire_sessions_of(const std::string& host);
 
+  // Returns once a transaction of the host's appender was applied and before its reply arrives, or at the deadline.
+  void await_commit_of(const std::string& host, Time deadline) { wait(&commits_[host], deadline); }
+
  private:
   class Client;
 
@@ -39,6 +42,7 @@ class FakeZooKeeper {
   const Network& network_;
   ZnodeTree tree_;
   std::map<int64_t, std::shared_ptr<Connection>> sessions_;  // The latest connection of each.
+  std::map<std::string, uint64_t> commits_;                  // By host.
   int64_t last_session_ = 0;
   std::vector<std::unique_ptr<Coordinator>> clients_;
 };

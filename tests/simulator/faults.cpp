@@ -22,8 +22,8 @@ Faults::Faults(Cluster& cluster) : cluster_(cluster) {
   while (kinds_.empty()) {
     for (const Fault fault :
          {&Faults::crash, &Faults::black_out, &Faults::restart, &Faults::erase_guest, &Faults::freeze,
-          &Faults::expire_session, &Faults::partition, &Faults::lose_coordinator, &Faults::lose_messages,
-          &Faults::delay_messages, &Faults::fill_disk, &Faults::fail_disk}) {
+          &Faults::expire_session, &Faults::partition, &Faults::lose_coordinator, &Faults::hide_outcome,
+          &Faults::lose_messages, &Faults::delay_messages, &Faults::fill_disk, &Faults::fail_disk}) {
       if (one_in(2)) kinds_.push_back(fault);
     }
   }
@@ -112,12 +112,19 @@ void Faults::lose_coordinator(Machine& /*machine*/) {
   cut_links(links);
 }
 
-void Faults::cut_links(const std::vector<Network::Link>& links) {
+// The reply to a commit is lost, and ZooKeeper may then stay away for longer than the statement waits.
+void Faults::hide_outcome(Machine& machine) {
+  cluster_.zookeeper.await_commit_of(machine.name, now() + 2s);
+  cut_links({{kCoordinatorHost, machine.name}}, random_time(0s, 15s));
+}
+
+void Faults::cut_links(const std::vector<Network::Link>& links, Time at_least) {
   std::multiset<Network::Link>& cut = cluster_.network.cut;
   for (const Network::Link& link : links) {
     trace("The link from {} to {} is cut.", link.first, link.second);
     cut.insert(link);
   }
+  sleep(at_least);
   last_a_while();
   for (const Network::Link& link : links) {
     trace("The link from {} to {} is mended.", link.first, link.second);

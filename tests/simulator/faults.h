@@ -29,13 +29,14 @@ class Faults {
   void expire_session(Machine& machine);
   void partition(Machine& machine);
   void lose_coordinator(Machine& machine);
+  void hide_outcome(Machine& machine);
   void lose_messages(Machine& machine);
   void delay_messages(Machine& machine);
   void fill_disk(Machine& machine);
   void fail_disk(Machine& machine);
 
   void take_down(Machine& machine, const std::function<void()>& end_process);
-  void cut_links(const std::vector<Network::Link>& links);
+  void cut_links(const std::vector<Network::Link>& links, Time at_least = {});
 
   Cluster& cluster_;
   std::vector<Fault> kinds_;

@@ -251,12 +251,12 @@ void Workload::check_events() {
   if (has_guest && require(cluster_.guest(), sql) != rows) fail("The guest's rows differ from the members'.");
 }
 
-// An ON CLUSTER statement may have failed only by running out of time (159), and then on every host.
+// An ON CLUSTER statement may have failed only for lack of time (159) or of space (243), and then on every host.
 void Workload::await_rest() {
   const std::array<std::string, 3> work_left{
       "SELECT any(query), groupArray((host, status, exception_text)) FROM system.distributed_ddl_queue GROUP BY entry "
-      "HAVING countIf(status != 'Finished') > 0 OR uniqExact(exception_code) > 1 OR max(exception_code) NOT IN (0, "
-      "159)",
+      "HAVING countIf(status != 'Finished') > 0 OR uniqExact(exception_code) > 1 "
+      "OR max(exception_code) NOT IN (0, 159, 243)",
       "SELECT table, new_part_name, last_exception FROM system.replication_queue",
       "SELECT table, queue_size, log_pointer, log_max_index, readonly_reason FROM system.replicas "
       "WHERE is_readonly OR queue_size > 0 OR log_pointer < log_max_index"};
