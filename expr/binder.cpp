@@ -120,9 +120,11 @@ ValueSetPtr Binder::bind_set(const Type&, const ast::ExpressionPtr&) { return nu
 const ast::Lambda* Binder::find_lambda(const std::string&) { return nullptr; }
 
 ExpressionPtr Binder::bind_bare_call(const ast::Identifier& identifier) const {
-  static constexpr std::pair<std::string_view, std::string_view> kCalls[] = {
-      {"CURRENT_DATE", "today"}, {"CURRENT_TIMESTAMP", "now"}, {"LOCALTIMESTAMP", "now"},
-      {"CURRENT_USER", "currentUser"}, {"CURRENT_DATABASE", "currentDatabase"}};
+  static constexpr std::pair<std::string_view, std::string_view> kCalls[] = {{"CURRENT_DATE", "today"},
+                                                                             {"CURRENT_TIMESTAMP", "now"},
+                                                                             {"LOCALTIMESTAMP", "now"},
+                                                                             {"CURRENT_USER", "currentUser"},
+                                                                             {"CURRENT_DATABASE", "currentDatabase"}};
   for (const auto& [word, function] : kCalls) {
     if (equals_ignoring_case(word, identifier.full_name())) return make_call(function, {}, context_);
   }
@@ -205,7 +207,8 @@ ExpressionPtr Binder::bind_call(const ast::Function& call) {
   if (name == "if" && nodes.size() == 3) return bind_if(call);
 
   const ast::Lambda* lambda = function.takes_lambda && !nodes.empty() ? as_lambda(*nodes[0]) : nullptr;
-  const std::optional<ast::Lambda> implied = function.takes_lambda && !lambda ? function_as_lambda(nodes) : std::nullopt;
+  const std::optional<ast::Lambda> implied =
+      function.takes_lambda && !lambda ? function_as_lambda(nodes) : std::nullopt;
   if (implied) lambda = &*implied;
   Expressions arguments = bind_all(nodes.subspan(lambda ? 1 : 0));
   if (lambda) {

@@ -6,9 +6,9 @@
 // Not thread-safe.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
-#include <optional>
 
 #include "expr/expression.h"
 #include "sql/ast/expression.h"

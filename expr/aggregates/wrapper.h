@@ -29,15 +29,15 @@ class Wrapper : public AggregateFunction {
  protected:
   // The elements of arrays that must have the same size in each row.
   static std::vector<Vector> elements_of(Arguments arrays) {
-  std::vector<Vector> elements;
-  for (const Vector& array : arrays) {
-    if (!std::ranges::equal(array.offsets(), arrays[0].offsets())) {
-      throw Error(ErrorCode::SIZES_OF_ARRAYS_DONT_MATCH, "The arrays given to an aggregate function differ in size");
+    std::vector<Vector> elements;
+    for (const Vector& array : arrays) {
+      if (!std::ranges::equal(array.offsets(), arrays[0].offsets())) {
+        throw Error(ErrorCode::SIZES_OF_ARRAYS_DONT_MATCH, "The arrays given to an aggregate function differ in size");
+      }
+      elements.push_back(array.elements());
     }
-    elements.push_back(array.elements());
+    return elements;
   }
-  return elements;
-}
 
   char* new_inner_state(Arena& arena) const {
     const size_t words = inner_->state_size() / sizeof(uint64_t);

@@ -53,12 +53,16 @@ class DelimitedReader final : public TextReader {
     return layout_.dialect.blank_is_string && columns()[column].type().is_string();
   }
 
-  // A row of nothing but delimiters holds no data, unless that is how the format writes a row of empty strings.
+  // A row of nothing but delimiters holds no data, unless it is how programs write a row of NULLs or empty strings.
   bool is_blank_row(const Fields& fields) const {
-    const auto holds_string = [&](std::optional<size_t> column) { return column && takes_blank_as_string(*column); };
+    const auto holds_blank = [&](std::optional<size_t> column) {
+      if (!column) return false;
+      const Type& type = columns()[*column].type();
+      return type.is_nullable() || takes_blank_as_string(*column) || (type.is_string() && fields.size() == 1);
+    };
     return std::ranges::all_of(fields, &Field::is_blank) &&
            (fields.size() != layout_.column_of_field.size() ||
-            !std::ranges::all_of(layout_.column_of_field, holds_string));
+            !std::ranges::all_of(layout_.column_of_field, holds_blank));
   }
 
   void add_row(const Fields& fields, std::string_view line, RowCollector& rows) const {

@@ -2,12 +2,12 @@
 
 #include <utility>
 
+#include "core/text/strings.h"
 #include "query/analyzer/select.h"
 #include "query/analyzer/set_operation.h"
 #include "query/plan/build.h"
 #include "query/plan/optimizer.h"
 #include "query/table/context.h"
-#include "core/text/strings.h"
 
 namespace varve::analyzer {
 namespace {
@@ -81,7 +81,8 @@ void rename_columns(Relation& relation, const std::vector<std::string>& names) {
 
 void require_name_for_each(size_t columns, const std::vector<std::string>& names) {
   if (names.size() == columns) return;
-  throw Error(ErrorCode::BAD_ARGUMENTS, "There are {} names for {} columns: {}.", names.size(), columns, join(names, ", "));
+  throw Error(ErrorCode::BAD_ARGUMENTS, "There are {} names for {} columns: {}.", names.size(), columns,
+              join(names, ", "));
 }
 
 void apply_settings(const ast::Settings& changes, Settings& settings) {

@@ -3,9 +3,9 @@
 
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
-#include <set>
 
 #include "query/plan/plan.h"
 #include "query/select.h"
@@ -25,7 +25,7 @@ struct NamedValue {
 struct Relation {
   plan::NodePtr plan;
   std::vector<NamedValue> columns;
-  ContextPtr context;  // With the query's own SETTINGS.
+  ContextPtr context;          // With the query's own SETTINGS.
   std::set<size_t> redefined;  // Positions of the columns whose name an alias takes, as the x in SELECT *, 1 AS x.
 
   Columns header() const;

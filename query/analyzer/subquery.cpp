@@ -4,13 +4,13 @@
 #include <set>
 #include <utility>
 
+#include "core/text/strings.h"
 #include "expr/value_set.h"
 #include "query/operators/materialize.h"
-#include "query/table/context.h"
-#include "core/text/strings.h"
 #include "query/plan/columns.h"
 #include "query/plan/correlation.h"
 #include "query/plan/totals.h"
+#include "query/table/context.h"
 
 namespace varve::analyzer {
 namespace {
@@ -75,7 +75,8 @@ ExpressionPtr bind_as_join(Subquery subquery, Scope& scope) {
     const Type either = type.can_be_nullable() && type.id() != TypeId::tuple ? type.nullable() : type;
     result = make_call("if", {matches.column, value, make_constant(either, either.default_value())});
   }
-  return scope.deferred().add_subquery({std::move(relation.plan), std::move(lifted), matches.column, std::move(result)}, std::move(outer));
+  return scope.deferred().add_subquery({std::move(relation.plan), std::move(lifted), matches.column, std::move(result)},
+                                       std::move(outer));
 }
 
 // Removes the last steps, as far as they cannot change whether there is a row.
@@ -141,7 +142,8 @@ ValueSetPtr run_set_subquery(const ast::Query& query, const Type& left_type, con
 void refuse_if_correlated(const Relation& relation, ColumnId first_inner, std::string_view place) {
   const Expressions outer = plan::outer_columns(*relation.plan, relation.values(), first_inner);
   if (outer.empty()) return;
-  refuse(fmt::format("A correlated subquery in {}, which reads {} from the query around it,", place, backquote(outer[0]->name())),
+  refuse(fmt::format("A correlated subquery in {}, which reads {} from the query around it,", place,
+                     backquote(outer[0]->name())),
          "Write it as a JOIN or with EXISTS.");
 }
 

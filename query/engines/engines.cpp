@@ -45,8 +45,10 @@ void require_bare_engine(const ast::Engine& engine) {
 // A view is only its definition: the planner reads the query in its place.
 std::shared_ptr<StoredTable> open_view(const TableToOpen& table) {
   if (!table.definition.query) {
-    throw Error(ErrorCode::INCORRECT_QUERY, "Make a view with CREATE VIEW or CREATE MATERIALIZED VIEW, not ENGINE = {}.", table.definition.engine.name);
-}
+    throw Error(ErrorCode::INCORRECT_QUERY,
+                "Make a view with CREATE VIEW or CREATE MATERIALIZED VIEW, not ENGINE = {}.",
+                table.definition.engine.name);
+  }
   if (table.definition.is_materialized_view()) return std::make_shared<MaterializedViewTable>(table.catalog, table.id);
   return std::make_shared<StoredTable>(table.catalog, table.id);
 }
@@ -76,7 +78,8 @@ void register_local_engines(EngineRegistry& registry, const EngineResources& res
   add_bare("Null", "Takes rows and keeps none.",
            [](const TableToOpen& table) { return std::make_shared<NullTable>(table.catalog, table.id); });
   add_bare("View", "A saved query.", open_view);
-  add_bare(std::string(kMaterializedViewEngine), "A query that runs over each INSERT, and stores what it gives.", open_view);
+  add_bare(std::string(kMaterializedViewEngine), "A query that runs over each INSERT, and stores what it gives.",
+           open_view);
 }
 
 }  // namespace varve

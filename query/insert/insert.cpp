@@ -14,7 +14,8 @@
 namespace varve {
 namespace {
 
-std::unique_ptr<FormatReader> open_select(const ast::Query& query, const Columns& targets, const QueryContext& context) {
+std::unique_ptr<FormatReader> open_select(const ast::Query& query, const Columns& targets,
+                                          const QueryContext& context) {
   SelectResult result = run_select(query, context);
   if (result.columns.size() != targets.size()) {
     throw Error(ErrorCode::NUMBER_OF_COLUMNS_DOESNT_MATCH, "The SELECT gives {} columns, but the INSERT takes {}.",
@@ -43,12 +44,13 @@ std::unique_ptr<FormatReader> open_rows(const ast::Insert& insert, InputStream& 
 bool can_keep_token(const TablePtr& table, const QueryContext& context) {
   const auto keeps = [](const TablePtr& keeper) { return keeper->tokens() || keeper->committer(); };
   return keeps(table) || std::ranges::any_of(views_of(*table, context), [&](const MaterializedView& view) {
-    return keeps(target_of(view, context));
-  });
+           return keeps(target_of(view, context));
+         });
 }
 
 // With its data's hash still to come, unless it is an INSERT SELECT, whose rows may differ from one try to the next.
-std::optional<InsertIdentity> begin_identity(const ast::Insert& insert, const TablePtr& table, const QueryContext& context) {
+std::optional<InsertIdentity> begin_identity(const ast::Insert& insert, const TablePtr& table,
+                                             const QueryContext& context) {
   const std::string& token = context.settings.insert_deduplication_token;
   if (!context.settings.insert_deduplicate) return std::nullopt;
   if (token.empty()) {

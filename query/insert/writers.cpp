@@ -113,9 +113,8 @@ void TableWriter::feed_views(const std::vector<Chunk>& chunks) {
 std::vector<MaterializedView> TableWriter::unfed_views(const QueryContext& now) const {
   if (rows_ == 0) return {};
   std::vector<MaterializedView> views = views_of(*staged_.table, now);
-  std::erase_if(views, [&](const MaterializedView& view) {
-    return std::ranges::count(feeds_, view.id, &ViewFeed::view_id) > 0;
-  });
+  std::erase_if(
+      views, [&](const MaterializedView& view) { return std::ranges::count(feeds_, view.id, &ViewFeed::view_id) > 0; });
   return views;
 }
 

@@ -197,13 +197,15 @@ void aggregate_matches(NodePtr& pairs, const ExpressionPtr& number, const Expres
 
 }  // namespace
 
-void join_correlated(NodePtr& outer, NodePtr inner, const Correlation& lifted, const ExpressionPtr& marker, ColumnMaker& columns) {
+void join_correlated(NodePtr& outer, NodePtr inner, const Correlation& lifted, const ExpressionPtr& marker,
+                     ColumnMaker& columns) {
   const bool aggregates = !lifted.aggregates.empty();
   if (aggregates && has_totals(*outer)) refuse("that aggregates by an inequality after WITH TOTALS");
   const ExpressionPtr number = aggregates ? number_rows(outer, columns) : nullptr;
   Expressions carried = list_columns_given(*outer);
   carried.push_back(marker);
-  outer = make_node(Join{JoinKind::left, aggregates ? JoinStrictness::all : JoinStrictness::any}, std::move(outer), std::move(inner));
+  outer = make_node(Join{JoinKind::left, aggregates ? JoinStrictness::all : JoinStrictness::any}, std::move(outer),
+                    std::move(inner));
   const JoinSides sides(*outer);
   for (const ExpressionPtr& condition : lifted.conditions) add_join_condition(*outer->as<Join>(), sides, condition);
   if (aggregates) aggregate_matches(outer, number, carried, lifted.aggregates, columns);

@@ -13,8 +13,8 @@ namespace varve::plan {
 Expressions outer_columns(Node& node, const Expressions& values, ColumnId first_inner);
 
 struct Correlation {
-  Expressions conditions;  // What a row of the plan must meet to belong to an outer row.
-  Definitions values;      // Columns that the plan no longer gives.
+  Expressions conditions;                       // What a row of the plan must meet to belong to an outer row.
+  Definitions values;                           // Columns that the plan no longer gives.
   std::vector<AggregateDefinition> aggregates;  // To be computed over the matches of each outer row.
   // It aggregated without keys, and now has no row for an outer row that nothing matches.
   bool drops_empty_group = false;
@@ -22,7 +22,8 @@ struct Correlation {
 
 // Gives each row of `outer` beside its first match in `inner`, or beside the aggregates of all its matches. `marker` is
 // a column of `inner`, which is 0 where there is none.
-void join_correlated(NodePtr& outer, NodePtr inner, const Correlation& lifted, const ExpressionPtr& marker, ColumnMaker& columns);
+void join_correlated(NodePtr& outer, NodePtr inner, const Correlation& lifted, const ExpressionPtr& marker,
+                     ColumnMaker& columns);
 
 // Afterwards `node` reads no outer column. Throws NOT_IMPLEMENTED for a step that the conditions cannot pass.
 Correlation decorrelate(NodePtr& node, ColumnId first_inner, ColumnMaker& columns);

@@ -114,7 +114,8 @@ void alter_parts(MergeTreeBase& table, std::span<const ast::AlterCommand> comman
   if (std::ranges::any_of(commands, is_partition_command)) return alter_partitions(table, commands, context);
   const std::unique_ptr<TableHold> hold = table.hold(context);
   for (bool is_done = false; !is_done;) {
-    is_done = Rewrite(table, *hold, plan_alter(table, hold->definition(), commands, context), context.execution).run(commands, context);
+    is_done = Rewrite(table, *hold, plan_alter(table, hold->definition(), commands, context), context.execution)
+                  .run(commands, context);
   }
 }
 

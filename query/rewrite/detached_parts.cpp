@@ -37,6 +37,8 @@ void put_detached_part(Transaction& record, TableId table, const DetachedPart& p
   record.put(table, key_of(part.name), value + part.definition, part.file);
 }
 
-void erase_detached_part(Transaction& record, TableId table, const PartName& name) { record.erase(table, key_of(name)); }
+void erase_detached_part(Transaction& record, TableId table, const PartName& name) {
+  record.erase(table, key_of(name));
+}
 
 }  // namespace varve

@@ -33,7 +33,8 @@ Selection select(const MergeTreeBase& table, const Command& command, const Query
   }
   const std::string text = command.partition->value->as<ast::Literal>()->value.string();
   if (const std::optional<PartName> name = PartName::parse(text)) return {name->partition, name};
-  throw Error(ErrorCode::BAD_DATA_PART_NAME, "{} is not the name of a part, such as '202008_1_5_1'.", quote_string(text));
+  throw Error(ErrorCode::BAD_DATA_PART_NAME, "{} is not the name of a part, such as '202008_1_5_1'.",
+              quote_string(text));
 }
 
 std::vector<Selection> select_all(const MergeTreeBase& table, std::span<const Command> commands,
@@ -173,7 +174,7 @@ void move_partition(MergeTreeBase& source, MergeTreeBase& target, const Selectio
     context.execution.check();
     const std::vector<ActivePart> parts = from->parts(selection.partition);
     const std::vector<StagedPart> moved = transplant(parts, source.schema_of(from->definition()), target,
-                                               target.schema_of(to->definition()), context.execution);
+                                                     target.schema_of(to->definition()), context.execution);
     PartSwap departure;
     for (const ActivePart& part : parts) {
       departure.replaced.push_back({part.name, nullptr});

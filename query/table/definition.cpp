@@ -30,7 +30,8 @@ void move_arguments_to_clauses(ast::Engine& engine) {
 ast::Engine complete_engine(ast::Engine engine) {
   if (engine.name.empty()) engine.name = "MergeTree";
   if (!engine.name.ends_with("MergeTree")) return engine;
-  if (!engine.order_by && !engine.primary_key && !engine.partition_by && engine.settings.empty()) move_arguments_to_clauses(engine);
+  if (!engine.order_by && !engine.primary_key && !engine.partition_by && engine.settings.empty())
+    move_arguments_to_clauses(engine);
   if (!engine.order_by) engine.order_by = engine.primary_key;
   if (std::ranges::count(engine.settings, "index_granularity", &ast::Setting::name) == 0) {
     engine.settings.push_back({"index_granularity", 8192U});

@@ -7,7 +7,8 @@
 namespace varve {
 namespace {
 
-void require_listed_views(const Replica& replica, const TableDefinition& definition, const std::set<std::string>& listings) {
+void require_listed_views(const Replica& replica, const TableDefinition& definition,
+                          const std::set<std::string>& listings) {
   for (const ListedView& view : definition.listed_views) {
     if (listings.contains(view.listing) || listings.contains(view.name)) continue;
     throw Error(ErrorCode::METADATA_MISMATCH,
@@ -20,7 +21,8 @@ void require_listed_views(const Replica& replica, const TableDefinition& definit
 void require_other_table(const ReplicatedInsert& job, const Replica& replica) {
   for (const ReplicatedRows& earlier : job.tables) {
     if (earlier.replica->paths.root != replica.paths.root) continue;
-    throw Error(ErrorCode::NOT_IMPLEMENTED, "{} has another replica on this server, and the INSERT's views fill both.", replica.title());
+    throw Error(ErrorCode::NOT_IMPLEMENTED, "{} has another replica on this server, and the INSERT's views fill both.",
+                replica.title());
   }
 }
 
@@ -39,7 +41,8 @@ ReplicatedRows ReplicatedTable::prepare(const StagedRows& rows, const std::set<s
     job.prepared.parts.push_back({part.partition, file.bytes, file.checksum});
   }
   job.check = [this, &listings, checked = local->version](const LogState& state) {
-    if (state.schema_version != checked) require_listed_views(*replica_, definition_from_text(state.definition), listings);
+    if (state.schema_version != checked)
+      require_listed_views(*replica_, definition_from_text(state.definition), listings);
   };
   return job;
 }

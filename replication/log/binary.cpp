@@ -23,7 +23,9 @@ void write(ByteWriter& out, const Sibling& sibling) {
   out.varint(sibling.index);
 }
 
-void read(ByteReader& in, Sibling& sibling) { sibling = {std::string(in.string()), std::string(in.string()), in.varint()}; }
+void read(ByteReader& in, Sibling& sibling) {
+  sibling = {std::string(in.string()), std::string(in.string()), in.varint()};
+}
 
 template <typename T>
 void write_list(ByteWriter& out, const std::vector<T>& items) {

@@ -7,7 +7,9 @@
 namespace varve {
 namespace {
 
-const std::string& block_id_of(const PreparedInsert& insert) { return insert.token_hash.empty() ? insert.data_hash : insert.token_hash; }
+const std::string& block_id_of(const PreparedInsert& insert) {
+  return insert.token_hash.empty() ? insert.data_hash : insert.token_hash;
+}
 
 }  // namespace
 
@@ -37,7 +39,8 @@ InsertVerdict LogDraft::judge_insert(const PreparedInsert& insert) const {
   return {end_index(), false};
 }
 
-InsertVerdict LogDraft::add_insert(const PreparedInsert& insert, const std::vector<std::string>& chunks, std::vector<Sibling> siblings) {
+InsertVerdict LogDraft::add_insert(const PreparedInsert& insert, const std::vector<std::string>& chunks,
+                                   std::vector<Sibling> siblings) {
   if (const InsertVerdict verdict = judge_insert(insert); verdict.is_repetition) return verdict;
   const std::string& block_id = block_id_of(insert);
   last_insert_ = end_index();
@@ -80,8 +83,8 @@ bool LogDraft::fits(const PreparedRewrite& rewrite) const {
 
 bool LogDraft::add_rewrite(const PreparedRewrite& rewrite, std::vector<Sibling> siblings) {
   if (!fits(rewrite)) return false;
-  if (rewrite.sources.empty() && rewrite.added.empty() && rewrite.forgotten.empty() && rewrite.commands.empty() && rewrite.undetached.empty() &&
-      !rewrite.changes_layout) {
+  if (rewrite.sources.empty() && rewrite.added.empty() && rewrite.forgotten.empty() && rewrite.commands.empty() &&
+      rewrite.undetached.empty() && !rewrite.changes_layout) {
     if (rewrite.schema) add_alter(rewrite.schema->version, rewrite.schema->definition);
     return true;
   }

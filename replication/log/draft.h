@@ -59,7 +59,8 @@ class LogDraft {
 
   // Adds nothing for a repetition. Throws INCORRECT_DATA for a known token with other rows, and METADATA_MISMATCH
   // if its parts must first be converted to the present schema.
-  InsertVerdict add_insert(const PreparedInsert& insert, const std::vector<std::string>& chunks = {}, std::vector<Sibling> siblings = {});
+  InsertVerdict add_insert(const PreparedInsert& insert, const std::vector<std::string>& chunks = {},
+                           std::vector<Sibling> siblings = {});
 
   // What add_insert() would answer or throw.
   InsertVerdict judge_insert(const PreparedInsert& insert) const;

@@ -33,7 +33,8 @@ PartName parse_name(const LineReader& in, std::string_view text) {
 PartName read_name(LineReader& in) { return parse_name(in, in.line()); }
 
 void write_siblings(const LogEntry& entry, std::string& out) {
-  for (const auto& [root, table_id, index] : entry.siblings) out += fmt::format("with: {} {} {}\n", index, table_id, root);
+  for (const auto& [root, table_id, index] : entry.siblings)
+    out += fmt::format("with: {} {} {}\n", index, table_id, root);
 }
 
 void write_insert(const LogEntry& entry, std::string& out) {
@@ -124,7 +125,8 @@ void read_rewrite(LineReader& in, LogEntry& entry) {
 
 EntryKind read_kind(LineReader& in) {
   const std::string_view name = in.line();
-  for (const EntryKind kind : {EntryKind::insert, EntryKind::merge, EntryKind::truncate, EntryKind::alter, EntryKind::rewrite}) {
+  for (const EntryKind kind :
+       {EntryKind::insert, EntryKind::merge, EntryKind::truncate, EntryKind::alter, EntryKind::rewrite}) {
     if (name == entry_kind_name(kind)) return kind;
   }
   in.fail("get, merge, truncate, alter or rewrite", name);

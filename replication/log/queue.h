@@ -1,7 +1,8 @@
 // replication/log/queue.h: the entries that a replica has read, and whose effect its queries do not see yet.
 //
 // Entries finish out of order. All the parts of one entry appear together, and an entry never finishes before the one
-// that made a part which it replaces. A rewrite that changes the schema is a barrier: no later entry finishes before it.
+// that made a part which it replaces. A rewrite that changes the schema is a barrier: no later entry finishes before
+// it.
 //
 // Pure: it knows no clock, disk or socket.
 #pragma once
@@ -82,11 +83,14 @@ class ReplicaQueue {
   // Whether an entry before `end` is waiting. A merge changes no rows, so it counts only with `merges`.
   bool has_before(uint64_t end, bool merges) const;
 
-  // All that can finish now, without those `kept_back`. A part that is not on hand is no obstacle if the same step replaces it.
-  QueueStep next_step(const std::function<bool(const LogPart&)>& is_on_hand, const std::set<uint64_t>& kept_back = {}) const;
+  // All that can finish now, without those `kept_back`. A part that is not on hand is no obstacle if the same step
+  // replaces it.
+  QueueStep next_step(const std::function<bool(const LogPart&)>& is_on_hand,
+                      const std::set<uint64_t>& kept_back = {}) const;
 
  private:
-  std::set<uint64_t> blocked_entries(const std::function<bool(const LogPart&)>& is_on_hand, const std::set<uint64_t>& kept_back) const;
+  std::set<uint64_t> blocked_entries(const std::function<bool(const LogPart&)>& is_on_hand,
+                                     const std::set<uint64_t>& kept_back) const;
 
   std::map<uint64_t, QueueEntry> entries_;
   std::map<PartName, uint64_t> adders_;

@@ -34,7 +34,8 @@ void apply_insert(LogState& state, const LogEntry& entry, QueueEntry& change) {
   std::vector<std::string> partitions = take_blocks(state, entry);
   change.adds = entry.parts;
   if (entry.block_id.empty()) return;
-  state.recent_inserts.add({state.next_index, entry.create_time, entry.block_id, entry.data_hash, std::move(partitions)});
+  state.recent_inserts.add(
+      {state.next_index, entry.create_time, entry.block_id, entry.data_hash, std::move(partitions)});
 }
 
 void apply_merge(const LogState& state, const LogEntry& entry, QueueEntry& change) {

@@ -42,9 +42,11 @@ void add_log_ops(const TablePaths& paths, int32_t log_version, const LogDraft& d
 
 Error unexpected_znode(const Replica& replica, const ZnodeOp& failed) {
   if (failed.path == replica.paths.live_marker()) {
-    return {ErrorCode::TABLE_IS_READ_ONLY, "{} no longer exists in ZooKeeper at {}.", replica.title(), replica.paths.root};
+    return {ErrorCode::TABLE_IS_READ_ONLY, "{} no longer exists in ZooKeeper at {}.", replica.title(),
+            replica.paths.root};
   }
-  return {ErrorCode::KEEPER_EXCEPTION, "Nothing was written to {}: {} is not as expected.", replica.title(), failed.path};
+  return {ErrorCode::KEEPER_EXCEPTION, "Nothing was written to {}: {} is not as expected.", replica.title(),
+          failed.path};
 }
 
 }  // namespace
@@ -85,7 +87,8 @@ struct Appender::Batch {
   };
 
   auto find(const Replica& replica) {
-    return std::ranges::find_if(tables, [&](const Table& table) { return table.replica->paths.root == replica.paths.root; });
+    return std::ranges::find_if(tables,
+                                [&](const Table& table) { return table.replica->paths.root == replica.paths.root; });
   }
 
   bool can_draft_for(const std::shared_ptr<Replica>& replica) {
@@ -111,7 +114,8 @@ struct Appender::Batch {
     for (const std::shared_ptr<Replica>& replica : proposal.replicas) {
       auto table = find(*replica);
       if (table == tables.end()) {
-        table = tables.insert(table, {replica, replica->log_head.version, LogDraft(replica->ledger.state(), replica->name, now)});
+        table = tables.insert(
+            table, {replica, replica->log_head.version, LogDraft(replica->ledger.state(), replica->name, now)});
       }
       drafts.push_back(&table->draft);
     }
@@ -127,7 +131,8 @@ struct Appender::Batch {
 
 Task<uint64_t> Appender::append(Replica& replica, Proposal proposal) {
   auto draft = [only = std::move(proposal.draft)](const std::vector<LogDraft*>& drafts) { only(*drafts[0]); };
-  return append({{replica.shared_from_this()}, std::move(draft), proposal.inserted_parts, std::move(proposal.companions)});
+  return append(
+      {{replica.shared_from_this()}, std::move(draft), proposal.inserted_parts, std::move(proposal.companions)});
 }
 
 Task<uint64_t> Appender::append(JointProposal proposal) {
@@ -234,9 +239,11 @@ void Appender::reject(Batch& batch, const MultiResult& result, const ZnodeOp& fa
     commit_version_.reset();
     return requeue(batch);
   }
-  const auto table = std::ranges::find_if(batch.tables, [&](const Batch::Table& other) { return result.failed_op < other.ops_end; });
+  const auto table =
+      std::ranges::find_if(batch.tables, [&](const Batch::Table& other) { return result.failed_op < other.ops_end; });
   if (table == batch.tables.end()) {
-    const auto ticket = std::ranges::find_if(batch.tickets, [&](const auto& other) { return result.failed_op < other->companions_end; });
+    const auto ticket = std::ranges::find_if(
+        batch.tickets, [&](const auto& other) { return result.failed_op < other->companions_end; });
     (*ticket)->finish(std::make_exception_ptr(unexpected_znode(*(*ticket)->proposal.replicas[0], failed)));
     return requeue(batch);
   }

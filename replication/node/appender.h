@@ -32,7 +32,7 @@ struct Proposal {
 
 // The same, for the logs of several tables in one transaction. If `draft` throws, it must not have added anything.
 struct JointProposal {
-  std::vector<std::shared_ptr<Replica>> replicas;  // Of different tables.
+  std::vector<std::shared_ptr<Replica>> replicas;            // Of different tables.
   std::function<void(const std::vector<LogDraft*>&)> draft;  // One for each of `replicas`.
   size_t inserted_parts = 0;
   ZnodeOps companions;

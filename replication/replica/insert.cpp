@@ -65,7 +65,8 @@ Task<> secure_all(const ReplicatedInsert& insert, Shares& shares) {
   std::vector<Task<>> preparations;
   for (Share& share : shares) {
     Transaction record;
-    if (&share == &shares.front()) keep_plain_parts(share.replica, share.rows.files[0].checksum, insert.plain_parts, record);
+    if (&share == &shares.front())
+      keep_plain_parts(share.replica, share.rows.files[0].checksum, insert.plain_parts, record);
     preparations.push_back(make_copies(share.replica, share.rows.files, insert.quorum, share.holders));
     preparations.push_back(share.replica.shelf.hold(share.rows.files, Shelf::Writer::this_server, std::move(record)));
   }
@@ -95,8 +96,10 @@ Task<> log_all(const ReplicatedInsert& insert, Shares& shares) {
     proposal.inserted_parts += rows.files.size();
   }
   for (Share& share : shares) {
-    if (proposal.inserted_parts > kMaxPartsInEntry) share.chunks = co_await write_chunks(share.replica, share.rows.prepared.parts);
-    for (const std::string& chunk : share.chunks) proposal.companions.push_back(ZnodeOp::check(share.replica.paths.chunk(chunk)));
+    if (proposal.inserted_parts > kMaxPartsInEntry)
+      share.chunks = co_await write_chunks(share.replica, share.rows.prepared.parts);
+    for (const std::string& chunk : share.chunks)
+      proposal.companions.push_back(ZnodeOp::check(share.replica.paths.chunk(chunk)));
   }
   proposal.draft = [&](const std::vector<LogDraft*>& drafts) { draft_entries(shares, drafts); };
   co_await shares.front().replica.node.appender.append(std::move(proposal));

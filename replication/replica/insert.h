@@ -1,7 +1,7 @@
 // replication/replica/insert.h: commits an INSERT whose parts are written and synced, in one table or several.
 //
-// The files are held in the journal here while peers take copies; one transaction then logs an entry for each table; and
-// the statement returns once its rows can be read here. A file is never removed while a log may name it.
+// The files are held in the journal here while peers take copies; one transaction then logs an entry for each table;
+// and the statement returns once its rows can be read here. A file is never removed while a log may name it.
 #pragma once
 
 #include <vector>

@@ -65,7 +65,8 @@ std::vector<QueueStep> next_joint_steps(const Replicas& replicas) {
       const size_t kept_before = kept_back[i].size();
       for (const uint64_t index : steps[i].entries) {
         const QueueEntry& entry = replicas[i]->ledger.queue().entries().at(index);
-        if (waits_for_siblings(*replicas[i], entry) && !std::ranges::all_of(entry.siblings, is_ready)) kept_back[i].insert(index);
+        if (waits_for_siblings(*replicas[i], entry) && !std::ranges::all_of(entry.siblings, is_ready))
+          kept_back[i].insert(index);
       }
       if (kept_back[i].size() == kept_before) continue;
       steps[i] = next_step_of(*replicas[i], kept_back[i]);

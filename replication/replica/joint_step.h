@@ -1,4 +1,5 @@
-// replication/replica/joint_step.h: which entries finish next, when one transaction wrote to the logs of several tables.
+// replication/replica/joint_step.h: which entries finish next, when one transaction wrote to the logs of several
+// tables.
 //
 // Such entries finish in one record of the journal. A replica that is being built, being dropped or cannot read its log
 // keeps no other back, and one that is being built waits for none. Use on the loop only.

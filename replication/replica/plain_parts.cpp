@@ -12,11 +12,13 @@ std::string key_prefix(uint64_t checksum) { return fmt::format("plain/{}/", chec
 
 }  // namespace
 
-void keep_plain_parts(const Replica& replica, uint64_t checksum, const std::vector<PlainPart>& parts, Transaction& record) {
+void keep_plain_parts(const Replica& replica, uint64_t checksum, const std::vector<PlainPart>& parts,
+                      Transaction& record) {
   drop_plain_parts(replica, checksum, record);  // Those of an earlier try.
   for (size_t i = 0; i < parts.size(); ++i) {
     const auto& [table, part] = parts[i];
-    record.put(replica.local_id, sequence_name(key_prefix(checksum), i), table.text() + ' ' + part.partition, part.file);
+    record.put(replica.local_id, sequence_name(key_prefix(checksum), i), table.text() + ' ' + part.partition,
+               part.file);
   }
 }
 

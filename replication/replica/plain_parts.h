@@ -19,7 +19,8 @@ struct PlainPart {
 };
 
 // These only add to `record`.
-void keep_plain_parts(const Replica& replica, uint64_t checksum, const std::vector<PlainPart>& parts, Transaction& record);
+void keep_plain_parts(const Replica& replica, uint64_t checksum, const std::vector<PlainPart>& parts,
+                      Transaction& record);
 void show_plain_parts(const Replica& replica, uint64_t checksum, Transaction& record);
 void drop_plain_parts(const Replica& replica, uint64_t checksum, Transaction& record);
 

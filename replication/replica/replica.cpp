@@ -39,8 +39,8 @@ void Replica::start() {
   node.replicas[paths.replica(name)] = weak_from_this();
   if (!node.has_coordinator()) return;
   unpublished.set();
-  for (const auto keep : {keep_following_log, keep_following_roster, keep_following_hold, keep_obtaining, keep_publishing,
-                          keep_planning_merges, keep_reporting, keep_tidying}) {
+  for (const auto keep : {keep_following_log, keep_following_roster, keep_following_hold, keep_obtaining,
+                          keep_publishing, keep_planning_merges, keep_reporting, keep_tidying}) {
     scope.spawn(keep(*this));
   }
 }

@@ -42,7 +42,8 @@ Task<std::vector<ActivePart>> await_logged_parts(Replica& replica, const std::op
   const auto are_all_here = [&] {
     const auto is_logged = [&](const PartName& name) { return replica.ledger.state().parts.contains(name); };
     if (!std::ranges::all_of(names, is_logged)) names = logged_parts(replica, partition);
-    return std::ranges::all_of(names, [&](const PartName& name) { return replica.shelf.find_visible(name).has_value(); });
+    return std::ranges::all_of(names,
+                               [&](const PartName& name) { return replica.shelf.find_visible(name).has_value(); });
   };
   co_await await_condition(replica, are_all_here, timeout);
 

@@ -61,7 +61,8 @@ Listing listing_for(const ast::Show& show, const QueryContext& context) {
     case functions: return {"*", "functions"};
     case engines: return {"*", "table_engines"};
     case processlist: return {"*", "processes", "query_id"};
-    case indexes: throw Error(ErrorCode::NOT_IMPLEMENTED, "SHOW INDEXES is not implemented; see system.data_skipping_indices");
+    case indexes:
+      throw Error(ErrorCode::NOT_IMPLEMENTED, "SHOW INDEXES is not implemented; see system.data_skipping_indices");
     case merges: throw Error(ErrorCode::NOT_IMPLEMENTED, "SHOW MERGES is not implemented; see system.merges");
   }
   VARVE_UNREACHABLE();
@@ -102,7 +103,8 @@ std::vector<TableColumn> columns_of(const ast::TableSource& source, const QueryC
 
 // Each field of a named tuple has a line of its own.
 std::string pretty_name(const ast::DataType& type, size_t indent) {
-  const bool may_hold_tuple = type.name == "Tuple" || type.name == "Array" || type.name == "Map" || type.name == "Nullable";
+  const bool may_hold_tuple =
+      type.name == "Tuple" || type.name == "Array" || type.name == "Map" || type.name == "Nullable";
   if (!may_hold_tuple || type.arguments.empty()) return to_sql(type);
   std::vector<std::string> arguments;
   for (const ast::TypeArgument& argument : type.arguments) {

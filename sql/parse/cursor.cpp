@@ -122,7 +122,8 @@ const std::string& Cursor::parameter(const std::string& name) const {
   if (options_.parameters) {
     if (const auto found = options_.parameters->find(name); found != options_.parameters->end()) return found->second;
   }
-  throw Error(ErrorCode::UNKNOWN_QUERY_PARAMETER, "Substitution {} is not set. Give its value as param_{}, or to a view as view({} = value).",
+  throw Error(ErrorCode::UNKNOWN_QUERY_PARAMETER,
+              "Substitution {} is not set. Give its value as param_{}, or to a view as view({} = value).",
               backquote(name), name, name);
 }
 

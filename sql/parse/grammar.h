@@ -53,8 +53,8 @@ ast::DataTypePtr read_type(Cursor& in);
 bool at_query(Cursor& in, size_t ahead = 0);  // Without looking past an opening bracket.
 bool at_bracketed_query(Cursor& in);          // Looks past any number of them.
 ast::QueryPtr read_query(Cursor& in);
-ast::Select accept_with(Cursor& in);  // A SELECT that has nothing but its WITH.
-ast::QueryPtr read_query_with(Cursor& in, ast::Select head);  // The query that follows such a WITH.
+ast::Select accept_with(Cursor& in);                              // A SELECT that has nothing but its WITH.
+ast::QueryPtr read_query_with(Cursor& in, ast::Select head);      // The query that follows such a WITH.
 ast::QueryPtr read_query_after(Cursor& in, ast::QueryPtr first);  // The set operations that follow `first`.
 
 // from.cpp

@@ -92,7 +92,8 @@ ExpressionPtr read_binary(Cursor& in, const BinaryOperator& op, const Expression
     return read_quantified(in, op.function, left);
 
   ast::Expressions operands = {left, read_above(in, op.precedence)};
-  if (op.phrase.ends_with("LIKE") && in.at("ESCAPE") && in.at(TokenKind::string, 1)) operands[1] = read_escape(in, operands[1]);
+  if (op.phrase.ends_with("LIKE") && in.at("ESCAPE") && in.at(TokenKind::string, 1))
+    operands[1] = read_escape(in, operands[1]);
   const bool gathers = op.function == "and" || op.function == "or" || op.function == "concat";
   while (gathers && in.at(op.phrase)) {
     in.take();

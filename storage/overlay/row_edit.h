@@ -26,9 +26,9 @@ struct EditStep {
   };
   using Round = std::vector<Assignment>;  // All are computed before any is assigned.
 
-  std::optional<std::string> partition;  // The id of the only one that it applies to.
+  std::optional<std::string> partition;         // The id of the only one that it applies to.
   std::optional<uint32_t> only_without_column;  // It leaves alone the parts that store the column with this id.
-  ExpressionPtr condition;               // Null selects every row.
+  ExpressionPtr condition;                      // Null selects every row.
   bool deletes = false;
   std::vector<Round> rounds;
 };

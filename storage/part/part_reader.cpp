@@ -144,7 +144,8 @@ const GranuleBounds* PartReader::summary_bounds(const TableSchema& schema, const
   const PartDirectory::SummaryEntry* entry = find_summary(schema, summary);
   if (!entry) return nullptr;
   const PartReader& file = base();
-  return &file.cached(file.summary_bounds_[entry - file.directory_.summaries.data()], entry->bounds,
+  return &file.cached(
+      file.summary_bounds_[entry - file.directory_.summaries.data()], entry->bounds,
       [&](std::string_view bytes) { return read_bounds(bytes, summary.expression->type(), granules_.size()); });
 }
 
@@ -153,7 +154,7 @@ const SegmentBlocks* PartReader::summary_segments(const TableSchema& schema, con
   if (!entry) return nullptr;
   const PartReader& file = base();
   return &file.cached(file.summary_segments_[entry - file.directory_.summaries.data()], entry->segments,
-                [&](std::string_view bytes) { return read_segment_blocks(bytes, file.directory_); });
+                      [&](std::string_view bytes) { return read_segment_blocks(bytes, file.directory_); });
 }
 
 PartReader::Deadlines PartReader::deadlines(const Summary& summary, const std::function<Deadlines()>& measure) const {

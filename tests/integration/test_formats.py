@@ -122,3 +122,17 @@ def test_nested_json_values_and_defaults(db):
         ["1", "[2]", "{}", "('2020-08-07 10:00:00',false)"],
         ["9", '{"a": [1]}', "{'k':[1,NULL]}", "('1970-01-01 00:01:00',true)"],
     ]
+
+
+@pytest.mark.parametrize(
+    ("columns", "data", "rows"),
+    [
+        ("a String", "x\n\ny\n", "x\n\ny\n"),
+        ("a Nullable(Int8)", "1\n\n2\n", "1\n\\N\n2\n"),
+        ("a Nullable(Int8), b Nullable(Date)", "1,\n,\n\n", "1\t\\N\n\\N\t\\N\n"),
+    ],
+)
+def test_a_blank_row_is_data_where_every_column_can_be_blank(db, columns, data, rows):
+    db.query(f"CREATE TABLE t ({columns}) ENGINE = Memory")
+    db.query("INSERT INTO t FORMAT CSV", data)
+    assert db.query("SELECT * FROM t") == rows

@@ -58,7 +58,9 @@ class MomentAggregate final : public TypedAggregate<MomentAggregate, Moments> {
     };
   }
   void combine(Moments& moments, const Moments& other, Arena&) const { moments.add(other); }
-  void result(const Moments& moments, VectorBuilder& results) const { results.append_value(statistic_.compute(moments)); }
+  void result(const Moments& moments, VectorBuilder& results) const {
+    results.append_value(statistic_.compute(moments));
+  }
 
  private:
   const Statistic& statistic_;

@@ -82,7 +82,8 @@ class ClauseBinder {
     for (const ast::ExpressionPtr& node : nodes) aliases.insert(node->alias);
     for (const ast::ExpressionPtr& node : nodes) {
       clauses_.columns.push_back({scope_.result_name(node), scope_.bind(node)});
-      if (node->alias.empty() && aliases.contains(clauses_.columns.back().name)) clauses_.redefined.insert(clauses_.columns.size() - 1);
+      if (node->alias.empty() && aliases.contains(clauses_.columns.back().name))
+        clauses_.redefined.insert(clauses_.columns.size() - 1);
     }
     if (clauses_.columns.empty()) {
       throw Error(ErrorCode::EMPTY_LIST_OF_COLUMNS_QUERIED, "The SELECT has no columns. Check its EXCEPT or COLUMNS.");
@@ -166,7 +167,8 @@ class ClauseBinder {
         if (column.value->is_constant()) keys.push_back(column.value);
         add_implied_keys(column.value, keys);
       }
-      if (keys.empty()) throw Error(ErrorCode::SYNTAX_ERROR, "LIMIT BY ALL needs a result column that is no aggregate.");
+      if (keys.empty())
+        throw Error(ErrorCode::SYNTAX_ERROR, "LIMIT BY ALL needs a result column that is no aggregate.");
     }
     const Value offset = bind_count(select_.limit_by_offset, 0);
     const Value count = bind_count(select_.limit_by_count, SIZE_MAX);

@@ -1,6 +1,6 @@
 // ARRAY JOIN a makes a stand for its element. ARRAY JOIN a AS e leaves a as it is and adds e.
-#include <utility>
 #include <algorithm>
+#include <utility>
 
 #include "query/analyzer/clauses/pipeline.h"
 #include "query/analyzer/from/from.h"
@@ -72,7 +72,8 @@ Input analyze_array_join(const ast::ArrayJoin& array_join, Input input, Scope& s
   input.columns.insert(input.columns.begin(), added.begin(), added.end());
   pipeline.add(std::move(step));
   input.plan = pipeline.finish();
-  if (std::ranges::any_of(added, [](const SourceColumn& each) { return each.value->is_call(); })) materialize_columns(input, scope);
+  if (std::ranges::any_of(added, [](const SourceColumn& each) { return each.value->is_call(); }))
+    materialize_columns(input, scope);
   return input;
 }
 

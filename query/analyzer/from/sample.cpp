@@ -20,8 +20,7 @@ long double bind_ratio(const ast::ExpressionPtr& node, Scope& scope) {
 
 }  // namespace
 
-Sample bind_sample(const ast::TableSource& source, const ExpressionPtr& key, const plan::Scan& scan,
-                               Scope& scope) {
+Sample bind_sample(const ast::TableSource& source, const ExpressionPtr& key, const plan::Scan& scan, Scope& scope) {
   if (!key || !key->type().is_unsigned() || key->type().width() > sizeof(uint64_t)) {
     throw Error(ErrorCode::SAMPLING_NOT_SUPPORTED,
                 "{} has no SAMPLE BY key of an unsigned integer type. Remove SAMPLE.", backquote(scan.name));

@@ -267,14 +267,14 @@ constexpr TableFunction kTableFunctions[] = {
 };
 
 constexpr std::string_view kMissingTableFunctions[] = {
-    "cluster",    "clusterAllReplicas",
-    "dictionary", "executable",
-    "file",       "generateRandom",
-    "input",      "loop",
-    "mysql",
-    "null",       "postgresql",
-    "remote",     "remoteSecure",
-    "s3",         "url",
+    "cluster",      "clusterAllReplicas",
+    "dictionary",   "executable",
+    "file",         "generateRandom",
+    "input",        "loop",
+    "mysql",        "null",
+    "postgresql",   "remote",
+    "remoteSecure", "s3",
+    "url",
 };
 
 }  // namespace

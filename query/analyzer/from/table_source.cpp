@@ -8,13 +8,13 @@
 #include "expr/binder.h"
 #include "expr/evaluator.h"
 #include "query/analyzer/clauses/pipeline.h"
+#include "query/analyzer/from/common_table.h"
+#include "query/analyzer/from/merged_tables.h"
 #include "query/analyzer/from/parameterized_view.h"
 #include "query/analyzer/from/sample.h"
 #include "query/analyzer/from/table_functions.h"
 #include "query/plan/columns.h"
 #include "query/views/materialized_view.h"
-#include "query/analyzer/from/common_table.h"
-#include "query/analyzer/from/merged_tables.h"
 
 namespace varve::analyzer {
 namespace {
@@ -61,7 +61,8 @@ Input from_relation(Relation relation) {
   Input input{std::move(relation.plan)};
   for (NamedValue& column : relation.columns) {
     const bool is_redefined = relation.redefined.contains(input.columns.size());
-    input.columns.push_back({.name = std::move(column.name), .value = std::move(column.value), .is_redefined = is_redefined});
+    input.columns.push_back(
+        {.name = std::move(column.name), .value = std::move(column.value), .is_redefined = is_redefined});
   }
   return input;
 }
@@ -188,7 +189,8 @@ Input analyze_stored(const TablePtr& table, SourceTable name, const ast::TableSo
                                   : read_table({name.database, name.name, table, context}, *definition, source, scope);
   const Type text = Type(TypeId::string).low_cardinality();
   add_virtual_constant(input, "_table", text, name.name);
-  add_virtual_constant(input, "_database", text, name.database.empty() ? std::string("_table_function") : name.database);
+  add_virtual_constant(input, "_database", text,
+                       name.database.empty() ? std::string("_table_function") : name.database);
   input.tables = {std::move(name)};
   if (!prewhere) return input;
 
@@ -224,7 +226,8 @@ Input analyze_call(const ast::TableSource& source, const ast::ExpressionPtr& pre
   const auto& call = *source.function->as<ast::Function>();
   const SourceTable name{"", call.name, source.alias};
   if (call.name == "merge") return analyze_merged_tables(source, prewhere, scope);
-  const auto* written = call.name == "view" && call.arguments.size() == 1 ? call.arguments[0]->as<ast::Subquery>() : nullptr;
+  const auto* written =
+      call.name == "view" && call.arguments.size() == 1 ? call.arguments[0]->as<ast::Subquery>() : nullptr;
   const ast::QueryPtr query = written ? written->query : call_parameterized_view(call, scope);
   if (!query) return analyze_stored(call_table_function(call, scope), name, source, prewhere, scope);
   refuse_table_clauses(source, prewhere, "a view");
@@ -244,8 +247,8 @@ Input analyze_by_kind(const ast::TableSource& source, const ast::ExpressionPtr& 
     return analyze_stored(table, name, source, prewhere, scope);
   }
   refuse_table_clauses(source, prewhere, "a subquery");
-  Input input =
-      from_relation(common ? analyze_common_table(*common, scope) : analyze_query(*source.subquery, scope.for_subquery()));
+  Input input = from_relation(common ? analyze_common_table(*common, scope)
+                                     : analyze_query(*source.subquery, scope.for_subquery()));
   input.tables = {{"", source.name.table, source.alias}};
   return input;
 }

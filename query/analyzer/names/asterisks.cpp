@@ -3,13 +3,13 @@
 #include <re2/re2.h>
 
 #include <algorithm>
-#include <utility>
 #include <set>
+#include <utility>
 
 #include "core/text/strings.h"
+#include "expr/functions/arrays/members.h"
 #include "query/analyzer/names/scope_binder.h"
 #include "sql/printer.h"
-#include "expr/functions/arrays/members.h"
 
 namespace varve::analyzer {
 namespace {
@@ -44,7 +44,8 @@ Matches tuple_fields(const ExpressionPtr& tuple, Scope& scope,
 // Of a map, or of the tuples in an array. `value` may be null.
 std::vector<std::string> member_names(const ExpressionPtr& value) {
   if (value && value->type().id() == TypeId::map) return {"keys", "values"};
-  const bool holds_tuples = value && value->type().id() == TypeId::array && value->type().element().id() == TypeId::tuple;
+  const bool holds_tuples =
+      value && value->type().id() == TypeId::array && value->type().element().id() == TypeId::tuple;
   return holds_tuples ? value->type().element().field_names() : std::vector<std::string>();
 }
 
@@ -63,9 +64,11 @@ Matches match_columns(const ast::Asterisk& asterisk, Scope& scope) {
   const ExpressionPtr tuple = ScopeBinder(scope).find(name);
   const auto name_field = [&](const std::string& field) { return name.full_name() + "." + field; };
   if (tuple && tuple->type().id() == TypeId::tuple) return tuple_fields(tuple, scope, name_field);
-  for (const std::string& member : member_names(tuple)) matches.push_back({member, scope.pin(name_field(member), make_member(tuple, member))});
+  for (const std::string& member : member_names(tuple))
+    matches.push_back({member, scope.pin(name_field(member), make_member(tuple, member))});
   for (const SourceColumn& column : source.columns()) {
-    if (!tuple && column.name.starts_with(name_field(""))) matches.push_back({column.name, scope.pin(column.name, column.value)});
+    if (!tuple && column.name.starts_with(name_field("")))
+      matches.push_back({column.name, scope.pin(column.name, column.value)});
   }
   if (matches.empty()) {
     throw Error(ErrorCode::UNKNOWN_IDENTIFIER, "In {0}.*, {0} is no table of FROM, tuple, map or Nested column.",
@@ -129,7 +132,8 @@ void require_one_replacement_each(const ast::ColumnTransformer& transformer) {
   std::set<std::string> names;
   for (const ast::ExpressionPtr& argument : transformer.arguments) {
     if (transformer.kind != ast::ColumnTransformer::Kind::replace || names.insert(argument->alias).second) continue;
-    throw Error(ErrorCode::ILLEGAL_TYPE_OF_ARGUMENT, "REPLACE names {} twice. Keep one of them.", backquote(argument->alias));
+    throw Error(ErrorCode::ILLEGAL_TYPE_OF_ARGUMENT, "REPLACE names {} twice. Keep one of them.",
+                backquote(argument->alias));
   }
 }
 

@@ -50,7 +50,8 @@ ExpressionPtr DeferredCalls::add_grouping(Expressions keys) {
 }
 
 ExpressionPtr DeferredCalls::add_subquery(JoinedSubquery subquery, Expressions outer_columns) {
-  ExpressionPtr column = add(Kind::subquery, columns_.make(subquery.result->type(), "A correlated subquery"), std::move(outer_columns));
+  ExpressionPtr column =
+      add(Kind::subquery, columns_.make(subquery.result->type(), "A correlated subquery"), std::move(outer_columns));
   placeholders_.back().subquery = std::make_shared<JoinedSubquery>(std::move(subquery));
   return column;
 }

@@ -132,7 +132,8 @@ void Scope::mark_cycle(const Alias& reached_again) {
 const Scope::CommonTable* Scope::find_common_table(const std::string& name) const {
   for (const Scope* scope = this; scope; scope = scope->surroundings_.outer) {
     const auto found = scope->common_tables_.find(name);
-    if (found != scope->common_tables_.end() && (!found->second.is_open || found->second.previous_round)) return &found->second;
+    if (found != scope->common_tables_.end() && (!found->second.is_open || found->second.previous_round))
+      return &found->second;
   }
   return nullptr;
 }

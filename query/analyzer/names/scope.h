@@ -36,7 +36,7 @@ class Scope {
     const ast::WithItem* item = nullptr;
     const Scope* owner = nullptr;
     bool may_recurse = false;
-    mutable bool is_open = false;  // Inside its own query, its name means what it would without it.
+    mutable bool is_open = false;                     // Inside its own query, its name means what it would without it.
     mutable PreviousRound* previous_round = nullptr;  // Unless this is set.
   };
 

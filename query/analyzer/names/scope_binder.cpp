@@ -87,7 +87,8 @@ ExpressionPtr ScopeBinder::bind_identifier(const ast::Identifier& identifier) {
 }
 
 ExpressionPtr ScopeBinder::find(const ast::Identifier& identifier) {
-  ExpressionPtr found = scope_.context().settings.prefer_column_name_to_alias ? find_in_columns(scope_, identifier) : nullptr;
+  ExpressionPtr found =
+      scope_.context().settings.prefer_column_name_to_alias ? find_in_columns(scope_, identifier) : nullptr;
   if (!found && identifier.parts.size() > 1) found = find_in_columns(scope_, identifier, /*qualified=*/true);
   if (!found) found = find_in_aliases(identifier, /*outer=*/false);
   if (!found) found = find_in_columns(scope_, identifier);
@@ -109,7 +110,8 @@ ExpressionPtr ScopeBinder::find_in_aliases(const ast::Identifier& identifier, bo
   return nullptr;
 }
 
-ExpressionPtr ScopeBinder::find_in_columns(const Scope& scope, const ast::Identifier& identifier, bool qualified) const {
+ExpressionPtr ScopeBinder::find_in_columns(const Scope& scope, const ast::Identifier& identifier,
+                                           bool qualified) const {
   for (const SourceColumns::Match& match : scope.columns().find(identifier.parts)) {
     if (qualified && !match.is_qualified) continue;
     if (ExpressionPtr found = bind_members(match.column->value, match.rest)) return found;

@@ -11,8 +11,8 @@ SourceColumns::SourceColumns(std::vector<SourceTable> tables, std::vector<Source
     : tables_(std::move(tables)), columns_(std::move(columns)) {
   positions_.reserve(columns_.size());
   for (size_t i = 0; i < columns_.size(); ++i) {
- if (!columns_[i].is_redefined) positions_[columns_[i].name].push_back(i);
-}
+    if (!columns_[i].is_redefined) positions_[columns_[i].name].push_back(i);
+  }
 }
 
 std::vector<SourceColumns::Match> SourceColumns::find(std::span<const std::string> identifier) const {
@@ -56,7 +56,7 @@ const std::vector<size_t>& SourceColumns::positions_of(const std::string& name) 
   return found == positions_.end() ? kNone : found->second;
 }
 
-// As in ClickHouse, the left of two tables wins, and among more the name must be unique. 
+// As in ClickHouse, the left of two tables wins, and among more the name must be unique.
 const SourceColumn* SourceColumns::find_bare(const std::string& name) const {
   const SourceColumn* found = nullptr;
   for (const size_t position : positions_of(name)) {

@@ -25,7 +25,7 @@ struct SourceColumn {
   bool in_asterisk = true;
   bool needs_qualifier = false;  // USING has merged it into another column, which its bare name means.
   bool yields = false;           // ON equates it with a column of the same name, so the two are not ambiguous.
-  bool is_redefined = false;  // An alias in its subquery has the same name, so only an asterisk reaches it.
+  bool is_redefined = false;     // An alias in its subquery has the same name, so only an asterisk reaches it.
 };
 
 class SourceColumns {

@@ -13,7 +13,9 @@ constexpr size_t kShortFrame = 32;
 class FrameAggregator {
  public:
   FrameAggregator(const AggregateFunction& function, const WindowInput& input)
-      : function_(function), input_(input), arguments_{{input.arguments.begin(), input.arguments.end()}, input.rows.size()} {}
+      : function_(function),
+        input_(input),
+        arguments_{{input.arguments.begin(), input.arguments.end()}, input.rows.size()} {}
 
   void add_short(std::span<const RowRange> frames, VectorBuilder& results) const {
     const Buffer memory = Buffer::zeroed(frames.size() * function_.state_size());
