@@ -34,6 +34,7 @@ class LimitBy final : public OrderedStep {
 
   Chunk apply(Chunk chunk) override {
     std::vector<Vector> keys;
+    keys.reserve(keys_.size());
     for (const size_t position : keys_) keys.push_back(chunk.columns[position]);
     if (!grouper_) start(keys);
 

@@ -18,12 +18,12 @@ namespace {
 // Nothing announces that the table of a sibling has been dropped.
 constexpr std::chrono::milliseconds kSiblingPause{500};
 
-// What this server acknowledges must be there after a crash even if the coordinator is not. All else is read from the
-// log again, so it can wait for the next sync.
+// What this server acknowledges must be there after a crash even if the coordinator is not, and deleted rows must not
+// come back. Merges and other servers' INSERTs are read from the log again, so they can wait for the next sync.
 Durability durability_of(const Replica& replica, const QueueStep& step) {
   const bool is_awaited = std::any_of(step.entries.begin(), step.entries.end(), [&](uint64_t index) {
     const QueueEntry& entry = replica.ledger.queue().entries().at(index);
-    return entry.kind != EntryKind::merge && entry.source_replica == replica.name;
+    return entry.kind == EntryKind::insert ? entry.source_replica == replica.name : entry.kind != EntryKind::merge;
   });
   return is_awaited ? Durability::synced : Durability::deferred;
 }
