@@ -17,7 +17,7 @@ AggregateFunctionPtr for_each_position(AggregateFunctionPtr inner);
 
 // -Map: one result for each key, in the order of the keys. Its argument is a Map and so is its result; or its
 // arguments are an array of keys and one of values, and its result is a tuple of two such arrays.
-AggregateFunctionPtr for_each_key(AggregateFunctionPtr inner, Type result_type, bool drops_zeros);
+AggregateFunctionPtr for_each_key(AggregateFunctionPtr inner, Type result_type, bool drops_defaults);
 
 // -Resample: one result for each step of a range. The last argument says which step a row belongs to.
 struct ResampleRange {

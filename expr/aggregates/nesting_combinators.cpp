@@ -155,8 +155,8 @@ class ForEachStep final : public ForEachPosition {
 
 class ForEachKey final : public Restructured {
  public:
-  ForEachKey(AggregateFunctionPtr inner, Type result_type, bool drops_zeros)
-      : Restructured(std::move(inner)), result_type_(std::move(result_type)), drops_zeros_(drops_zeros) {}
+  ForEachKey(AggregateFunctionPtr inner, Type result_type, bool drops_defaults)
+      : Restructured(std::move(inner)), result_type_(std::move(result_type)), drops_defaults_(drops_defaults) {}
 
   Type result_type() const override { return result_type_; }
   size_t state_size() const override { return sizeof(ArenaMap); }
@@ -202,7 +202,7 @@ class ForEachKey final : public Restructured {
       const std::vector<Vector> pairs = finish_entries(entries(states[i]), keys.type());
       const SortKey by_key;
       for (const uint32_t row : sort_rows(pairs, pairs[0].size(), {&by_key, 1})) {
-        if (drops_zeros_ && (pairs[1].is_null(row) || pairs[1].value(row) == Value(0))) continue;
+        if (drops_defaults_ && pairs[1].value(row) == values.type().default_value()) continue;
         keys.append_row(pairs[0], row);
         values.append_row(pairs[1], row);
         if (is_map()) results.elements().end_row();
@@ -240,7 +240,7 @@ class ForEachKey final : public Restructured {
   }
 
   Type result_type_;
-  bool drops_zeros_;
+  bool drops_defaults_;
 };
 
 }  // namespace
@@ -257,8 +257,8 @@ AggregateFunctionPtr for_each_step(AggregateFunctionPtr inner, ResampleRange ran
   return std::make_shared<ForEachStep>(std::move(inner), range);
 }
 
-AggregateFunctionPtr for_each_key(AggregateFunctionPtr inner, Type result_type, bool drops_zeros) {
-  return std::make_shared<ForEachKey>(std::move(inner), std::move(result_type), drops_zeros);
+AggregateFunctionPtr for_each_key(AggregateFunctionPtr inner, Type result_type, bool drops_defaults) {
+  return std::make_shared<ForEachKey>(std::move(inner), std::move(result_type), drops_defaults);
 }
 
 }  // namespace varve
