@@ -110,8 +110,11 @@ TableColumn declare_column(const ast::ColumnDefinition& written) {
     throw Error(ErrorCode::NOT_IMPLEMENTED, "SETTINGS on a column is not implemented. Remove it from column {}.",
                 backquote_if_needed(written.name));
   }
+  const Type type = written.type ? resolve_type(*written.type) : Type();
+  const auto* literal = written.default_value ? written.default_value->as<ast::Literal>() : nullptr;
+  const bool defaults_to_null = literal && literal->value.is_null();
   return {.name = written.name,
-          .type = written.type ? resolve_type(*written.type) : Type(),
+          .type = type.nullable(type.is_nullable() || (defaults_to_null && written.type && type.can_be_nullable())),
           .default_kind = written.default_kind,
           .default_value = written.default_value,
           .comment = written.comment.value_or(""),

@@ -68,6 +68,8 @@ void require_one_of(const StoredColumn& column, const Vector& values, int first,
 Combiner::Combiner(const TableSchema& schema) : schema_(schema), policy_(schema.combining) {
   if (policy_.kind == Kind::summing || policy_.kind == Kind::aggregating) choose_folded_columns();
   if (aggregated_.empty()) deciding_ = summed_;
+  // The fields of a map are summed together, so all are read whichever is wanted.
+  for (const SummedMap& map : maps_) deciding_.insert(deciding_.end(), map.columns.begin(), map.columns.end());
   if (policy_.kind == Kind::replacing && policy_.version) deciding_.push_back(*policy_.version);
   if (policy_.sign) deciding_.push_back(*policy_.sign);
 }
@@ -77,6 +79,7 @@ void Combiner::choose_folded_columns() {
   keys.insert(keys.end(), schema_.partition_key.begin(), schema_.partition_key.end());
   const std::vector<ColumnId> key_columns = columns_used(keys);
   const std::vector<size_t>& listed = policy_.summed;
+  if (policy_.kind == Kind::summing) maps_ = find_summed_maps(schema_, key_columns);
 
   for (size_t column = 0; column < schema_.columns.size(); ++column) {
     const Type& type = schema_.columns[column].type;
@@ -112,7 +115,7 @@ bool Combiner::combine(const RowKeys& keys, Chunk& values, std::vector<uint32_t>
     }
     order.resize(out - order.data());
   }
-  if (!summed_.empty() && aggregated_.empty()) drop_zero_sums(values, order);
+  if (!summed_.empty() && aggregated_.empty() && maps_.empty()) drop_zero_sums(values, order);
   return keys_are_unique;
 }
 
@@ -121,6 +124,7 @@ void Combiner::fold(Chunk& values, Rows order, std::span<const Tie> ties) const 
     Vector& column = values.columns[position];
     if (column.size() > 0) column = sum_ties(column, order, ties);
   }
+  for (const SummedMap& map : maps_) sum_map_ties(map, values, order, ties);
   for (const auto& [position, function] : aggregated_) {
     Vector& column = values.columns[position];
     if (column.size() > 0) column = aggregate_ties(*function, column, order, ties);

@@ -7,6 +7,7 @@
 
 #include "expr/aggregates/aggregate_function.h"
 #include "storage/merge/row_keys.h"
+#include "storage/merge/summed_map.h"
 #include "storage/part/table_schema.h"
 
 namespace varve {
@@ -17,7 +18,7 @@ class Combiner {
   explicit Combiner(const TableSchema& schema);
 
   // Whether every row that it leaves is one of the rows that it was given, unchanged.
-  bool only_selects() const { return summed_.empty() && aggregated_.empty(); }
+  bool only_selects() const { return summed_.empty() && aggregated_.empty() && maps_.empty(); }
 
   // The columns that decide which rows are left, as positions in the schema.
   const std::vector<size_t>& deciding_columns() const { return deciding_; }
@@ -46,6 +47,7 @@ class Combiner {
   std::vector<size_t> deciding_;
   std::vector<size_t> summed_;
   std::vector<Aggregated> aggregated_;
+  std::vector<SummedMap> maps_;
 };
 
 }  // namespace varve

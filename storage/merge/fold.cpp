@@ -10,13 +10,6 @@
 namespace varve {
 namespace {
 
-Vector with_results(const Vector& column, const Vector& results, Rows order, std::span<const Tie> ties) {
-  std::vector<uint32_t> sources(column.size());
-  std::iota(sources.begin(), sources.end(), 0);
-  for (size_t i = 0; i < ties.size(); ++i) sources[order[ties[i].start]] = column.size() + i;
-  return concatenate(column.type(), std::array{column, results}).take(sources);
-}
-
 // Aggregates a few ties at a time, so that their states stay small.
 class TieAggregator {
  public:
@@ -71,6 +64,13 @@ class TieAggregator {
 };
 
 }  // namespace
+
+Vector with_results(const Vector& column, const Vector& results, Rows order, std::span<const Tie> ties) {
+  std::vector<uint32_t> sources(column.size());
+  std::iota(sources.begin(), sources.end(), 0);
+  for (size_t i = 0; i < ties.size(); ++i) sources[order[ties[i].start]] = column.size() + i;
+  return concatenate(column.type(), std::array{column, results}).take(sources);
+}
 
 Vector sum_ties(const Vector& column, Rows order, std::span<const Tie> ties) {
   const uint8_t* nulls = column.nulls();

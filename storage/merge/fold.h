@@ -10,6 +10,9 @@
 
 namespace varve {
 
+// `results` has a row for each tie.
+Vector with_results(const Vector& column, const Vector& results, Rows order, std::span<const Tie> ties);
+
 // Integers wrap around. NULLs are skipped, so a sum is NULL only if all its rows are.
 Vector sum_ties(const Vector& column, Rows order, std::span<const Tie> ties);
 
