@@ -20,8 +20,8 @@ FORMAT JSONEachRow
 HEAD = """# Functions
 
 `system.functions` has the same list. An aggregate's example runs over `numbers(5)`. Aggregates take the combinators
-`If`, `Array`, `Map`, `ForEach`, `Resample`, `Distinct`, `OrNull`, `OrDefault`, `State`, `SimpleState` and `Merge`, as in
-`sumIf` and `sumMap`. The functions that exist only with `OVER` are in the [SELECT reference](sql.md).
+`If`, `Array`, `Map`, `ForEach`, `Resample`, `Distinct`, `OrNull`, `OrDefault`, `State`, `SimpleState` and `Merge`, as
+in `sumIf` and `sumMap`. The functions that exist only with `OVER` are in the [SELECT reference](sql.md).
 
 `tools/write_function_docs.py` writes this page from the summary and example beside each function's code.
 """

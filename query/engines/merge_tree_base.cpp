@@ -8,6 +8,7 @@
 #include "expr/binder.h"
 #include "query/engines/merge_selection.h"
 #include "query/engines/merge_tree_schema.h"
+#include "query/operators/throttle.h"
 #include "query/rewrite/alter_parts.h"
 #include "query/table/committer.h"
 #include "storage/merge/merge.h"
@@ -127,7 +128,9 @@ ScanRequest MergeTreeBase::to_scan_request(const TableScan& request, const Query
 }
 
 SourcePtr MergeTreeBase::scan(const TableScan& request, const QueryContext& context) const {
-  return make_scan(to_scan_request(request, context), context.execution);
+  SourcePtr rows = make_scan(to_scan_request(request, context), context.execution);
+  const size_t threads = request.final ? context.settings.max_final_threads : 0;
+  return threads > 0 ? make_throttle(std::move(rows), threads) : std::move(rows);
 }
 
 std::optional<ScanEstimate> MergeTreeBase::estimate(const TableScan& request, const QueryContext& context) const {

@@ -2,10 +2,13 @@
 #include <catch2/catch.hpp>
 #include <map>
 #include <numeric>
+#include <thread>
 
 #include "query/operators/aggregate.h"
 #include "query/operators/join.h"
 #include "query/operators/sort.h"
+#include "query/operators/throttle.h"
+#include "query/operators/transform.h"
 #include "tests/unit/support/random_vectors.h"
 
 using namespace varve;
@@ -132,4 +135,21 @@ TEST_CASE_METHOD(Workers, "inner and outer joins with a condition agree with nes
     const SourcePtr joined = make_join(std::move(join), execution);
     CHECK((rows_of(*joined, execution) == join_by_loops(rows_of(left), rows_of(right), kind)));
   }
+}
+
+TEST_CASE_METHOD(Workers, "a throttle of one keeps a second thread out of its input") {
+  std::atomic<int> inside = 0;
+  std::atomic<bool> overlapped = false;
+  const ChunkFunction linger = [&](Chunk chunk) {
+    if (++inside > 1) overlapped = true;
+    std::this_thread::sleep_for(std::chrono::microseconds(100));
+    --inside;
+    return chunk;
+  };
+  SourcePtr slow = make_transform(make_chunk_source({{.rows = 400'000}}), [&] { return ChunkFunction(linger); });
+  std::atomic<size_t> rows = 0;
+  consume_in_parallel(*make_throttle(std::move(slow), 1), execution,
+                      [&](size_t, size_t, const Chunk& chunk) { rows += chunk.rows; });
+  CHECK(rows == 400'000);
+  CHECK(!overlapped);
 }
