@@ -6,7 +6,7 @@
 
 #include "core/text/strings.h"
 #include "expr/value_set.h"
-#include "query/operators/materialize.h"
+#include "query/operators/shapes/materialize.h"
 #include "query/plan/columns.h"
 #include "query/plan/correlation.h"
 #include "query/plan/totals.h"

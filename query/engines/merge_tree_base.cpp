@@ -8,7 +8,7 @@
 #include "expr/binder.h"
 #include "query/engines/merge_selection.h"
 #include "query/engines/merge_tree_schema.h"
-#include "query/operators/throttle.h"
+#include "query/operators/shapes/throttle.h"
 #include "query/rewrite/alter_parts.h"
 #include "query/table/committer.h"
 #include "storage/merge/merge.h"

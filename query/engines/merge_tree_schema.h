@@ -4,7 +4,7 @@
 #include <span>
 #include <string_view>
 
-#include "query/table/definition.h"
+#include "query/table/definition/definition.h"
 #include "storage/catalog/random_id.h"
 #include "storage/part/table_schema.h"
 

@@ -9,7 +9,7 @@
 #include "expr/binder.h"
 #include "expr/evaluator.h"
 #include "query/engines/merge_tree_schema.h"
-#include "query/table/column_rules.h"
+#include "query/table/definition/column_rules.h"
 #include "sql/printer.h"
 #include "storage/index/summary.h"
 #include "storage/part/bounds.h"

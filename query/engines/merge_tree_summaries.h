@@ -1,7 +1,7 @@
 // query/engines/merge_tree_summaries.h: binds the INDEX and TTL clauses of a MergeTree table to what its parts store.
 #pragma once
 
-#include "query/table/definition.h"
+#include "query/table/definition/definition.h"
 #include "storage/part/table_schema.h"
 
 namespace varve {

@@ -5,8 +5,8 @@
 #include "core/text/write.h"
 #include "expr/binder.h"
 #include "expr/evaluator.h"
-#include "query/table/constraints.h"
-#include "query/table/nested.h"
+#include "query/table/definition/constraints.h"
+#include "query/table/definition/nested.h"
 #include "sql/printer.h"
 
 namespace varve {

@@ -7,7 +7,7 @@
 
 #include "core/vector/chunk.h"
 #include "expr/expression.h"
-#include "query/table/definition.h"
+#include "query/table/definition/definition.h"
 
 namespace varve {
 

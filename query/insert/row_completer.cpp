@@ -4,8 +4,8 @@
 
 #include "core/text/strings.h"
 #include "expr/evaluator.h"
-#include "query/table/column_rules.h"
-#include "query/table/nested.h"
+#include "query/table/definition/column_rules.h"
+#include "query/table/definition/nested.h"
 #include "sql/printer.h"
 #include "storage/overlay/row_edit.h"
 

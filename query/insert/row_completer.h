@@ -9,7 +9,7 @@
 #include "expr/expression.h"
 #include "formats/format.h"
 #include "query/insert/row_checks.h"
-#include "query/table/definition.h"
+#include "query/table/definition/definition.h"
 
 namespace varve {
 

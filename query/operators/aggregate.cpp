@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <bit>
 
-#include "query/operators/blocking.h"
 #include "query/operators/group/grouper.h"
+#include "query/operators/shapes/blocking.h"
 
 namespace varve {
 namespace {

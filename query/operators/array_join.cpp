@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "core/error.h"
-#include "query/operators/compose.h"
+#include "query/operators/shapes/compose.h"
 
 namespace varve {
 namespace {

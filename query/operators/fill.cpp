@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "core/vector/builder.h"
-#include "query/operators/blocking.h"
-#include "query/operators/materialize.h"
+#include "query/operators/shapes/blocking.h"
+#include "query/operators/shapes/materialize.h"
 
 namespace varve {
 namespace {

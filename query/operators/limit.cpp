@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "query/operators/group/grouper.h"
-#include "query/operators/transform.h"
+#include "query/operators/shapes/transform.h"
 
 namespace varve {
 namespace {

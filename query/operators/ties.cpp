@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "query/operators/limit.h"
-#include "query/operators/transform.h"
+#include "query/operators/shapes/transform.h"
 
 namespace varve {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "core/error.h"
 #include "expr/evaluator.h"
-#include "query/operators/transform.h"
+#include "query/operators/shapes/transform.h"
 #include "query/plan/columns.h"
 
 namespace varve::plan {

@@ -9,8 +9,8 @@
 #include "query/rewrite/row_scope.h"
 #include "query/rewrite/sorting_key.h"
 #include "query/rewrite/type_change.h"
-#include "query/table/column_rules.h"
-#include "query/table/modify_column.h"
+#include "query/table/definition/column_rules.h"
+#include "query/table/definition/modify_column.h"
 #include "sql/printer.h"
 
 namespace varve {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "query/table/clauses.h"
+#include "query/table/definition/clauses.h"
 #include "sql/printer.h"
 #include "storage/merge/expiry.h"
 #include "storage/merge/merge.h"

@@ -1,7 +1,7 @@
 #include "query/rewrite/row_scope.h"
 
 #include "query/analyzer/names/scope.h"
-#include "query/table/column_rules.h"
+#include "query/table/definition/column_rules.h"
 #include "storage/overlay/row_edit.h"
 
 namespace varve {

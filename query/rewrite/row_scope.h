@@ -6,7 +6,7 @@
 
 #include "expr/expression.h"
 #include "query/table/context.h"
-#include "query/table/definition.h"
+#include "query/table/definition/definition.h"
 
 namespace varve {
 

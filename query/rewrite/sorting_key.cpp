@@ -2,7 +2,7 @@
 
 #include "core/text/strings.h"
 #include "query/engines/merge_tree_schema.h"
-#include "query/table/column_rules.h"
+#include "query/table/definition/column_rules.h"
 #include "sql/printer.h"
 
 namespace varve {

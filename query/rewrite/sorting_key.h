@@ -1,7 +1,7 @@
 // query/rewrite/sorting_key.h: which changes of ORDER BY leave a table's rows in order.
 #pragma once
 
-#include "query/table/definition.h"
+#include "query/table/definition/definition.h"
 
 namespace varve {
 

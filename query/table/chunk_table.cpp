@@ -4,7 +4,7 @@
 
 #include "core/vector/builder.h"
 #include "expr/evaluator.h"
-#include "query/operators/transform.h"
+#include "query/operators/shapes/transform.h"
 
 namespace varve {
 

@@ -15,7 +15,7 @@
 #include "core/run/source.h"
 #include "expr/expression.h"
 #include "query/table/context.h"
-#include "query/table/definition.h"
+#include "query/table/definition/definition.h"
 
 namespace varve {
 
@@ -95,6 +95,7 @@ class Table : public std::enable_shared_from_this<Table> {
   // Called by Tables. These two come before the record that they may add to, and may refuse the statement by throwing.
   virtual void on_create(TableDefinition& /*definition*/, Transaction& /*record*/, const QueryContext& /*context*/) {}
   virtual void on_drop(Transaction& /*record*/, const QueryContext& /*context*/) {}
+  virtual void on_failed_drop() {}  // Undoes on_drop(), if the record was not committed.
 
   // start() follows the CREATE's record or the server's start. stop() follows the DROP's record or precedes the
   // server's end, and returns when no background work is left. It may come without start().

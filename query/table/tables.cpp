@@ -163,14 +163,19 @@ void Tables::commit_with_drops(const Transaction& record, const std::vector<Tabl
   const std::shared_ptr<const TablesSnapshot> before = snapshot();
   Transaction whole = context.ddl_record;
   std::vector<TablePtr> objects;
-  for (const TableId id : dropped) {
-    const TableStatePtr state = before->catalog().find_table(id);
-    objects.push_back(before->get({state->database, state->name}));
-    objects.back()->on_drop(whole, context);
-    whole.drop_table(id);
+  try {
+    for (const TableId id : dropped) {
+      const TableStatePtr state = before->catalog().find_table(id);
+      objects.push_back(before->get({state->database, state->name}));
+      objects.back()->on_drop(whole, context);
+      whole.drop_table(id);
+    }
+    whole.add(record);
+    catalog_.commit(whole);
+  } catch (...) {
+    for (const TablePtr& table : objects) table->on_failed_drop();
+    throw;
   }
-  whole.add(record);
-  catalog_.commit(whole);
   for (const TableId id : dropped) set_object(id, nullptr);
   for (const TablePtr& table : objects) table->stop();
 }

@@ -6,7 +6,7 @@
 #include "replication/engine/shared_definition.h"
 #include "replication/node/node.h"
 #include "replication/replica/replica.h"
-#include "replication/replica/rewrite.h"
+#include "replication/replica/statements/rewrite.h"
 #include "storage/part/part.h"
 
 namespace varve {

@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "replication/engine/replicated_table.h"
-#include "replication/replica/insert.h"
+#include "replication/replica/statements/insert.h"
 
 namespace varve {
 namespace {

@@ -6,7 +6,7 @@
 #include "replication/node/node.h"
 #include "replication/replica/membership.h"
 #include "replication/replica/replica.h"
-#include "replication/replica/statements.h"
+#include "replication/replica/statements/statements.h"
 
 namespace varve {
 namespace {
@@ -152,6 +152,8 @@ void ReplicatedTable::on_create(TableDefinition& definition, Transaction& record
 void ReplicatedTable::on_drop(Transaction& /*record*/, const QueryContext& /*context*/) {
   replica_->scope.block_on(leave_table(*replica_));
 }
+
+void ReplicatedTable::on_failed_drop() { replica_->scope.block_on(stay_in_table(*replica_)); }
 
 void ReplicatedTable::start() { replica_->scope.block_on(start_replica(*replica_)); }
 

@@ -39,6 +39,7 @@ class ReplicatedTable final : public MergeTreeBase, private Committer {
 
   void on_create(TableDefinition& definition, Transaction& record, const QueryContext& context) override;
   void on_drop(Transaction& record, const QueryContext& context) override;
+  void on_failed_drop() override;
   void start() override;
   void stop() override;
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "query/table/definition.h"
+#include "query/table/definition/definition.h"
 
 namespace varve {
 

@@ -4,7 +4,7 @@
 #include "query/engines/merge_tree_base.h"
 #include "query/table/tables.h"
 #include "replication/node/node.h"
-#include "replication/replica/background.h"
+#include "replication/replica/background/background.h"
 
 namespace varve {
 namespace {
@@ -95,7 +95,7 @@ bool Replica::is_active() const { return node.is_registered() && active_session 
 
 std::string Replica::why_read_only() const {
   if (!node.is_registered()) return node.why_unregistered();
-  if (is_leaving) return "It is being dropped. If that DROP failed, repeat it.";
+  if (is_leaving) return "It is being dropped.";
   if (!follow_failure.empty()) return follow_failure;
   if (!is_active() || roster_session != active_session) return "It is registering in ZooKeeper.";
   if (ledger.is_whole()) return "";

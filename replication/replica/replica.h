@@ -1,13 +1,13 @@
-// replication/replica/replica.h: what the coroutines of one replica share. The other files here each do one job on it:
+// replication/replica/replica.h: what the coroutines of one replica share. Those of background/ each do one job on it:
 //
 //   follow     reads the log into the ledger, and keeps the replica active
 //   obtain     fetches or merges the parts that the queue lacks, onto the shelf
 //   publish    commits the ledger's progress, and the parts of finished entries, to the journal
 //   plan       logs merges
-//   hold       follows who holds the table for a rewrite
 //   report     writes log_pointer and queue/
 //   tidy       trims the log, and removes files that nothing needs
-//   insert, rewrite, copy, statements and serve act for clients and for peers
+//
+// statements/ acts for clients, and serve.h for peers.
 //
 // Use on the loop only, unless a member says otherwise. All but serve run in `scope`, which ends before `storage`.
 #pragma once
@@ -22,10 +22,10 @@
 #include "replication/async/scope.h"
 #include "replication/log/table_znodes.h"
 #include "replication/peers/protocol.h"
-#include "replication/replica/hold.h"
 #include "replication/replica/ledger.h"
 #include "replication/replica/roster.h"
 #include "replication/replica/shelf.h"
+#include "replication/replica/statements/hold.h"
 
 namespace varve {
 

@@ -1,6 +1,6 @@
 // system.databases, system.tables and system.columns.
 #include "core/error.h"
-#include "query/table/column_rules.h"
+#include "query/table/definition/column_rules.h"
 #include "query/views/materialized_view.h"
 #include "server/system/definitions.h"
 #include "server/system/row_table.h"

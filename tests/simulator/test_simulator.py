@@ -19,6 +19,11 @@ def test_seeds():
     assert simulate(1, 100) == "0 of 100 seeds failed.\n"
 
 
+@pytest.mark.parametrize("seed", [295, 486, 534])
+def test_seeds_that_found_a_fault(seed):
+    assert simulate(seed, seed) == "0 of 1 seeds failed.\n"
+
+
 @pytest.mark.slow
 def test_more_seeds():
     assert simulate(101, 1000) == "0 of 900 seeds failed.\n"

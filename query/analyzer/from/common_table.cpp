@@ -5,7 +5,7 @@
 
 #include "core/text/strings.h"
 #include "query/analyzer/subquery.h"
-#include "query/operators/materialize.h"
+#include "query/operators/shapes/materialize.h"
 #include "query/plan/join_condition.h"
 #include "query/table/context.h"
 

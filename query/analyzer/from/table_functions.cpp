@@ -9,7 +9,7 @@
 #include "formats/inline_data.h"
 #include "query/analyzer/names/scope.h"
 #include "query/operators/numbers.h"
-#include "query/operators/transform.h"
+#include "query/operators/shapes/transform.h"
 #include "query/table/chunk_table.h"
 #include "query/table/tables.h"
 #include "sql/parser.h"

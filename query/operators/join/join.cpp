@@ -6,7 +6,7 @@
 
 #include "core/error.h"
 #include "query/operators/join/join_table.h"
-#include "query/operators/materialize.h"
+#include "query/operators/shapes/materialize.h"
 #include "query/operators/sort.h"
 
 namespace varve {

@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
-#include "query/operators/blocking.h"
-#include "query/operators/materialize.h"
+#include "query/operators/shapes/blocking.h"
+#include "query/operators/shapes/materialize.h"
 #include "query/operators/sort.h"
 #include "query/operators/window/function.h"
 

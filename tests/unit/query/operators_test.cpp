@@ -6,9 +6,9 @@
 
 #include "query/operators/aggregate.h"
 #include "query/operators/join.h"
+#include "query/operators/shapes/throttle.h"
+#include "query/operators/shapes/transform.h"
 #include "query/operators/sort.h"
-#include "query/operators/throttle.h"
-#include "query/operators/transform.h"
 #include "tests/unit/support/random_vectors.h"
 
 using namespace varve;

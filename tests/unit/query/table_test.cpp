@@ -5,7 +5,7 @@
 #include "core/vector/builder.h"
 #include "query/engines/merge_selection.h"
 #include "query/insert/identity.h"
-#include "query/table/definition.h"
+#include "query/table/definition/definition.h"
 #include "sql/ast/statement.h"
 #include "sql/parser.h"
 

@@ -1,0 +1,13 @@
+// query/operators/shapes/blocking.h: the shape of an operator that must see all its input before it gives a row.
+#pragma once
+
+#include <functional>
+
+#include "core/run/source.h"
+
+namespace varve {
+
+// When it is started, calls `compute` on the input, and then gives the rows of the source that `compute` returns.
+SourcePtr make_blocking(SourcePtr input, std::function<SourcePtr(Source& input)> compute);
+
+}  // namespace varve

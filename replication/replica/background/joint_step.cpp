@@ -1,0 +1,79 @@
+#include "replication/replica/background/joint_step.h"
+
+#include <algorithm>
+
+#include "replication/node/node.h"
+#include "replication/replica/replica.h"
+
+namespace varve {
+namespace {
+
+using Replicas = std::vector<std::shared_ptr<Replica>>;
+
+// This server's replica that has yet to finish `sibling`. Null if there is none to wait for.
+std::shared_ptr<Replica> find_unfinished(const Node& node, const Sibling& sibling) {
+  const auto listed = node.replicas.lower_bound(TablePaths{sibling.root}.replica(""));
+  std::shared_ptr<Replica> replica = listed == node.replicas.end() ? nullptr : listed->second.lock();
+  if (!replica || replica->paths.id != sibling.table_id || replica->ledger.has_done(sibling.index)) return nullptr;
+  if (!replica->ledger.is_whole() || replica->is_leaving || !replica->follow_failure.empty()) return nullptr;
+  return replica;
+}
+
+// A second replica of one table on this server is not the one that others look for, so it goes alone.
+bool waits_for_siblings(const Replica& replica, const QueueEntry& entry) {
+  return !entry.siblings.empty() &&
+         find_unfinished(replica.node, {replica.paths.root, replica.paths.id, entry.index}).get() == &replica;
+}
+
+bool can_finish(const Sibling& sibling, const Replicas& replicas, const std::vector<QueueStep>& steps) {
+  const std::shared_ptr<Replica> owner = find_unfinished(replicas[0]->node, sibling);
+  if (!owner) return true;
+  const size_t position = std::ranges::find(replicas, owner) - replicas.begin();
+  return position < replicas.size() && steps[position].entries.contains(sibling.index);
+}
+
+QueueStep next_step_of(const Replica& replica, const std::set<uint64_t>& kept_back) {
+  const auto is_on_hand = [&](const LogPart& part) { return replica.shelf.find(part).has_value(); };
+  return replica.ledger.queue().next_step(is_on_hand, kept_back);
+}
+
+}  // namespace
+
+Replicas linked_replicas(Replica& replica) {
+  Replicas linked{replica.shared_from_this()};
+  for (size_t i = 0; i < linked.size(); ++i) {
+    for (const auto& [index, entry] : linked[i]->ledger.queue().entries()) {
+      for (const Sibling& sibling : entry.siblings) {
+        std::shared_ptr<Replica> owner = find_unfinished(replica.node, sibling);
+        if (owner && std::ranges::count(linked, owner) == 0) linked.push_back(std::move(owner));
+      }
+    }
+  }
+  std::ranges::sort(linked, {}, &Replica::local_id);
+  return linked;
+}
+
+std::vector<QueueStep> next_joint_steps(const Replicas& replicas) {
+  std::vector<std::set<uint64_t>> kept_back(replicas.size());
+  std::vector<QueueStep> steps;
+  steps.reserve(replicas.size());
+  for (const std::shared_ptr<Replica>& replica : replicas) steps.push_back(next_step_of(*replica, {}));
+  const auto is_ready = [&](const Sibling& sibling) { return can_finish(sibling, replicas, steps); };
+
+  for (bool has_changed = true; std::exchange(has_changed, false);) {
+    for (size_t i = 0; i < replicas.size(); ++i) {
+      const size_t kept_before = kept_back[i].size();
+      for (const uint64_t index : steps[i].entries) {
+        const QueueEntry& entry = replicas[i]->ledger.queue().entries().at(index);
+        if (waits_for_siblings(*replicas[i], entry) && !std::ranges::all_of(entry.siblings, is_ready))
+          kept_back[i].insert(index);
+      }
+      if (kept_back[i].size() == kept_before) continue;
+      steps[i] = next_step_of(*replicas[i], kept_back[i]);
+      has_changed = true;
+    }
+  }
+  return steps;
+}
+
+}  // namespace varve
