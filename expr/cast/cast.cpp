@@ -221,9 +221,9 @@ Conversion try_cast(const Vector& source, const Type& target, Strictness strictn
   const Type plain_target = target.plain();
   const Vector plain = source.with_type(source.type().plain());
 
-  // CAST to a Nullable type makes NULL of text that does not parse.
+  // CAST to a Nullable type makes NULL of text that does not parse, but not for an Enum or a Bool.
   const bool forgives_text = strictness == Strictness::wrap && target.is_nullable() && plain.type().is_string() &&
-                             !target.is_string() && !target.is_enum();
+                             !target.is_string() && !target.is_enum() && target.id() != TypeId::boolean;
   Conversion result = convert_plain(plain, plain_target, forgives_text ? Strictness::exact : strictness);
   if (first_set(result.failed, rows) == rows) result.failed = {};
   if (forgives_text) result.values.set_nulls(std::exchange(result.failed, {}));

@@ -41,12 +41,17 @@ unsigned whole_digits(const Type& type) {
   }
 }
 
+// A Decimal(9, 0) is stored as an Int32 and a Decimal(18, 0) as an Int64, so those hold one digit more than they say.
+unsigned digits_beside_decimal(const Type& integer) {
+  return whole_digits(integer) - (integer.id() == TypeId::int32 || integer.id() == TypeId::int64 ? 1 : 0);
+}
+
 std::optional<Type> common_decimal(const Types& types) {
   const unsigned scale = largest_scale(types);
   unsigned digits = scale;
   for (const Type& type : types) {
     if (type.is_float()) return std::nullopt;
-    digits = std::max(digits, type.is_integer() ? scale + whole_digits(type) : type.precision());
+    digits = std::max(digits, type.is_integer() ? scale + digits_beside_decimal(type) : type.precision());
   }
   if (digits > 38) return std::nullopt;
   return decimal_of_width(digits <= 9 ? 4 : digits <= 18 ? 8 : 16, scale);

@@ -70,27 +70,36 @@ Type accept_vector(CallSite& call, size_t index) {
   return element;
 }
 
+BoundFunction measure_as(CallSite& call, Measure measure, bool is_narrow) {
+  call.convert(0, Type::array(TypeId::float64));
+  call.convert(1, Type::array(TypeId::float64));
+  return {.result_type = is_narrow ? TypeId::float32 : TypeId::float64,
+          .kernel = [measure](const Batch& batch) { return measure_rows(batch, measure); },
+          .can_throw = true};
+}
+
 Bind bind_measure(Measure measure) {
-  return [measure](CallSite& call) -> BoundFunction {
+  return [measure](CallSite& call) {
     call.require_count(2);
     const bool is_narrow =
         find_common_type(std::array{accept_vector(call, 0), accept_vector(call, 1)}) == TypeId::float32;
-    call.convert(0, Type::array(TypeId::float64));
-    call.convert(1, Type::array(TypeId::float64));
-    return {.result_type = is_narrow ? TypeId::float32 : TypeId::float64,
-            .kernel = [measure](const Batch& batch) { return measure_rows(batch, measure); },
-            .can_throw = true};
+    return measure_as(call, measure, is_narrow);
   };
 }
 
-// Integers give an exact integer.
+// Tuples give the type of a sum. Arrays give that of one product, so their integers wrap as they do in ClickHouse.
 BoundFunction bind_dot_product(CallSite& call) {
   call.require_count(2);
+  const bool is_tuple = call.type(0).id() == TypeId::tuple;
+  call.require(1, call.type(1).id() == call.type(0).id(), "of the same kind as the first, an array or a tuple");
   const Type left = accept_vector(call, 0);
   const Type right = accept_vector(call, 1);
-  if (left.is_float() || right.is_float()) return bind_measure(dot_product)(call);
+  if (left.is_float() || right.is_float()) {
+    return measure_as(call, dot_product, !is_tuple && left == TypeId::float32 && right == TypeId::float32);
+  }
   const ExpressionPtr products = call.call("multiply", call.expressions());
-  return replace_with(call.call("arraySum", {products}));
+  const ExpressionPtr sum = call.call("arraySum", {products});
+  return replace_with(is_tuple ? sum : make_cast(sum, products->type().element()));
 }
 
 Bind from_origin(std::string distance) {

@@ -116,6 +116,12 @@ bool is_in_range(std::string_view address, std::string_view range) {
 BoundFunction bind_in_range(CallSite& call) {
   call.require_count(2);
   if (call.type(0).id() == TypeId::ipv4 || call.type(0).id() == TypeId::ipv6) call.convert(0, TypeId::string);
+  if (const ExpressionPtr& address = call.expression(0); address->type().is_nullable()) {  // NULL is in no network.
+    call.require_string(0);
+    const ExpressionPtr readable = call.call("ifNull", {address, make_literal("::")});
+    const ExpressionPtr is_inside = call.call(call.name(), {readable, call.expression(1)});
+    return replace_with(call.call("and", {call.call("isNotNull", {address}), is_inside}));
+  }
   return row_function<is_in_range>()(call);
 }
 

@@ -74,7 +74,7 @@ void add_json(Element element, VectorBuilder& into) {
 // Converts elements to one type.
 class Extractor {
  public:
-  explicit Extractor(const Type& type) : parser_(type, {.cut_time_from_date = true}) {
+  explicit Extractor(const Type& type) : parser_(type, {.check_range = !type.is_float(), .cut_time_from_date = true}) {
     if (type.physical() == Physical::array) children_.emplace_back(type.element());
     if (type.physical() != Physical::tuple) return;
     for (const Type& field : type.fields()) children_.emplace_back(field);

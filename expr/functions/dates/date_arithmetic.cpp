@@ -141,26 +141,50 @@ Bind bind_difference(bool counts_whole_units) {
   };
 }
 
+// As in ClickHouse, a DateTime64 before 1970 counts back from the top: of 16 bits for days and weeks, or else of 32.
+int64_t wrap_negative(Unit unit, int64_t number) {
+  if (number >= 0) return number;
+  if (unit == Unit::week) return static_cast<uint16_t>(number + 1);  // Weeks are rounded towards zero.
+  return unit == Unit::day ? static_cast<uint16_t>(number) : static_cast<uint32_t>(number);
+}
+
 Bind bind_unit_number(Unit unit) {
   return [=](CallSite& call) -> BoundFunction {
     call.require_count(1, 2);
     const TimeArgument time(call, 0, 1);
+    const bool wraps = time.type().id() == TypeId::datetime64;
     const auto kernel = [=](const Batch& batch) {
       std::vector<int64_t> numbers(batch.rows);
-      std::ranges::transform(time.moments(batch), numbers.begin(),
-                             [&](const Moment& moment) { return unit_number(unit, moment, time.zone()); });
+      std::ranges::transform(time.moments(batch), numbers.begin(), [&](const Moment& moment) {
+        const int64_t number = unit_number(unit, moment, time.zone());
+        return wraps ? wrap_negative(unit, number) : number;
+      });
       return store_saturating(batch.result_type, std::move(numbers));
     };
     return {.result_type = unit == Unit::year ? TypeId::uint16 : TypeId::uint32,
             .kernel = kernel,
-            .monotonicity = time.monotonicity_of_days()};
+            .monotonicity = wraps ? Monotonicity::none : time.monotonicity_of_days()};
   };
+}
+
+BoundFunction bind_checked_timestamp(CallSite& call) {
+  const auto kernel = [time = TimeArgument(call, 0, 1)](const Batch& batch) {
+    Vector result = Vector::allocate(batch.result_type, batch.rows);
+    std::ranges::transform(time.moments(batch), result.mutable_values<uint32_t>().begin(), [](const Moment& moment) {
+      if (std::in_range<uint32_t>(moment.instant)) return static_cast<uint32_t>(moment.instant);
+      throw Error(ErrorCode::DECIMAL_OVERFLOW, "The timestamp {} does not fit a UInt32. Use toUnixTimestamp64Second",
+                  moment.instant);
+    });
+    return result;
+  };
+  return {.result_type = TypeId::uint32, .kernel = kernel, .can_throw = true};
 }
 
 BoundFunction bind_unix_timestamp(CallSite& call) {
   call.require_count(1, 2);
   if (call.type(0).is_string()) call.convert(0, Type::datetime(zone_argument(call, 1)));
   if (call.type(0).is_number()) return replace_with(call.call("toUInt32", {call.expression(0)}));
+  if (call.type(0).id() == TypeId::datetime64) return bind_checked_timestamp(call);
   return bind_unit_number(Unit::second)(call);
 }
 

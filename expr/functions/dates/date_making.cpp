@@ -1,5 +1,6 @@
 // Dates and times from the clock and from numbers, and their zones.
 #include <algorithm>
+#include <array>
 
 #include "expr/functions/dates/time_argument.h"
 #include "expr/functions/families.h"
@@ -79,14 +80,25 @@ Bind bind_to_ticks(unsigned scale) {
 void accept_fields(CallSite& call, size_t count) {
   for (size_t i = 0; i < count; ++i) {
     call.require_number(i);
-    call.convert(i, TypeId::int32);
+    call.convert(i, TypeId::float64);
   }
 }
 
+// The whole part. A number that is out of range stays out of range, where a cast would wrap it.
+int32_t field_of(double number) { return number > -1 ? static_cast<int32_t>(std::min<double>(number, INT32_MAX)) : -1; }
+
+constexpr int32_t kLastYear = 9999;
+
 // Fields that name no day give 1970-01-01.
 int32_t make_day(int32_t year, int32_t month, int32_t day) {
-  if (year < 0 || year > 9999 || month < 1 || month > 12 || day < 1 || day > 31) return 0;
+  if (year < 0 || year > kLastYear || month < 1 || month > 12 || day < 1 || day > 31) return 0;
   return day_of({year, static_cast<uint32_t>(month), static_cast<uint32_t>(day)});
+}
+
+int32_t make_day_of_year(int32_t year, int32_t day) {
+  if (year < 0 || year > kLastYear || day < 1 || day > 366) return 0;
+  const int32_t new_year = make_day(year, 1, 1);
+  return new_year < kFirstDay ? 0 : new_year + day - 1;
 }
 
 template <typename Stored, int32_t kLeast, int32_t kMost>
@@ -96,27 +108,32 @@ BoundFunction bind_make_date(CallSite& call) {
   const auto fit = [](int32_t day) { return static_cast<Stored>(day >= kLeast && day <= kMost ? day : 0); };
   const Type type = kLeast < 0 ? TypeId::date32 : TypeId::date;
   if (call.size() == 2) {
-    return {type, row_kernel([=](int32_t year, int32_t day) {
-              return fit(day >= 1 && day <= 366 ? make_day(year, 1, 1) + day - 1 : 0);
-            })};
+    return {type,
+            row_kernel([=](double year, double day) { return fit(make_day_of_year(field_of(year), field_of(day))); })};
   }
-  return {type, row_kernel([=](int32_t year, int32_t month, int32_t day) { return fit(make_day(year, month, day)); })};
+  return {type, row_kernel([=](double year, double month, double day) {
+            return fit(make_day(field_of(year), field_of(month), field_of(day)));
+          })};
 }
 
 // Fields that name no time give the first second of all, and a year that is too late the last.
-int64_t make_local_seconds(int32_t year, int32_t month, int32_t day, int32_t hour, int32_t minute, int32_t second) {
+int64_t make_local_seconds(const std::array<double, 6>& numbers) {
+  std::array<int32_t, 6> fields{};
+  std::ranges::transform(numbers, fields.begin(), field_of);
+  const auto [year, month, day, hour, minute, second] = fields;
   const bool is_clock = std::min({hour, minute, second}) >= 0 && std::max({hour, minute, second}) <= 99;
   if (!is_clock || year < 0 || month < 1 || month > 12 || day < 1 || day > 31) return kFirstSecond;
-  return year > 9999 ? kLastSecond : make_day(year, month, day) * kSecondsPerDay + hour * 3600 + minute * 60 + second;
+  if (year > kLastYear) return kLastSecond;
+  return make_day(year, month, day) * kSecondsPerDay + hour * 3600 + minute * 60 + second;
 }
 
 BoundFunction bind_make_datetime(CallSite& call) {
   call.require_count(6, 7);
   accept_fields(call, 6);
   const Type type = Type::datetime(zone_argument(call, 6));
-  const auto make = [&zone = type.time_zone()](int32_t year, int32_t month, int32_t day, int32_t hour, int32_t minute,
-                                               int32_t second) {
-    const int64_t local = make_local_seconds(year, month, day, hour, minute, second);
+  const auto make = [&zone = type.time_zone()](double year, double month, double day, double hour, double minute,
+                                               double second) {
+    const int64_t local = make_local_seconds({year, month, day, hour, minute, second});
     return static_cast<uint32_t>(std::clamp<int64_t>(zone.to_instant(local), 0, UINT32_MAX));
   };
   return {type, row_kernel(make)};
@@ -128,11 +145,12 @@ BoundFunction bind_make_datetime64(CallSite& call) {
   accept_fields(call, 7);
   const Type type = datetime64_arguments(call, 7);
   const auto make = [&zone = type.time_zone(), per_second = kTicksPerSecond[type.scale()]](
-                        int32_t year, int32_t month, int32_t day, int32_t hour, int32_t minute, int32_t second,
-                        int32_t fraction) {
-    const int64_t local = std::clamp(make_local_seconds(year, month, day, hour, minute, second),
+                        double year, double month, double day, double hour, double minute, double second,
+                        double fraction) {
+    const int64_t local = std::clamp(make_local_seconds({year, month, day, hour, minute, second}),
                                      kFirstDay * kSecondsPerDay, (kLastDay + 1) * kSecondsPerDay - 1);
-    const Int128 ticks = Int128{zone.to_instant(local)} * per_second + std::clamp<int64_t>(fraction, 0, per_second - 1);
+    const Int128 ticks =
+        Int128{zone.to_instant(local)} * per_second + std::clamp<int64_t>(field_of(fraction), 0, per_second - 1);
     if (ticks <= INT64_MAX) return static_cast<int64_t>(ticks);
     throw Error(ErrorCode::DECIMAL_OVERFLOW, "The year {} does not fit a DateTime64(9). Use fewer digits of a second",
                 year);

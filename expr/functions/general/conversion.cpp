@@ -80,8 +80,12 @@ ExpressionPtr cast_or(const CallSite& call, const Type& target, const Expression
   return call.call("ifNull", {make_cast(call.expression(0), target, CastMode::or_null), make_cast(fallback, target)});
 }
 
+Type keeping_nullable(const CallSite& call, const Type& target) {
+  return call.context().cast_keep_nullable && call.type(0).is_nullable() ? nullable_if_possible(target) : target;
+}
+
 ExpressionPtr zero_of(const Type& type) {
-  return make_constant(type, type.id() == TypeId::date32 ? Value(kFirstDay) : type.default_value());
+  return make_constant(type, type == TypeId::date32 ? Value(kFirstDay) : type.default_value());
 }
 
 BoundFunction bind_to(CallSite& call, const Type& kind) {
@@ -105,7 +109,7 @@ BoundFunction bind_to_or_default(CallSite& call, const Type& kind) {
   const size_t last = call.size() - 1;
   const bool has_default =
       call.size() > 1 && (call.type(last).id() == kind.id() || (kind.is_number() && kind.id() != TypeId::decimal));
-  const Type target = TargetReader(call, has_default ? 1 : 0).read(kind);
+  const Type target = keeping_nullable(call, TargetReader(call, has_default ? 1 : 0).read(kind));
   return replace_with(cast_or(call, target, has_default ? call.expression(last) : zero_of(target)));
 }
 
@@ -114,8 +118,7 @@ Type named_target(const CallSite& call) { return inheriting_zone(parse_type(call
 template <CastMode kMode>
 BoundFunction bind_cast(CallSite& call) {
   call.require_count(2);
-  Type target = named_target(call);
-  if (call.context().cast_keep_nullable && call.type(0).is_nullable()) target = nullable_if_possible(target);
+  const Type target = keeping_nullable(call, named_target(call));
   if (call.type(0) == Type::null() && !target.is_nullable() && kMode == CastMode::wrap) {
     throw Error(ErrorCode::CANNOT_CONVERT_TYPE, "Cannot convert NULL to {}. Use a Nullable type.", target.name());
   }
@@ -134,7 +137,7 @@ BoundFunction bind_accurate_cast(CallSite& call) {
 
 BoundFunction bind_accurate_cast_or_default(CallSite& call) {
   call.require_count(2, 3);
-  const Type target = named_target(call);
+  const Type target = keeping_nullable(call, named_target(call));
   return replace_with(cast_or(call, target, call.size() == 3 ? call.expression(2) : zero_of(target)));
 }
 

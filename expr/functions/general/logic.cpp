@@ -6,13 +6,14 @@
 namespace varve {
 namespace {
 
+// Bool if an argument is. For AND and OR, which see Nullable types, a Nullable(Bool) does not count, as in ClickHouse.
 Type logical_type(const CallSite& call) {
   bool is_bool = false;
   bool is_nullable = false;
   for (size_t index = 0; index < call.size(); ++index) {
     const Type type = call.type(index);
     call.require(index, is_plain_number(type) || type.id() == TypeId::nothing, "a number");
-    is_bool |= type.id() == TypeId::boolean;
+    is_bool |= type.id() == TypeId::boolean && !type.is_nullable();
     is_nullable |= type.is_nullable();
   }
   return Type(is_bool ? TypeId::boolean : TypeId::uint8).nullable(is_nullable);

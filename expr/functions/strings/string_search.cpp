@@ -48,6 +48,18 @@ BoundFunction bind_locate(CallSite& call) {
 bool starts_with(std::string_view text, std::string_view prefix) noexcept { return text.starts_with(prefix); }
 bool ends_with(std::string_view text, std::string_view suffix) noexcept { return text.ends_with(suffix); }
 
+bool splits_code_point(std::string_view text, size_t place) {
+  return place > 0 && place < text.size() && is_continuation_byte(text[place]);
+}
+
+bool starts_with_code_points(std::string_view text, std::string_view prefix) noexcept {
+  return text.starts_with(prefix) && !splits_code_point(text, prefix.size());
+}
+
+bool ends_with_code_points(std::string_view text, std::string_view suffix) noexcept {
+  return text.ends_with(suffix) && !splits_code_point(text, text.size() - suffix.size());
+}
+
 bool has_token(std::string_view text, std::string_view token) {
   if (!std::ranges::all_of(token, is_token_byte)) {
     throw Error(ErrorCode::BAD_ARGUMENTS,
@@ -204,9 +216,9 @@ void register_string_search(FunctionRegistry& registry) {
       {"countSubstrings", "How often a string occurs in another, without overlaps.", "'banana', 'an'", "2",
        bind_from_position<count_substrings<Bytes>>, bind_from_position<count_substrings<CodePoints>>},
       {"startsWith", "Whether a string starts with another.", "'sediment', 'sed'", "1", row_function<starts_with>(),
-       row_function<starts_with>()},
+       row_function<starts_with_code_points>()},
       {"endsWith", "Whether a string ends with another.", "'sediment', 'sed'", "0", row_function<ends_with>(),
-       row_function<ends_with>()},
+       row_function<ends_with_code_points>()},
       {"hasToken", "Whether a string has a whole word.", "'fine, grey clay', 'grey'", "1", row_function<has_token>()},
       {"hasSubsequence", "Whether the characters of one string occur in another, in order.", "'sediment', 'sdt'", "1",
        row_function<has_subsequence<Bytes>>(), row_function<has_subsequence<CodePoints>>()},
