@@ -5,6 +5,7 @@
 
 #include "core/error.h"
 #include "core/vector/binary.h"
+#include "expr/cast.h"
 
 namespace varve {
 namespace {
@@ -22,45 +23,61 @@ class StreamHash {
   XXH3_state_t state_{};
 };
 
+// The usual changes of a column's type keep this one, so an INSERT that is repeated across them is still recognized.
+Type hashed_type(const Type& type) { return type.is_integer() && type.width() <= 8 ? TypeId::int128 : type.plain(); }
+
+Vector without_nulls(const Vector& flat) {
+  if (!flat.nulls()) return flat.with_type(flat.type().plain());
+  std::vector<uint32_t> present;
+  for (uint32_t row = 0; row < flat.size(); ++row) {
+    if (!flat.nulls()[row]) present.push_back(row);
+  }
+  return flat.take(present).with_type(flat.type().plain());
+}
+
 }  // namespace
 
-// Values and omissions are separate streams, so that where one chunk ends does not show.
+// Values, NULLs and omissions are separate streams, so that where one chunk ends does not show.
 class RowsIdentity::ColumnHash {
  public:
-  explicit ColumnHash(const Column& column) {
+  explicit ColumnHash(const Column& column) : type_(hashed_type(column.type)) {
     ByteWriter header(bytes_);
     header.string(column.name);
-    header.string(column.type.name());
+    header.string(type_.name());
     values_.add(bytes_);
   }
 
   void add(const Vector& values, const Buffer& omitted) {
-    if (values.type().is_fixed_width() && !values.type().is_nullable()) {
-      const Vector flat = values.flatten();
-      values_.add({flat.data().data(), flat.size() * flat.type().width()});
-    } else {
-      bytes_.clear();
-      ByteWriter out(bytes_);
-      for (size_t row = 0; row < values.size(); ++row) write_binary(values, row, out);
-      values_.add(bytes_);
-    }
-    if (omitted) add_omissions({omitted.as<const uint8_t>(), values.size()});
-    rows_ += values.size();
+    const Vector flat = values.flatten();
+    add_values(cast(without_nulls(flat), type_).flatten());
+    if (flat.nulls()) add_marked_rows({flat.nulls(), flat.size()}, null_rows_);
+    if (omitted) add_marked_rows({omitted.as<const uint8_t>(), flat.size()}, omitted_rows_);
+    rows_ += flat.size();
   }
 
-  std::string text() const { return values_.text() + omitted_rows_.text(); }
+  std::string text() const { return values_.text() + null_rows_.text() + omitted_rows_.text(); }
 
  private:
-  void add_omissions(std::span<const uint8_t> omitted) {
+  void add_values(const Vector& flat) {
+    if (type_.is_fixed_width()) return values_.add({flat.data().data(), flat.size() * type_.width()});
     bytes_.clear();
     ByteWriter out(bytes_);
-    for (size_t row = 0; row < omitted.size(); ++row) {
-      if (omitted[row]) out.fixed<uint64_t>(rows_ + row);
-    }
-    omitted_rows_.add(bytes_);
+    for (size_t row = 0; row < flat.size(); ++row) write_binary(flat, row, out);
+    values_.add(bytes_);
   }
 
+  void add_marked_rows(std::span<const uint8_t> marks, StreamHash& stream) {
+    bytes_.clear();
+    ByteWriter out(bytes_);
+    for (size_t row = 0; row < marks.size(); ++row) {
+      if (marks[row]) out.fixed<uint64_t>(rows_ + row);
+    }
+    stream.add(bytes_);
+  }
+
+  const Type type_;
   StreamHash values_;
+  StreamHash null_rows_;
   StreamHash omitted_rows_;
   uint64_t rows_ = 0;
   std::string bytes_;

@@ -114,6 +114,10 @@ TEST_CASE("an INSERT's identity follows its values, and not its chunks") {
   CHECK(identity(columns, {rows({1U, 0U, 3U}, {"ab", "c", ""})}) != whole);
   CHECK(identity(columns, {rows({0U, 1U, 3U}, {"ab", "c", Value()})}) != whole);
 
+  const Columns widened{{"n", Type(TypeId::int64).nullable()}, columns[1]};
+  const Chunk same{{make_vector(widened[0].type, {1, 0, 3}), make_vector(widened[1].type, {"ab", "c", Value()})}, 3};
+  CHECK(identity(widened, {InputChunk{same}}) == whole);
+
   InputChunk omitting = rows({1U, 0U, 3U}, {"ab", "c", Value()});
   omitting.omitted = {Buffer::copy_of({"\0\1\0", 3}), Buffer()};
   CHECK(identity(columns, {omitting}) != whole);
