@@ -50,6 +50,9 @@ std::vector<Value> make_row(const QueuedDdl& queued, const HostProgress& host) {
 }
 
 Task<Rows> read_rows(Coordinator& coordinator) {
+  constexpr std::chrono::seconds kConnectionPatience(
+      2);  // A server that has just started may not have its session yet.
+  co_await await_session(coordinator, kConnectionPatience);
   co_await coordinator.sync();
   auto names = co_await list_ddl_queue(coordinator);
   const auto entries = co_await read_ddl_entries(coordinator, std::move(names));

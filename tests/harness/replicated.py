@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from harness.node import Node
+from harness.process import eventually
 
 TABLE_PATH = "/clickhouse/tables/01/t"
 ENGINE = "ReplicatedMergeTree('/clickhouse/tables/{shard}/t', '{replica}')"
@@ -11,8 +12,12 @@ IDS = "SELECT id FROM t ORDER BY id"
 
 
 def create(*nodes: Node, sql: str = CREATE) -> None:
+    """Returns once the nodes know of each other, so that the first INSERT already has its second copy."""
     for node in nodes:
         node.query(sql)
+    if len(nodes) > 1:
+        knows_all = f"SELECT max(active_replicas) >= {len(nodes)} FROM system.replicas"
+        eventually(lambda: [node.value(knows_all) for node in nodes], ["1"] * len(nodes))
 
 
 def sync(*nodes: Node) -> None:
