@@ -3,6 +3,7 @@
 
 #define VARVE_ERROR_CODES(X)                                 \
   X(UNSUPPORTED_METHOD, 1)                                   \
+  X(UNEXPECTED_END_OF_FILE, 3)                               \
   X(CANNOT_PARSE_TEXT, 6)                                    \
   X(INCORRECT_NUMBER_OF_COLUMNS, 7)                          \
   X(THERE_IS_NO_COLUMN, 8)                                   \
@@ -22,6 +23,7 @@
   X(TOO_FEW_ARGUMENTS_FOR_FUNCTION, 35)                      \
   X(BAD_ARGUMENTS, 36)                                       \
   X(CANNOT_PARSE_DATE, 38)                                   \
+  X(TOO_LARGE_SIZE_COMPRESSED, 39)                           \
   X(CHECKSUM_DOESNT_MATCH, 40)                               \
   X(CANNOT_PARSE_DATETIME, 41)                               \
   X(NUMBER_OF_ARGUMENTS_DOESNT_MATCH, 42)                    \
@@ -34,6 +36,7 @@
   X(UNKNOWN_TYPE, 50)                                        \
   X(EMPTY_LIST_OF_COLUMNS_QUERIED, 51)                       \
   X(TYPE_MISMATCH, 53)                                       \
+  X(STORAGE_REQUIRES_PARAMETER, 55)                          \
   X(UNKNOWN_STORAGE, 56)                                     \
   X(TABLE_ALREADY_EXISTS, 57)                                \
   X(ILLEGAL_TYPE_OF_COLUMN_FOR_FILTER, 59)                   \
@@ -54,11 +57,13 @@
   X(DATABASE_ALREADY_EXISTS, 82)                             \
   X(DIRECTORY_ALREADY_EXISTS, 84)                            \
   X(RECEIVED_ERROR_FROM_REMOTE_IO_SERVER, 86)                \
+  X(UNKNOWN_COMPRESSION_METHOD, 89)                          \
   X(EMPTY_LIST_OF_COLUMNS_PASSED, 90)                        \
   X(SIZES_OF_MARKS_FILES_ARE_INCONSISTENT, 91)               \
   X(CANNOT_MERGE_DIFFERENT_AGGREGATED_DATA_VARIANTS, 94)     \
   X(UNEXPECTED_PACKET_FROM_SERVER, 102)                      \
   X(FILE_DOESNT_EXIST, 107)                                  \
+  X(NO_DATA_TO_INSERT, 108)                                  \
   X(UNKNOWN_SETTING, 115)                                    \
   X(INCORRECT_DATA, 117)                                     \
   X(ENGINE_REQUIRED, 119)                                    \
@@ -96,7 +101,9 @@
   X(UNKNOWN_USER, 192)                                       \
   X(WRONG_PASSWORD, 193)                                     \
   X(REQUIRED_PASSWORD, 194)                                  \
+  X(IP_ADDRESS_NOT_ALLOWED, 195)                             \
   X(TOO_MANY_SIMULTANEOUS_QUERIES, 202)                      \
+  X(CANNOT_FSYNC, 204)                                       \
   X(ALIAS_REQUIRED, 206)                                     \
   X(AMBIGUOUS_IDENTIFIER, 207)                               \
   X(SOCKET_TIMEOUT, 209)                                     \
@@ -107,6 +114,7 @@
   X(TABLE_IS_DROPPED, 218)                                   \
   X(NO_SUCH_INTERSERVER_IO_ENDPOINT, 221)                    \
   X(UNEXPECTED_AST_STRUCTURE, 223)                           \
+  X(REPLICA_IS_ALREADY_ACTIVE, 224)                          \
   X(NO_ZOOKEEPER, 225)                                       \
   X(NO_FILE_IN_DATA_PART, 226)                               \
   X(QUERY_IS_TOO_LARGE, 229)                                 \
@@ -121,14 +129,20 @@
   X(INVALID_PARTITION_VALUE, 248)                            \
   X(TOO_MANY_PARTS, 252)                                     \
   X(REPLICA_ALREADY_EXISTS, 253)                             \
+  X(NO_ACTIVE_REPLICAS, 254)                                 \
   X(UNION_ALL_RESULT_STRUCTURES_MISMATCH, 258)               \
   X(INCOMPATIBLE_TYPE_OF_JOIN, 264)                          \
+  X(INFINITE_LOOP, 269)                                      \
+  X(CANNOT_COMPRESS, 270)                                    \
   X(CANNOT_DECOMPRESS, 271)                                  \
   X(ALL_CONNECTION_TRIES_FAILED, 279)                        \
   X(TOO_FEW_LIVE_REPLICAS, 285)                              \
   X(UNSATISFIED_QUORUM_FOR_PREVIOUS_WRITE, 286)              \
+  X(UNKNOWN_FORMAT_VERSION, 287)                             \
   X(DISTRIBUTED_IN_JOIN_SUBQUERY_DENIED, 288)                \
   X(LIMIT_EXCEEDED, 290)                                     \
+  X(DATABASE_ACCESS_DENIED, 291)                             \
+  X(SHARD_HAS_NO_CONNECTIONS, 297)                           \
   X(TABLE_WAS_NOT_DROPPED, 305)                              \
   X(TOO_DEEP_RECURSION, 306)                                 \
   X(TOO_MANY_BYTES, 307)                                     \
@@ -136,11 +150,14 @@
   X(INVALID_CONFIG_PARAMETER, 318)                           \
   X(UNKNOWN_STATUS_OF_INSERT, 319)                           \
   X(VALUE_IS_OUT_OF_RANGE_OF_DATA_TYPE, 321)                 \
+  X(UNKNOWN_DATABASE_ENGINE, 336)                            \
   X(UNFINISHED, 341)                                         \
   X(METADATA_MISMATCH, 342)                                  \
   X(SUPPORT_IS_DISABLED, 344)                                \
   X(CANNOT_INSERT_NULL_IN_ORDINARY_COLUMN, 349)              \
   X(AMBIGUOUS_COLUMN_NAME, 352)                              \
+  X(ZLIB_INFLATE_FAILED, 354)                                \
+  X(ALL_REPLICAS_ARE_STALE, 369)                             \
   X(INCONSISTENT_CLUSTER_DEFINITION, 371)                    \
   X(SESSION_NOT_FOUND, 372)                                  \
   X(SESSION_IS_LOCKED, 373)                                  \
@@ -151,11 +168,15 @@
   X(NO_COMMON_TYPE, 386)                                     \
   X(CANNOT_ASSIGN_OPTIMIZE, 388)                             \
   X(INSERT_WAS_DEDUPLICATED, 389)                            \
+  X(QUERY_IS_PROHIBITED, 392)                                \
   X(QUERY_WAS_CANCELLED, 394)                                \
   X(FUNCTION_THROW_IF_VALUE_IS_NON_ZERO, 395)                \
   X(TOO_MANY_ROWS_OR_BYTES, 396)                             \
   X(INVALID_JOIN_ON_EXPRESSION, 403)                         \
   X(DECIMAL_OVERFLOW, 407)                                   \
+  X(BAD_REQUEST_PARAMETER, 408)                              \
+  X(EXTERNAL_SERVER_IS_NOT_RESPONDING, 410)                  \
+  X(REPLICA_STATUS_CHANGED, 416)                             \
   X(MULTIPLE_ASSIGNMENTS_TO_COLUMN, 419)                     \
   X(CANNOT_UPDATE_COLUMN, 420)                               \
   X(CANNOT_COMPILE_REGEXP, 427)                              \
@@ -165,6 +186,7 @@
   X(CANNOT_PARSE_DOMAIN_VALUE_FROM_STRING, 441)              \
   X(BAD_TTL_EXPRESSION, 450)                                 \
   X(SETTING_CONSTRAINT_VIOLATION, 452)                       \
+  X(OPENSSL_ERROR, 454)                                      \
   X(UNKNOWN_QUERY_PARAMETER, 456)                            \
   X(BAD_QUERY_PARAMETER, 457)                                \
   X(CANNOT_PARSE_BOOL, 467)                                  \
@@ -174,18 +196,36 @@
   X(INVALID_WITH_FILL_EXPRESSION, 475)                       \
   X(WITH_TIES_WITHOUT_ORDER_BY, 476)                         \
   X(UNKNOWN_PROTOCOL, 480)                                   \
+  X(PATH_ACCESS_DENIED, 481)                                 \
+  X(UNACCEPTABLE_URL, 491)                                   \
   X(ACCESS_DENIED, 497)                                      \
+  X(S3_ERROR, 499)                                           \
   X(AUTHENTICATION_FAILED, 516)                              \
   X(CANNOT_ASSIGN_ALTER, 517)                                \
+  X(NO_REMOTE_SHARD_AVAILABLE, 519)                          \
   X(ALTER_OF_COLUMN_IS_FORBIDDEN, 524)                       \
   X(NOT_A_LEADER, 529)                                       \
+  X(ILLEGAL_MYSQL_VARIABLE, 537)                             \
+  X(MYSQL_SYNTAX_ERROR, 538)                                 \
   X(DATA_TYPE_CANNOT_BE_USED_IN_KEY, 549)                    \
+  X(SYNC_MYSQL_USER_ACCESS_ERROR, 556)                       \
   X(EXPECTED_ALL_OR_DISTINCT, 558)                           \
+  X(TOO_MANY_PARTITIONS, 565)                                \
+  X(BACKUP_ALREADY_EXISTS, 598)                              \
+  X(BACKUP_NOT_FOUND, 599)                                   \
+  X(BACKUP_VERSION_NOT_SUPPORTED, 600)                       \
+  X(BACKUP_DAMAGED, 601)                                     \
+  X(NO_BASE_BACKUP, 602)                                     \
+  X(WRONG_BASE_BACKUP, 603)                                  \
+  X(CANNOT_RESTORE_TABLE, 608)                               \
+  X(CANNOT_EXTRACT_TABLE_STRUCTURE, 636)                     \
+  X(CANNOT_BACKUP_TABLE, 647)                                \
   X(CANNOT_PARSE_IPV4, 675)                                  \
   X(CANNOT_PARSE_IPV6, 676)                                  \
   X(UNKNOWN_ELEMENT_OF_ENUM, 691)                            \
   X(CLUSTER_DOESNT_EXIST, 701)                               \
   X(INVALID_IDENTIFIER, 703)                                 \
+  X(CANNOT_DETECT_FORMAT, 715)                               \
   X(UNEXPECTED_TABLE_ENGINE, 727)                            \
   X(SESSION_ID_EMPTY, 744)                                   \
   X(KEEPER_EXCEPTION, 999)                                   \

@@ -19,7 +19,7 @@ PASSED = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "var
 
 # The flags are g++'s, and clang does not know all of them.
 TIDY = [
-    "clang-tidy-19",
+    "clang-tidy-22",
     "-p=build",
     "--quiet",
     "--extra-arg=-Wno-unknown-warning-option",
