@@ -84,6 +84,16 @@ struct Settings {
 
   // HTTP.
   bool http_wait_end_of_query = false;
+  bool enable_http_compression = true;
+  uint64_t http_zlib_compression_level = 3;
+  bool send_progress_in_http_headers = false;
+  std::chrono::milliseconds http_headers_progress_interval_ms{100};
+
+  // The part of a SELECT's result that the client gets. Zero is no limit.
+  uint64_t limit = 0;
+  uint64_t offset = 0;
+  uint64_t max_result_rows = 0;
+  std::string result_overflow_mode = "throw";  // Or "break".
 };
 
 }  // namespace varve

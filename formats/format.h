@@ -42,6 +42,7 @@ struct WriteRequest {
   OutputStream& output;
   Columns columns;
   const Settings& settings;
+  uint64_t client_protocol_version = 0;  // Chooses among the layouts of Native.
 };
 
 // Rows that were read, as a flat vector for each of the request's columns, in the request's order and types.

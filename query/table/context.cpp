@@ -24,6 +24,7 @@ bool QueryContext::is_temporary(const ast::TableName& name) const {
 }
 
 TablePtr QueryContext::find_table(const ast::TableName& name) const {
+  if (name.database.empty() && external_tables.contains(name.table)) return external_tables.at(name.table);
   const TablePtr table = is_temporary(name) ? snapshot->find(*session->temporary_tables.at(name.table))
                                             : snapshot->find({database_of(name), name.table});
   return table == hidden_table ? stand_in : table;

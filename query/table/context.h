@@ -52,6 +52,9 @@ struct QueryContext {
   TablePtr hidden_table;
   TablePtr stand_in;
 
+  // Tables that came with the request. A name without a database means one of these before any other.
+  std::map<std::string, TablePtr> external_tables;
+
   // Whatever a statement commits as DDL, it commits together with this. One that changes nothing commits nothing.
   Transaction ddl_record;
   std::any ddl_coordination;  // Passed from the distributed DDL queue to a replicated table.
