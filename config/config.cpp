@@ -133,6 +133,36 @@ std::map<std::string, UserConfig> read_users(Entry entry) {
   return read_map(entry, read_user);
 }
 
+std::string read_endpoint_url(Entry entry) {
+  std::string url = entry.text();
+  const bool is_http = url.starts_with("http://") || url.starts_with("https://");
+  if (!is_http || url.find_first_of("@?#") != std::string::npos) {
+    entry.fail("must be an address such as https://s3.eu-west-1.amazonaws.com/bucket/, with no user and no query.");
+  }
+  return url.ends_with('/') ? url : url + '/';
+}
+
+bool read_is_writable(Entry entry) {
+  const std::string access = entry.text();
+  if (access != "read" && access != "write") entry.fail("must be read or write.");
+  return access == "write";
+}
+
+S3Endpoint read_s3_endpoint(Entry entry) {
+  S3Endpoint endpoint;
+  S3Credentials& credentials = endpoint.credentials;
+  entry.read_members({
+      {"url", [&](Entry value) { endpoint.url = read_endpoint_url(value); }},
+      {"access_key_id", [&](Entry value) { credentials.access_key_id = value.text(); }},
+      {"secret_access_key", [&](Entry value) { credentials.secret_access_key = value.text(); }},
+      {"session_token", [&](Entry value) { credentials.session_token = value.text(); }},
+      {"region", [&](Entry value) { credentials.region = value.text(); }},
+      {"access", [&](Entry value) { endpoint.writable = read_is_writable(value); }},
+  });
+  if (endpoint.url.empty()) entry.fail("needs a 'url'.");
+  return endpoint;
+}
+
 void require_secrets(const Config& config, Entry listen) {
   for (const auto& [name, user] : config.users) {
     if (!user.password.empty()) continue;
@@ -163,6 +193,8 @@ Config parse_config(const std::string& yaml, std::string_view file_name) {
       {"max_connections", [&](Entry value) { config.max_connections = value.number(1, UINT16_MAX); }},
       {"idle_timeout_ms", [&](Entry value) { config.idle_timeout = read_timeout(value); }},
       {"log_level", [&](Entry value) { config.log_level = read_log_level(value); }},
+      {"user_files_path", [&](Entry value) { config.user_files_path = read_nonempty(value); }},
+      {"s3", [&](Entry value) { config.s3 = read_list(value, read_s3_endpoint); }},
       {"zookeeper", [&](Entry value) { config.zookeeper = read_zookeeper(value); }},
       {"macros", [&](Entry value) { config.macros = read_map(value, read_nonempty); }},
       {"clusters", [&](Entry value) { config.clusters = read_map(value, read_cluster); }},
@@ -171,6 +203,7 @@ Config parse_config(const std::string& yaml, std::string_view file_name) {
   for (Entry member : file.members()) {
     if (member.key() == "listen" && !is_loopback(config.listen)) require_secrets(config, member);
   }
+  if (config.user_files_path.empty()) config.user_files_path = config.data_dir + "/user_files";
   if (config.node.empty()) config.node = host_name();
   if (config.advertise.empty()) config.advertise = is_wildcard(config.listen) ? host_name() : config.listen;
   return config;

@@ -12,6 +12,7 @@
 #include <string_view>
 #include <vector>
 
+#include "config/s3_endpoint.h"
 #include "core/log.h"
 
 namespace varve {
@@ -47,6 +48,9 @@ struct Config {
   uint64_t max_connections = 1024;
   std::chrono::milliseconds idle_timeout{30'000};
   log::Level log_level = log::Level::info;
+
+  std::string user_files_path;  // The folder of file(). Defaults to user_files in data_dir.
+  std::vector<S3Endpoint> s3;
 
   std::optional<ZooKeeperConfig> zookeeper;
   std::map<std::string, std::string> macros;

@@ -81,6 +81,32 @@ struct Settings {
   bool output_format_decimal_trailing_zeros = false;
   bool output_format_write_statistics = true;
   uint64_t output_format_pretty_max_rows = 1000;
+  uint64_t input_format_allow_errors_num = 0;
+  std::string input_format_encoding = "auto";
+  bool input_format_decimal_comma = false;
+  bool input_format_csv_allow_variable_number_of_columns = false;
+  bool input_format_tsv_allow_variable_number_of_columns = false;
+  char input_format_hive_text_fields_delimiter = '\x01';
+  char input_format_hive_text_collection_items_delimiter = '\x02';
+  char input_format_hive_text_map_keys_delimiter = '\x03';
+  std::string input_format_hive_text_null_representation = "\\N";
+  bool input_format_hive_text_escaped = false;
+  bool input_format_hive_text_allow_variable_number_of_columns = true;
+  bool output_format_csv_crlf_end_of_line = false;
+  bool output_format_tsv_crlf_end_of_line = false;
+  bool output_format_json_array_of_rows = false;
+  std::string output_format_arrow_compression_method = "lz4_frame";
+  bool output_format_arrow_string_as_string = true;
+  std::string output_format_orc_compression_method = "zstd";
+  bool output_format_orc_string_as_string = true;
+  std::string output_format_parquet_compression_method = "zstd";
+  uint64_t output_format_parquet_row_group_size = 1'000'000;
+  bool output_format_parquet_string_as_string = true;
+
+  // Files.
+  bool engine_file_truncate_on_insert = false;
+  bool s3_truncate_on_insert = false;
+  bool use_hive_partitioning = true;
 
   // HTTP.
   bool http_wait_end_of_query = false;

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/error.h"
 #include "core/io/stream.h"
 #include "core/run/execution.h"
 #include "core/vector/chunk.h"
@@ -17,6 +18,8 @@
 
 namespace varve {
 
+class ColumnarFile;
+class ReadableFile;
 struct Settings;
 
 // What is known about a result only after its last row.
@@ -64,6 +67,13 @@ class FormatReader {
   virtual std::optional<InputChunk> next() = 0;
 };
 
+// A row of text that could not be read.
+struct RejectedRow {
+  uint64_t line = 0;  // Where it starts in the input, from 1.
+  std::string text;   // As it was written, with its line end.
+  Error error;        // Names the row and the column.
+};
+
 // What it refers to must outlive the reader.
 struct ReadRequest {
   InputStream& input;
@@ -75,6 +85,17 @@ struct ReadRequest {
   // For the expressions in Values.
   FunctionContext functions;
   const QueryParameters* parameters = nullptr;
+
+  // The bytes of `input` again, where they can be read in any order. Spares Parquet and ORC a temporary copy.
+  const ReadableFile* file = nullptr;
+  std::string temporary_folder;  // For that copy. Empty for the system's.
+
+  // For each column, or empty if all are used. A reader need not read an unused one, and may give any vector for it.
+  std::vector<bool> is_unused;
+
+  // If it is set, a text format hands it each bad row, in order and from next(), and goes on. It may throw. What leaves
+  // the start of the next row in doubt, such as a quote that never closes, is still thrown.
+  std::function<void(const RejectedRow&)> reject;
 };
 
 struct Format {
@@ -83,8 +104,12 @@ struct Format {
   std::function<std::unique_ptr<FormatWriter>(const WriteRequest&)> make_writer;
   std::function<std::unique_ptr<FormatReader>(const ReadRequest&)> make_reader;  // Empty if it is only for output.
 
-  // Comes with make_reader. `text` is whole rows from the start of the input, followed by a Buffer's padding.
+  // `text` is the start of the input, followed by a Buffer's padding; a text format gets whole rows. Empty for a format
+  // whose data does not tell its columns, and for one that has open_file.
   std::function<Columns(std::string_view text, const Settings&)> infer_columns;
+
+  // For a format that keeps an index of its columns and row groups. The file must outlive the result.
+  std::function<std::unique_ptr<ColumnarFile>(const ReadableFile&)> open_file;
 };
 
 // By its name or an alias, in any letter case; `name` is then the main one. Throws UNKNOWN_FORMAT.

@@ -20,6 +20,8 @@
 
 namespace varve {
 
+class FileAccess;
+
 inline constexpr std::string_view kSystemDatabase = "system";
 inline constexpr std::string_view kDefaultDatabase = "default";
 
@@ -91,6 +93,10 @@ class Tables {
 
   void attach_system_table(std::string name, TablePtr table);
 
+  // Where statements may read and write files. Set before the first statement; null allows none.
+  void set_file_access(std::shared_ptr<const FileAccess> access) { file_access_ = std::move(access); }
+  const FileAccess* file_access() const { return file_access_.get(); }
+
   // Those that return a bool return false if IF EXISTS or IF NOT EXISTS left nothing to do.
   bool create_database(const ast::CreateDatabase& create, const QueryContext& context);
   bool drop_database(const std::string& name, bool if_exists, const QueryContext& context);  // With its tables.
@@ -117,6 +123,7 @@ class Tables {
   Catalog& catalog_;
   const EngineRegistry& engines_;
   ViewGate view_gate_;
+  std::shared_ptr<const FileAccess> file_access_;
   mutable std::mutex mutex_;
   std::shared_ptr<const TablesSnapshot::Objects> objects_;  // Has an object for every table of the catalog.
   std::condition_variable claim_released_;
