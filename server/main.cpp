@@ -1,14 +1,11 @@
-// The varve program: reads the command line and runs the command.
-#include <systemd/sd-daemon.h>
-
-#include <boost/program_options.hpp>
+// The varve program: finds the command that the command line names, and runs it.
+#include <algorithm>
 #include <future>
 
 #include "core/error.h"
-#include "core/time/time_zone.h"
 #include "core/version.h"
 #include "server/host.h"
-#include "server/server.h"
+#include "server/server_command.h"
 
 // Read by jemalloc. Queries take and free large buffers all the time, so they are kept warm and on huge pages.
 const char* malloc_conf =
@@ -17,60 +14,57 @@ const char* malloc_conf =
 namespace varve {
 namespace {
 
-namespace options = boost::program_options;
-
 constexpr int kUsageStatus = 2;
 
-constexpr std::string_view kUsage = R"(Usage: varve server [--config FILE]
-       varve --help | --version
+std::vector<Command> all_commands() { return {server_command()}; }
 
-Varve is a replicated columnar analytics server that speaks ClickHouse's SQL over HTTP.
-
-Commands:
-  server               Run one node until SIGTERM or Ctrl-C.
-
-Options:
-  -c, --config FILE    The node's YAML configuration. Without it, the node serves
-                       http://127.0.0.1:8123 and keeps its data in ./varve-data.
-  -h, --help           Show this text.
-      --version        Show the version.
-)";
-
-options::variables_map parse_command_line(int count, const char* const* arguments) {
-  options::options_description known;
-  known.add_options()("help,h", "")("version", "");
-  known.add_options()("command", options::value<std::string>())("config,c", options::value<std::string>());
-  options::positional_options_description positional;
-  positional.add("command", 1);
-  options::variables_map given;
-  store(options::command_line_parser(count, arguments).options(known).positional(positional).run(), given);
-  return given;
-}
-
-void serve(const Config& config) {
-  log::set_level(config.log_level);
-  TimeZone::set_server(config.timezone);
-  const Server server(config);
-  sd_notify(0, "READY=1");
-  wait_for_stop_signal();
-  sd_notify(0, "STOPPING=1");
-  log::info("Stopping once the running writes are finished");
-}
-
-void run_command(const options::variables_map& given) {
-  if (given.contains("help")) return fmt::print("{}", kUsage);
-  if (given.contains("version")) {
-    return fmt::print("varve {} (speaks ClickHouse {})\n", VARVE_VERSION, kClickHouseVersion);
+std::string overview(const std::vector<Command>& commands) {
+  std::string usages;
+  std::string summaries;
+  for (const Command& command : commands) {
+    usages += usage_line(command) + "\n       ";
+    summaries += fmt::format("  {:8} {}\n", command.name, command.summary);
   }
-  if (!given.contains("command")) throw options::error("a command is missing");
-  const auto& command = given["command"].as<std::string>();
-  if (command != "server") throw options::error(fmt::format("there is no command '{}'", command));
+  return fmt::format(
+      "Usage: {}varve COMMAND --help\n       varve --version\n\n"
+      "Varve is a replicated columnar analytics server that speaks ClickHouse's SQL over HTTP.\n\nCommands:\n{}",
+      usages, summaries);
+}
 
-  const Config config =
-      given.contains("config") ? load_config(given["config"].as<std::string>()) : parse_config("", "");
-  prepare_process();
-  // On a new thread, for its large stack: loading the tables parses their SQL.
-  std::async(std::launch::async, serve, config).get();
+int succeed(std::string_view text) {
+  fmt::print("{}", text);
+  return EXIT_SUCCESS;
+}
+
+int refuse(std::string_view mistake, std::string_view usage) {
+  fmt::print(stderr, "varve: {}\n\n{}", mistake, usage);
+  return kUsageStatus;
+}
+
+int run_command(const Command& command, const std::vector<std::string>& words) {
+  try {
+    const Arguments arguments = parse_arguments(command, words);
+    if (arguments.has("help")) return succeed(help_text(command));
+    prepare_process();
+    // On a new thread, for its large stack: every command parses SQL.
+    return std::async(std::launch::async, command.run, arguments).get();
+  } catch (const UsageError& mistake) {
+    return refuse(mistake.what(),
+                  fmt::format("Usage: {}\n'varve {} --help' lists the options.\n", usage_line(command), command.name));
+  }
+}
+
+int run_program(const std::vector<std::string>& words) {
+  const std::vector<Command> commands = all_commands();
+  if (words.empty()) return refuse("a command is missing", overview(commands));
+  const std::string& name = words.front();
+  if (name == "--help" || name == "-h" || name == "help") return succeed(overview(commands));
+  if (name == "--version") {
+    return succeed(fmt::format("varve {} (speaks ClickHouse {})\n", VARVE_VERSION, kClickHouseVersion));
+  }
+  const auto command = std::ranges::find(commands, name, &Command::name);
+  if (command == commands.end()) return refuse(fmt::format("there is no command '{}'", name), overview(commands));
+  return run_command(*command, {words.begin() + 1, words.end()});
 }
 
 }  // namespace
@@ -78,11 +72,7 @@ void run_command(const options::variables_map& given) {
 
 int main(int count, char** arguments) {  // NOLINT(bugprone-exception-escape): only a failure to print can escape.
   try {
-    varve::run_command(varve::parse_command_line(count, arguments));
-    return EXIT_SUCCESS;
-  } catch (const boost::program_options::error& mistake) {
-    fmt::print(stderr, "varve: {}\n\n{}", mistake.what(), varve::kUsage);
-    return varve::kUsageStatus;
+    return varve::run_program({arguments + 1, arguments + count});
   } catch (...) {
     fmt::print(stderr, "varve: {}\n", varve::current_error().message());
     return EXIT_FAILURE;

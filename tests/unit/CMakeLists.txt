@@ -3,7 +3,7 @@
 add_compile_options(-O0) # Test bodies are slow to optimize and quick to run.
 add_library(catch_main OBJECT main.cpp)
 
-foreach(folder core config sql expr formats storage query replication ddl server)
+foreach(folder core config sql expr formats storage query replication ddl migrate server)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   if(sources)
     add_executable(test_${folder} ${sources})
