@@ -6,6 +6,7 @@
 #include "ddl/qualify.h"
 #include "ddl/views/change_view.h"
 #include "ddl/views/view_checks.h"
+#include "query/table/database.h"
 #include "sql/keywords.h"
 
 namespace varve {
@@ -97,6 +98,13 @@ void run_alter(const ast::Alter& alter, const QueryContext& context) {
   table->alter(alter.commands, context);
 }
 
+void run_alter_database(const ast::AlterDatabase& alter, const QueryContext& context) {
+  context.snapshot->require_database(alter.name);
+  const std::shared_ptr<Database> database = context.snapshot->engine_of(alter.name);
+  if (!database) refuse("ALTER DATABASE of an ordinary database");
+  database->alter(alter, context);
+}
+
 void run_drop(const ast::Drop& drop, const QueryContext& context) {
   const ast::TableName& first = drop.names[0];
   if (drop.action == DropAction::truncate) {
@@ -142,9 +150,9 @@ void run_system(const ast::System& system, const QueryContext& context) {
 }  // namespace
 
 bool is_ddl(const ast::Statement& statement) {
-  return statement.as<ast::CreateDatabase>() || statement.as<ast::CreateTable>() || statement.as<ast::Alter>() ||
-         statement.as<ast::Drop>() || statement.as<ast::Rename>() || statement.as<ast::Optimize>() ||
-         statement.as<ast::System>();
+  return statement.as<ast::CreateDatabase>() || statement.as<ast::AlterDatabase>() ||
+         statement.as<ast::CreateTable>() || statement.as<ast::Alter>() || statement.as<ast::Drop>() ||
+         statement.as<ast::Rename>() || statement.as<ast::Optimize>() || statement.as<ast::System>();
 }
 
 void check_ddl(const ast::Statement& statement, const FunctionContext& functions) {
@@ -169,6 +177,7 @@ void run_ddl(const ast::Statement& statement, QueryContext& context) {
   if (const auto* create = statement.as<ast::CreateDatabase>()) context.tables.create_database(*create, context);
   if (const auto* create = statement.as<ast::CreateTable>()) create_table(*create, context);
   if (const auto* alter = statement.as<ast::Alter>()) run_alter(*alter, context);
+  if (const auto* alter = statement.as<ast::AlterDatabase>()) run_alter_database(*alter, context);
   if (const auto* drop = statement.as<ast::Drop>()) run_drop(*drop, context);
   if (const auto* rename = statement.as<ast::Rename>()) run_rename(*rename, context);
   if (const auto* optimize = statement.as<ast::Optimize>())

@@ -211,6 +211,16 @@ inline constexpr Keyword<ast::Show::Kind> kShowKinds[] = {
     {"MERGES", ast::Show::Kind::merges},       {"PROCESSLIST", ast::Show::Kind::processlist},
 };
 
+inline constexpr Keyword<ast::AlterDatabase::Kind> kAlterDatabaseCommands[] = {
+    {"MODIFY SETTING", ast::AlterDatabase::Kind::modify_setting},
+    {"MODIFY ENGINE", ast::AlterDatabase::Kind::modify_engine},
+    {"PAUSE", ast::AlterDatabase::Kind::pause},
+    {"RESUME", ast::AlterDatabase::Kind::resume},
+    {"SYNC", ast::AlterDatabase::Kind::sync},
+    {"RELOAD TABLE", ast::AlterDatabase::Kind::reload_table},
+    {"ATTACH TABLE", ast::AlterDatabase::Kind::attach_table},
+};
+
 inline constexpr Keyword<ast::System::Kind> kSystemCommands[] = {
     {"SYNC REPLICA", ast::System::Kind::sync_replica},
     {"RESTART REPLICA", ast::System::Kind::restart_replica},

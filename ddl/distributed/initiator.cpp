@@ -60,6 +60,13 @@ Task<> update_progress(Coordinator& coordinator, const DdlPaths& paths, const st
 }  // namespace
 
 DdlEntry make_ddl_entry(const ast::Statement& statement, const Config& config, const QueryContext& context) {
+  const auto* database = statement.as<ast::CreateDatabase>();
+  if (statement.as<ast::AlterDatabase>() ||
+      (database && context.tables.engines().find_database_engine(database->engine.name))) {
+    throw Error(ErrorCode::NOT_IMPLEMENTED,
+                "ON CLUSTER is not implemented for a database that follows a source: the queue would hold its "
+                "password. Run the statement on each server, which then follows the source by itself.");
+  }
   DdlEntry entry;
   entry.cluster = find_cluster(statement.cluster, config);
   ast::Statement queued = qualify(statement, context);

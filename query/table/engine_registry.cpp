@@ -10,6 +10,15 @@ void EngineRegistry::add(TableEngine engine) {
   slot = std::move(engine);
 }
 
+void EngineRegistry::add_database_engine(std::string name, DatabaseEngine engine) {
+  database_engines_[std::move(name)] = std::move(engine);
+}
+
+const DatabaseEngine* EngineRegistry::find_database_engine(std::string_view name) const {
+  const auto found = database_engines_.find(name);
+  return found == database_engines_.end() ? nullptr : &found->second;
+}
+
 const TableEngine& EngineRegistry::get(std::string_view name) const {
   if (const auto found = engines_.find(name); found != engines_.end()) return found->second;
   std::vector<std::string> names;

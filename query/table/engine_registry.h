@@ -11,6 +11,9 @@
 
 namespace varve {
 
+class Database;
+struct DatabaseToOpen;
+
 // A table that is being created, or loaded as the server starts.
 struct TableToOpen {
   Catalog& catalog;
@@ -28,13 +31,20 @@ struct TableEngine {
   std::function<std::shared_ptr<StoredTable>(const TableToOpen&)> open;
 };
 
+// Changes nothing, starts nothing and does not throw.
+using DatabaseEngine = std::function<std::shared_ptr<Database>(const DatabaseToOpen&)>;
+
 class EngineRegistry {
  public:
   void add(TableEngine engine);
   const TableEngine& get(std::string_view name) const;  // Throws UNKNOWN_STORAGE, with a suggestion.
   const std::map<std::string, TableEngine, std::less<>>& all() const { return engines_; }
 
+  void add_database_engine(std::string name, DatabaseEngine engine);
+  const DatabaseEngine* find_database_engine(std::string_view name) const;  // Null if there is none.
+
  private:
+  std::map<std::string, DatabaseEngine, std::less<>> database_engines_;
   std::map<std::string, TableEngine, std::less<>> engines_;
 };
 

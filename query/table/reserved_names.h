@@ -10,10 +10,11 @@ inline constexpr std::string_view kUnfinishedPrefix = ".unfinished.";  // CREATE
 inline constexpr std::string_view kInnerPrefix = ".inner.";            // It holds a materialized view's rows.
 inline constexpr std::string_view kDetachedPrefix = ".detached.";
 inline constexpr std::string_view kTemporaryPrefix = ".temporary.";
+inline constexpr std::string_view kArrivingPrefix = ".arriving.";  // A database engine is copying it from its source.
 
 // No listing shows such a table.
 inline bool is_hidden_name(std::string_view name) {
-  return name.starts_with(kDetachedPrefix) || name.starts_with(kTemporaryPrefix);
+  return name.starts_with(kDetachedPrefix) || name.starts_with(kTemporaryPrefix) || name.starts_with(kArrivingPrefix);
 }
 
 // An inner table keeps its name while its view is detached.

@@ -5,8 +5,10 @@
 #include "core/log.h"
 #include "core/text/strings.h"
 #include "query/table/broken_table.h"
+#include "query/table/database.h"
 #include "query/table/reserved_names.h"
 #include "sql/ast/statement.h"
+#include "sql/parser.h"
 #include "sql/printer.h"
 
 namespace varve {
@@ -14,19 +16,28 @@ namespace {
 
 using Mode = ast::CreateTable::Mode;
 
+ast::Engine ordinary_engine(const ast::Engine& written) {
+  if (!written.name.empty() && written.name != "Atomic" && written.name != "Ordinary") {
+    throw Error(ErrorCode::NOT_IMPLEMENTED, "The database engine {} is not implemented. Leave ENGINE out.",
+                written.name);
+  }
+  if (!written.arguments.empty() || !written.settings.empty()) {
+    throw Error(ErrorCode::BAD_ARGUMENTS, "An ordinary database takes no engine arguments and no SETTINGS.");
+  }
+  return {.name = "Atomic"};
+}
+
 // The statement that would create it under any name.
-std::string database_definition(ast::CreateDatabase create) {
-  const std::string& engine = create.engine.name;
-  if (!engine.empty() && engine != "Atomic" && engine != "Ordinary") {
-    throw Error(ErrorCode::NOT_IMPLEMENTED, "The database engine {} is not implemented. Leave ENGINE out.", engine);
-  }
-  if (!create.engine.arguments.empty() || !create.engine.settings.empty()) {
-    throw Error(ErrorCode::BAD_ARGUMENTS, "A database takes no engine arguments and no SETTINGS.");
-  }
-  create.name = "_";
-  create.if_not_exists = false;
-  create.engine.name = "Atomic";
-  return to_sql(ast::Statement{std::move(create)});
+std::string database_definition(ast::Engine engine, std::string comment) {
+  return to_sql(
+      ast::Statement{ast::CreateDatabase{.name = "_", .engine = std::move(engine), .comment = std::move(comment)}});
+}
+
+[[noreturn]] void refuse_followed(const std::string& database) {
+  throw Error(ErrorCode::NOT_IMPLEMENTED,
+              "Database {} follows its source, so statements cannot rename it or create, drop or rename its tables. "
+              "Change the source, or use another database.",
+              backquote_if_needed(database));
 }
 
 void require_user_database(std::string_view database) {
@@ -76,6 +87,9 @@ class Tables::Claim {
     for (const QualifiedName& name : names_) require_user_database(name.database);
     std::unique_lock lock(tables_.mutex_);
     tables_.claim_released_.wait(lock, [&] { return is_free(); });
+    for (const QualifiedName& name : names_) {
+      if (!name.table.empty() && tables_.objects_->databases.contains(name.database)) refuse_followed(name.database);
+    }
     tables_.claimed_.insert(names_.begin(), names_.end());
   }
   Claim(const Claim&) = delete;
@@ -104,17 +118,69 @@ Tables::Tables(Catalog& catalog, const EngineRegistry& engines) : catalog_(catal
   const CatalogSnapshotPtr stored = catalog_.snapshot();
   for (const TableStatePtr& state : stored->tables) objects->set(state->id, load(*state));
   objects_ = std::move(objects);
+  if (catalog_.damage().empty()) open_databases();
 }
 
 Tables::~Tables() {
+  const std::shared_ptr<const TablesSnapshot> last = snapshot();
+  for (const std::string& name : last->databases()) {
+    if (const std::shared_ptr<Database> database = last->engine_of(name)) database->stop();
+  }
   for (const auto& [id, table] : objects_->stored) table->stop();
+}
+
+void Tables::open_databases() {
+  const CatalogSnapshotPtr stored = catalog_.snapshot();
+  for (const auto& [name, state] : *stored->databases) {
+    const ast::Statement create = parse_statement(state.definition);
+    const DatabaseEngine* engine = engines_.find_database_engine(create.as<ast::CreateDatabase>()->engine.name);
+    if (!engine) continue;
+    const std::shared_ptr<Database> database = (*engine)({*this, name});
+    set_database(name, database);
+    database->start();
+  }
+}
+
+void Tables::set_database(const std::string& name, std::shared_ptr<Database> database) {
+  const std::lock_guard lock(mutex_);
+  auto objects = std::make_shared<TablesSnapshot::Objects>(*objects_);
+  objects->databases.erase(name);
+  if (database) objects->databases[name] = std::move(database);
+  objects_ = std::move(objects);
+}
+
+void Tables::commit_for_database(const Transaction& record, Durability durability) {
+  using Kind = Transaction::Change::Kind;
+  std::map<TableId, TablePtr> created;
+  try {
+    for (const Transaction::Change& change : record.changes()) {
+      if (change.kind != Kind::create_table) continue;
+      const TableDefinition definition = definition_from_text(change.text);
+      created[change.table] =
+          engines_.get(definition.engine.name).open({catalog_, change.table, change.database, change.name, definition});
+      set_object(change.table, created[change.table]);
+    }
+    catalog_.commit(record, durability);
+  } catch (...) {
+    for (const auto& [id, table] : created) set_object(id, nullptr);
+    throw;
+  }
+  for (const auto& [id, table] : created) table->start();
+  for (const Transaction::Change& change : record.changes()) {
+    if (change.kind != Kind::drop_table) continue;
+    std::unique_lock lock(mutex_);
+    const TablePtr dropped = objects_->stored.at(change.table);
+    lock.unlock();
+    set_object(change.table, nullptr);
+    dropped->stop();
+  }
 }
 
 void Tables::create_default_database() {
   if (catalog_.snapshot()->find_database(kDefaultDatabase)) return;
   try {
     Transaction record;
-    record.create_database(std::string(kDefaultDatabase), database_definition({}));
+    record.create_database(std::string(kDefaultDatabase), database_definition(ordinary_engine({}), {}));
     catalog_.commit(record, Durability::deferred);  // Every start can do this again, and a full disk must not stop it.
   } catch (const Error& error) {
     log::error("The default database was not created. {}", error.message());
@@ -184,15 +250,24 @@ bool Tables::create_database(const ast::CreateDatabase& create, const QueryConte
   if (create.if_not_exists && create.name == kSystemDatabase) return false;
   const Claim claim(*this, {{create.name, ""}});
   if (create.if_not_exists && catalog_.snapshot()->find_database(create.name)) return false;
+  const DatabaseEngine* open = engines_.find_database_engine(create.engine.name);
+  const std::shared_ptr<Database> database = open ? (*open)({*this, create.name}) : nullptr;
+  ast::Engine engine = database ? create.engine : ordinary_engine(create.engine);
   Transaction record;
-  record.create_database(create.name, database_definition(create));
+  if (database) database->on_create(engine, record, context);
+  record.create_database(create.name, database_definition(std::move(engine), create.comment));
   commit_with_drops(record, {}, context);
+  if (!database) return true;
+  set_database(create.name, database);
+  database->start();
   return true;
 }
 
 bool Tables::drop_database(const std::string& name, bool if_exists, const QueryContext& context) {
   require_removable(name);
   const Claim claim(*this, {{name, ""}});
+  const std::shared_ptr<Database> database = snapshot()->engine_of(name);
+  if (database) database->stop();
   const std::shared_ptr<const TablesSnapshot> now = snapshot();
   if (if_exists && !now->has_database(name)) return false;
   now->require_database(name);
@@ -202,7 +277,14 @@ bool Tables::drop_database(const std::string& name, bool if_exists, const QueryC
   }
   Transaction record;
   record.drop_database(name);
-  commit_with_drops(record, dropped, context);
+  try {
+    if (database) database->on_drop(record);
+    commit_with_drops(record, dropped, context);
+  } catch (...) {
+    if (database) database->start();
+    throw;
+  }
+  set_database(name, nullptr);
   return true;
 }
 
@@ -211,6 +293,7 @@ void Tables::rename_database(const std::string& from, const std::string& to, con
   const Claim claim(*this, {{from, ""}, {to, ""}});
   const std::shared_ptr<const TablesSnapshot> now = snapshot();
   now->require_database(from);
+  if (now->engine_of(from)) refuse_followed(from);
   Transaction record;
   record.create_database(to, now->catalog().find_database(from)->definition);
   for (const NamedTable& table : now->tables(from, TablesSnapshot::Hidden::included)) {

@@ -46,6 +46,7 @@ class TablesSnapshot {
     std::map<TableId, TablePtr> stored;
     std::map<std::string, TablePtr, std::less<>> system;
     std::set<TableId> materialized_views;
+    std::map<std::string, std::shared_ptr<Database>, std::less<>> databases;  // Those that have an engine.
 
     void set(TableId id, TablePtr table);  // Null removes it.
   };
@@ -57,6 +58,8 @@ class TablesSnapshot {
   std::vector<std::string> databases() const;  // Sorted, with the system database.
   bool has_database(std::string_view database) const;
   void require_database(std::string_view database) const;  // Throws UNKNOWN_DATABASE, with a suggestion.
+
+  std::shared_ptr<Database> engine_of(std::string_view database) const;  // Null for an ordinary database.
 
   // Sorted by name. Detached and temporary tables are hidden.
   enum class Hidden { left_out, included };
@@ -112,8 +115,14 @@ class Tables {
   // One after another, as in RENAME a TO tmp, b TO a, tmp TO b. With `exchange`, each pair swaps its names.
   void rename_tables(const std::vector<TableRename>& renames, bool exchange, const QueryContext& context);
 
+  // For a Database, which alone changes its tables. Opens those that `record` creates, and stops those that it drops.
+  void commit_for_database(const Transaction& record, Durability durability = Durability::synced);
+
  private:
   class Claim;
+
+  void open_databases();
+  void set_database(const std::string& name, std::shared_ptr<Database> database);  // Null removes it.
 
   TablePtr load(const TableState& state);
   void create_default_database();

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "core/text/strings.h"
+#include "query/table/database.h"
 #include "query/table/reserved_names.h"
 #include "query/table/tables.h"
 
@@ -37,6 +38,11 @@ void TablesSnapshot::require_database(std::string_view database) const {
   if (has_database(database)) return;
   throw Error(ErrorCode::UNKNOWN_DATABASE, "Database {} does not exist.{}", backquote_if_needed(database),
               did_you_mean(database, databases()));
+}
+
+std::shared_ptr<Database> TablesSnapshot::engine_of(std::string_view database) const {
+  const auto found = objects_->databases.find(database);
+  return found == objects_->databases.end() ? nullptr : found->second;
 }
 
 std::vector<NamedTable> TablesSnapshot::tables(std::string_view database, Hidden hidden) const {
@@ -94,6 +100,7 @@ TablePtr TablesSnapshot::find(const QualifiedName& name) const {
 TablePtr TablesSnapshot::get(const QualifiedName& name) const {
   if (TablePtr table = find(name)) return table;
   require_database(name.database);
+  if (const std::shared_ptr<Database> engine = engine_of(name.database)) engine->explain_missing(name.table);
   std::vector<std::string> names;
   for (NamedTable& other : tables(name.database)) names.push_back(std::move(other.name.table));
   throw Error(ErrorCode::UNKNOWN_TABLE, "Table {} does not exist.{}", name.text(), did_you_mean(name.table, names));

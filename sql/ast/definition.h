@@ -75,6 +75,26 @@ struct CreateDatabase {
   std::string comment;
 };
 
+// Beside each kind are the fields that it uses.
+struct AlterDatabase {
+  enum class Kind {
+    modify_setting,  // engine.settings
+    modify_engine,   // engine.name, engine.arguments
+    pause,
+    resume,
+    sync,
+    reload_table,  // table
+    attach_table,  // table, from, position, source_definition
+  };
+  Kind kind = Kind::modify_setting;
+  std::string name;
+  Engine engine;
+  std::string table;
+  TableName from;
+  std::string position;
+  std::string source_definition;
+};
+
 // CREATE TABLE, CREATE VIEW and CREATE MATERIALIZED VIEW.
 struct CreateTable {
   enum class Kind { table, view, materialized_view };

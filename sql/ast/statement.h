@@ -103,7 +103,7 @@ struct KillQuery {
 
 struct Statement {
   std::variant<Query, Insert, CreateDatabase, CreateTable, Alter, Drop, Rename, Optimize, Explain, Set, Use, Show,
-               ShowCreate, Exists, Describe, Check, System, KillQuery>
+               ShowCreate, Exists, Describe, Check, System, KillQuery, AlterDatabase>
       node;
   std::string cluster = {};  // ON CLUSTER.
   std::string format = {};   // The FORMAT of the result.

@@ -145,8 +145,8 @@ ast::Alter& read_altered_table(Cursor& in, ast::Statement& statement) {
 }  // namespace
 
 void read_alter(Cursor& in, ast::Statement& statement) {
-  in.refuse_any({"DATABASE", "USER", "ROLE", "ROW POLICY", "POLICY", "QUOTA", "SETTINGS PROFILE", "NAMED COLLECTION"},
-                "ALTER ");
+  if (in.accept("DATABASE")) return read_alter_database(in, statement);
+  in.refuse_any({"USER", "ROLE", "ROW POLICY", "POLICY", "QUOTA", "SETTINGS PROFILE", "NAMED COLLECTION"}, "ALTER ");
   in.accept("TEMPORARY");
   in.expect("TABLE");
   ast::Alter& alter = read_altered_table(in, statement);

@@ -81,6 +81,9 @@ std::optional<ast::Partition> accept_partition(Cursor& in);
 std::vector<ast::Assignment> read_assignments(Cursor& in);
 bool accept_comma_within_command(Cursor& in);  // Leaves a comma that comes before the next command of an ALTER.
 
+// alter_database.cpp
+void read_alter_database(Cursor& in, ast::Statement& statement);  // From the name on.
+
 // statements.cpp
 ast::Statement read_statement(Cursor& in);
 void accept_cluster(Cursor& in, ast::Statement& statement);

@@ -38,6 +38,19 @@ struct BodyWriter {
     insert.select ? write_query(out.line(), *insert.select) : write_name(out << " FORMAT ", insert.format);
   }
 
+  void operator()(const ast::AlterDatabase& alter) const {
+    using Kind = ast::AlterDatabase::Kind;
+    write_name(out << "ALTER DATABASE ", alter.name);
+    write_cluster(out, statement.cluster);
+    out << " " << phrase_of(kAlterDatabaseCommands, alter.kind);
+    if (alter.kind == Kind::modify_setting) write_settings(out << " ", alter.engine.settings);
+    if (alter.kind == Kind::modify_engine) write_engine(out << " = ", alter.engine);
+    if (alter.kind == Kind::reload_table || alter.kind == Kind::attach_table) write_name(out << " ", alter.table);
+    if (alter.kind != Kind::attach_table) return;
+    write_table_name(out << " FROM ", alter.from);
+    out << " AT " << quote_string(alter.position) << " AS " << quote_string(alter.source_definition);
+  }
+
   void operator()(const ast::Alter& alter) const {
     write_table_name(out << "ALTER TABLE ", alter.table);
     write_cluster(out, statement.cluster);

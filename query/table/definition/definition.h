@@ -43,6 +43,10 @@ struct TableColumn {
 
 inline constexpr std::string_view kMaterializedViewEngine = "MaterializedView";
 
+// Of a followed table.
+inline constexpr std::string_view kSignColumn = "_sign";
+inline constexpr std::string_view kVersionColumn = "_version";
+
 // A materialized view without which no replica may commit an INSERT.
 struct ListedView {
   std::string listing;  // The same on every replica, whatever the view is renamed to.
@@ -60,6 +64,10 @@ struct TableDefinition {
   std::optional<ast::TableName> target;  // The TO of a materialized view.
   std::string listing;                   // Of a materialized view that its source lists. Else empty.
   std::vector<ListedView> listed_views;  // Of a replicated table.
+
+  // A database engine writes its rows, and statements cannot. It is a ReplacingMergeTree(_version) in which a row with
+  // _sign = -1 is a deletion, and queries see it combined and without those.
+  bool is_followed = false;
 
   uint64_t version = 0;         // Each ALTER adds one.
   uint64_t layout_version = 0;  // Rows that were stored under an earlier version than this have to be converted.

@@ -12,6 +12,7 @@
 //
 // A column's line has its id and, if ALTER added it, what it holds in older rows. The columns may be followed by
 // "listed view: LISTING NAME" for each listed view, and in such a view's own definition by "listing: LISTING".
+// Last, a followed table has "followed: 1". Only such a table needs format version 2.
 #include <boost/algorithm/hex.hpp>
 #include <charconv>
 
@@ -25,6 +26,7 @@ namespace varve {
 namespace {
 
 constexpr uint64_t kDefinitionFormatVersion = 1;
+constexpr uint64_t kFollowedFormatVersion = 2;
 constexpr std::string_view kValueMark = " was ";
 constexpr std::string_view kExpressionMark = " computed as ";
 
@@ -83,18 +85,20 @@ void read_column_line(std::string_view line, TableColumn& column) {
 std::string definition_to_text(const TableDefinition& definition) {
   std::string text =
       fmt::format("format version: {}\nschema version: {}\nlayout version: {}\ntime zone: {}\nnext column id: {}\n",
-                  kDefinitionFormatVersion, definition.version, definition.layout_version, definition.time_zone,
-                  definition.next_column_id);
+                  definition.is_followed ? kFollowedFormatVersion : kDefinitionFormatVersion, definition.version,
+                  definition.layout_version, definition.time_zone, definition.next_column_id);
   for (const TableColumn& column : definition.columns) text += fmt::format("column: {}\n", column_line(column));
   for (const auto& [listing, name] : definition.listed_views)
     text += fmt::format("listed view: {} {}\n", listing, name);
   if (!definition.listing.empty()) text += fmt::format("listing: {}\n", definition.listing);
+  if (definition.is_followed) text += "followed: 1\n";
   return text + to_sql(to_create(definition, {.table = "_"}));
 }
 
 TableDefinition definition_from_text(std::string_view text) {
   LineReader lines(text);
-  if (lines.number("format version: ") != kDefinitionFormatVersion) {
+  const uint64_t format = lines.number("format version: ");
+  if (format != kDefinitionFormatVersion && format != kFollowedFormatVersion) {
     throw Error(ErrorCode::NOT_IMPLEMENTED, "A newer release of Varve wrote the table's definition. Run that release.");
   }
   TableDefinition definition;
@@ -109,6 +113,7 @@ TableDefinition definition_from_text(std::string_view text) {
     definition.listed_views.push_back({line.substr(0, line.find(' ')), line.substr(line.find(' ') + 1)});
   }
   if (lines.next_is("listing: ")) definition.listing = lines.text("listing: ");
+  definition.is_followed = lines.next_is("followed: ") && lines.number("followed: ") == 1;
 
   const ast::Statement statement = parse_statement(lines.rest());
   const auto* create = statement.as<ast::CreateTable>();
