@@ -26,11 +26,13 @@ varve_folder(server LINK varve_migrate systemd)
 
 add_executable(varve server/main.cpp)
 target_compile_definitions(varve PRIVATE VARVE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(varve PRIVATE varve_server jemalloc)
+target_link_libraries(varve PRIVATE varve_server ${VARVE_ALLOCATOR})
 install(TARGETS varve)
 
 option(VARVE_TESTS "Build the unit tests" ON)
 if(VARVE_TESTS)
   add_subdirectory(tests/unit)
+endif()
+if(VARVE_TESTS AND NOT VARVE_SANITIZER STREQUAL "thread") # It has one thread.
   add_subdirectory(tests/simulator)
 endif()

@@ -1,6 +1,9 @@
 # Compiler flags, the compiler cache and the linker.
 
-if(NOT CMAKE_BUILD_TYPE)
+set(VARVE_SANITIZER "" CACHE STRING "address, thread, or nothing")
+if(VARVE_SANITIZER)
+  set(CMAKE_BUILD_TYPE Sanitized)
+elseif(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2")
@@ -16,6 +19,11 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # Named outright, the vectorizer takes a bolder cost model than -O2 gives it. The two warnings misfire inside
   # the standard library in g++ 12.
   add_compile_options(-ftree-vectorize -Wno-restrict -Wno-maybe-uninitialized)
+endif()
+if(VARVE_SANITIZER)
+  include(${CMAKE_CURRENT_LIST_DIR}/sanitizers.cmake)
+else()
+  set(VARVE_ALLOCATOR jemalloc) # A sanitizer brings its own.
 endif()
 include_directories(${CMAKE_SOURCE_DIR})
 

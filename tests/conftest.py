@@ -5,10 +5,21 @@ import shutil
 import pytest
 
 from harness import Cluster, Node, ZooKeeper, sql_file
+from harness.sanitizer import SANITIZER, Reports
 
 
 def pytest_addoption(parser):
     parser.addoption("--all", action="store_true", help="also run the tests marked slow")
+
+
+def pytest_ignore_collect(collection_path):
+    """ThreadSanitizer has nothing to find in the simulator, which has one thread."""
+    return True if SANITIZER == "thread" and collection_path.name == "simulator" else None
+
+
+def pytest_collection_modifyitems(items):
+    """Long tests start first, so that no worker is left with one at the end."""
+    items.sort(key=lambda item: (not item.get_closest_marker("long"), not item.get_closest_marker("slow")))
 
 
 def pytest_runtest_setup(item):
@@ -21,6 +32,18 @@ def pytest_unconfigure(config):
     if reporter := config.pluginmanager.get_plugin("terminalreporter"):
         passed, failed, errors = (len(reporter.stats.get(outcome, [])) for outcome in ("passed", "failed", "error"))
         reporter.write_line(f"{passed} passed, {failed + errors} failed")
+
+
+@pytest.fixture(scope="session", autouse=bool(SANITIZER))
+def sanitizer_reports(tmp_path_factory):
+    return Reports(tmp_path_factory.mktemp("reports"))
+
+
+@pytest.fixture(autouse=bool(SANITIZER))
+def no_sanitizer_report(sanitizer_reports):
+    yield
+    if reports := sanitizer_reports.take_new():
+        pytest.fail(reports[:20000], pytrace=False)
 
 
 def finish(nodes):

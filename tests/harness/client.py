@@ -8,6 +8,8 @@ from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass
 from urllib.parse import urlencode, urlsplit
 
+from harness.sanitizer import SLOWDOWN
+
 Body = str | bytes | Iterable[bytes] | None
 
 
@@ -57,7 +59,7 @@ class Client:
             yield client
 
     def _connect(self) -> http.client.HTTPConnection:
-        return http.client.HTTPConnection(urlsplit(self.url).netloc, timeout=self.timeout)
+        return http.client.HTTPConnection(urlsplit(self.url).netloc, timeout=self.timeout * SLOWDOWN)
 
     def request(
         self,
@@ -106,5 +108,5 @@ class Client:
 
 
 def curl(*arguments: str, stdin: str | None = None) -> subprocess.CompletedProcess[str]:
-    command = ["curl", "--silent", "--show-error", "--noproxy", "*", "--max-time", "120", *arguments]
+    command = ["curl", "--silent", "--show-error", "--noproxy", "*", "--max-time", str(120 * SLOWDOWN), *arguments]
     return subprocess.run(command, input=stdin, capture_output=True, text=True)

@@ -6,6 +6,7 @@ from typing import Any
 
 from harness.client import Client
 from harness.process import VARVE, Process, free_port
+from harness.sanitizer import SANITIZER
 
 
 class Node(Process, Client):
@@ -43,6 +44,8 @@ class Node(Process, Client):
         return Client(self.url).request(method="GET", path="/ping").text == "Ok.\n"
 
     def peak_memory(self) -> int:
-        """The most bytes that the process has held."""
+        """The most bytes that the process has held. Zero under a sanitizer, whose own memory would hide that."""
+        if SANITIZER:
+            return 0
         status = dict(line.split(":", 1) for line in Path(f"/proc/{self.pid}/status").read_text().splitlines())
         return int(status["VmHWM"].split()[0]) * 1024

@@ -7,34 +7,51 @@ import socket
 import subprocess
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
+
+from harness.sanitizer import SLOWDOWN
 
 ROOT = Path(__file__).resolve().parents[2]
 VARVE = Path(os.environ.get("VARVE_BINARY", ROOT / "build/varve"))
 
 T = TypeVar("T")
 
-_ports_given: set[int] = set()
+PORTS = range(20000, 32000)  # Below the kernel's range for outgoing connections.
+PORTS_PER_CLAIM = 40
+
+_claims: list[socket.socket] = []
+_claimed_ports: list[int] = []
+
+
+def _claim_ports() -> None:
+    """Takes a block of ports that no other test process has. The lock is a socket's name, so it ends with this one."""
+    claim = socket.socket(socket.AF_UNIX)
+    firsts = PORTS[::PORTS_PER_CLAIM]
+    for first in random.SystemRandom().sample(firsts, len(firsts)):
+        with suppress(OSError):
+            claim.bind(f"\0varve-test-ports-{first}")
+            _claims.append(claim)
+            _claimed_ports.extend(range(first, first + PORTS_PER_CLAIM))
+            return
+    raise RuntimeError("Test processes have claimed all ports.")
 
 
 def free_port() -> int:
-    """A port below the kernel's range for outgoing connections, so it stays free while its server restarts."""
+    """A port that is given to nobody else, so it stays free while its server restarts."""
     while True:
-        port = random.SystemRandom().randrange(20000, 32000)
-        with socket.socket() as probe:
-            try:
-                probe.bind(("127.0.0.1", port))
-            except OSError:
-                continue
-        if port not in _ports_given:
-            _ports_given.add(port)
+        if not _claimed_ports:
+            _claim_ports()
+        port = _claimed_ports.pop()
+        with suppress(OSError), socket.socket() as probe:
+            probe.bind(("127.0.0.1", port))
             return port
 
 
 def eventually(probe: Callable[[], T], equals: T | None = None, timeout: float = 30) -> T:
     """Calls `probe` until it returns `equals`, or anything true if that is not given. An exception means not yet."""
-    deadline = time.monotonic() + timeout
+    deadline = time.monotonic() + timeout * SLOWDOWN
     pause = 0.01
     while True:
         try:
@@ -92,7 +109,7 @@ class Process:
 
     def wait(self, timeout: float = 60) -> int:
         assert self._child
-        return self._child.wait(timeout)
+        return self._child.wait(timeout * SLOWDOWN)
 
     def stop(self) -> int:
         """Sends SIGTERM and returns the exit status."""

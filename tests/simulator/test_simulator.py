@@ -15,6 +15,7 @@ def simulate(*arguments):
     return run.stdout
 
 
+@pytest.mark.long
 def test_seeds():
     assert simulate(1, 100) == "0 of 100 seeds failed.\n"
 
