@@ -98,14 +98,16 @@ struct ReadRequest {
   std::function<void(const RejectedRow&)> reject;
 };
 
+inline constexpr size_t kInferredBytes = size_t{8} << 20;
+
 struct Format {
   std::string name;
   std::string content_type;
-  std::function<std::unique_ptr<FormatWriter>(const WriteRequest&)> make_writer;
-  std::function<std::unique_ptr<FormatReader>(const ReadRequest&)> make_reader;  // Empty if it is only for output.
+  std::function<std::unique_ptr<FormatWriter>(const WriteRequest&)> make_writer;  // Empty if it is only for input.
+  std::function<std::unique_ptr<FormatReader>(const ReadRequest&)> make_reader;   // Empty if it is only for output.
 
-  // `text` is the start of the input, followed by a Buffer's padding; a text format gets whole rows. Empty for a format
-  // whose data does not tell its columns, and for one that has open_file.
+  // `text` is the whole input or its first kInferredBytes, followed by a Buffer's padding. Empty for a format whose
+  // data does not tell its columns.
   std::function<Columns(std::string_view text, const Settings&)> infer_columns;
 
   // For a format that keeps an index of its columns and row groups. The file must outlive the result.
@@ -115,8 +117,11 @@ struct Format {
 // By its name or an alias, in any letter case; `name` is then the main one. Throws UNKNOWN_FORMAT.
 const Format& find_format(std::string_view name);
 
-// Also throws for a format that is only for output.
+// These also throw for a format that goes only the other way.
 const Format& find_input_format(std::string_view name);
+const Format& find_output_format(std::string_view name);
+
+bool is_format(std::string_view name);
 
 std::span<const Format> all_formats();
 

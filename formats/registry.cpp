@@ -65,6 +65,14 @@ const Format& find_input_format(std::string_view name) {
               "The format {} is only for output. Insert as TabSeparated, CSV, JSONEachRow or Values", format.name);
 }
 
+const Format& find_output_format(std::string_view name) {
+  const Format& format = find_format(name);
+  if (format.make_writer) return format;
+  throw Error(ErrorCode::NOT_IMPLEMENTED, "The format {} is only for input", format.name);
+}
+
+bool is_format(std::string_view name) { return registry().find(name) != nullptr; }
+
 std::span<const Format> all_formats() { return registry().formats(); }
 
 }  // namespace varve

@@ -34,7 +34,13 @@ class FileStore {
   virtual ~FileStore() = default;
 
   // The files in `folder` and in all folders below it, sorted by path. None if it is missing; "" is the root.
-  virtual std::vector<StoredFile> list(const std::string& folder) = 0;
+  std::vector<StoredFile> list(const std::string& folder) {
+    return list_prefix(folder.empty() || folder.ends_with('/') ? folder : folder + '/', SIZE_MAX);
+  }
+
+  // The files whose path starts with `prefix`, sorted. It need not look more than `depth` folders further down.
+  virtual std::vector<StoredFile> list_prefix(const std::string& prefix, size_t depth) = 0;
+
   virtual std::optional<StoredFile> find(const std::string& path) = 0;
 
   // These throw if the file is no longer of that version.
