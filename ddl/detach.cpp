@@ -27,7 +27,7 @@ void detach_tables(const ast::Drop& detach, const QueryContext& context) {
     if (detach.if_exists && !context.snapshot->find(name)) continue;
     context.snapshot->get(name);
     renames.push_back({name, detached_name(name)});
-    if (!detach.permanently && name.database != kSystemDatabase) {
+    if (!detach.permanently && !is_builtin_database(context.snapshot->catalog(), name.database)) {
       committing.ddl_record.put(id_of(name, context), kUntilRestartKey, "");
     }
   }

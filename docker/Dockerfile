@@ -10,6 +10,7 @@ RUN apt-get update \
     && apt-get install -y --no-install-recommends \
         curl tzdata libboost-program-options1.81.0 libcctz2 libfmt9 libjemalloc2 liblz4-1 libre2-9 libsimdjson14 \
         libcurl4 libmariadb3 libspdlog1.10 libssl3 libsystemd0 libxxhash0 libyaml-cpp0.7 libzookeeper-mt2 libzstd1 \
+        libbrotli1 libbz2-1.0 liblzma5 libsnappy1v5 zlib1g \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --system --user-group varve \
     && install -d -o varve -g varve -m 0700 /var/lib/varve

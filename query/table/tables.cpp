@@ -40,9 +40,9 @@ std::string database_definition(ast::Engine engine, std::string comment) {
               backquote_if_needed(database));
 }
 
-void require_user_database(std::string_view database) {
-  if (database != kSystemDatabase) return;
-  throw Error(ErrorCode::ACCESS_DENIED, "The system database and its tables cannot be changed.");
+void require_user_database(const Catalog& catalog, std::string_view database) {
+  if (!is_builtin_database(*catalog.snapshot(), database)) return;
+  throw Error(ErrorCode::ACCESS_DENIED, "The {} database and its tables cannot be changed.", database);
 }
 
 void require_removable(std::string_view database) {
@@ -84,7 +84,7 @@ std::vector<TableId> ids_to_drop(const TablesSnapshot& snapshot, const Qualified
 class Tables::Claim {
  public:
   Claim(Tables& tables, std::vector<QualifiedName> names) : tables_(tables), names_(std::move(names)) {
-    for (const QualifiedName& name : names_) require_user_database(name.database);
+    for (const QualifiedName& name : names_) require_user_database(tables_.catalog_, name.database);
     std::unique_lock lock(tables_.mutex_);
     tables_.claim_released_.wait(lock, [&] { return is_free(); });
     for (const QualifiedName& name : names_) {
@@ -209,9 +209,13 @@ std::shared_ptr<const TablesSnapshot> Tables::snapshot() const {
 }
 
 void Tables::attach_system_table(std::string name, TablePtr table) {
+  attach_builtin_table({std::string(kSystemDatabase), std::move(name)}, std::move(table));
+}
+
+void Tables::attach_builtin_table(QualifiedName name, TablePtr table) {
   const std::lock_guard lock(mutex_);
   auto objects = std::make_shared<TablesSnapshot::Objects>(*objects_);
-  objects->system[std::move(name)] = std::move(table);
+  objects->builtin[std::move(name)] = std::move(table);
   objects_ = std::move(objects);
 }
 
@@ -247,7 +251,7 @@ void Tables::commit_with_drops(const Transaction& record, const std::vector<Tabl
 }
 
 bool Tables::create_database(const ast::CreateDatabase& create, const QueryContext& context) {
-  if (create.if_not_exists && create.name == kSystemDatabase) return false;
+  if (create.if_not_exists && is_builtin_database(*catalog_.snapshot(), create.name)) return false;
   const Claim claim(*this, {{create.name, ""}});
   if (create.if_not_exists && catalog_.snapshot()->find_database(create.name)) return false;
   const DatabaseEngine* open = engines_.find_database_engine(create.engine.name);

@@ -7,6 +7,7 @@
 // Thread-safe. Changes look at the present state, not at the context's snapshot, and leave that snapshot as it was.
 #pragma once
 
+#include <array>
 #include <condition_variable>
 #include <map>
 #include <memory>
@@ -24,6 +25,10 @@ class FileAccess;
 
 inline constexpr std::string_view kSystemDatabase = "system";
 inline constexpr std::string_view kDefaultDatabase = "default";
+inline constexpr std::array<std::string_view, 2> kInformationSchemas = {"INFORMATION_SCHEMA", "information_schema"};
+
+// Whether the server itself makes that database's tables. A stored database with an information schema's name wins.
+bool is_builtin_database(const CatalogSnapshot& catalog, std::string_view database);
 
 struct QualifiedName {
   std::string database;
@@ -44,7 +49,7 @@ class TablesSnapshot {
  public:
   struct Objects {
     std::map<TableId, TablePtr> stored;
-    std::map<std::string, TablePtr, std::less<>> system;
+    std::map<QualifiedName, TablePtr> builtin;
     std::set<TableId> materialized_views;
     std::map<std::string, std::shared_ptr<Database>, std::less<>> databases;  // Those that have an engine.
 
@@ -55,7 +60,7 @@ class TablesSnapshot {
 
   const CatalogSnapshot& catalog() const { return *catalog_; }
 
-  std::vector<std::string> databases() const;  // Sorted, with the system database.
+  std::vector<std::string> databases() const;  // Sorted, with the built-in ones.
   bool has_database(std::string_view database) const;
   void require_database(std::string_view database) const;  // Throws UNKNOWN_DATABASE, with a suggestion.
 
@@ -95,6 +100,7 @@ class Tables {
   ViewGate& view_gate() { return view_gate_; }
 
   void attach_system_table(std::string name, TablePtr table);
+  void attach_builtin_table(QualifiedName name, TablePtr table);
 
   // Where statements may read and write files. Set before the first statement; null allows none.
   void set_file_access(std::shared_ptr<const FileAccess> access) { file_access_ = std::move(access); }

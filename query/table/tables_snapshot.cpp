@@ -10,6 +10,11 @@ namespace varve {
 
 std::string QualifiedName::text() const { return backquote_if_needed(database) + "." + backquote_if_needed(table); }
 
+bool is_builtin_database(const CatalogSnapshot& catalog, std::string_view database) {
+  if (database == kSystemDatabase) return true;
+  return std::ranges::count(kInformationSchemas, database) > 0 && !catalog.find_database(database);
+}
+
 void TablesSnapshot::Objects::set(TableId id, TablePtr table) {
   stored.erase(id);
   materialized_views.erase(id);
@@ -25,13 +30,16 @@ std::vector<std::string> TablesSnapshot::databases() const {
   std::vector<std::string> names{std::string(kSystemDatabase)};
   for (const auto& [name, database] : *catalog_->databases) names.push_back(name);
   if (!catalog_->find_database(kDefaultDatabase)) names.emplace_back(kDefaultDatabase);
+  for (const std::string_view name : kInformationSchemas) {
+    if (is_builtin_database(*catalog_, name)) names.emplace_back(name);
+  }
   std::ranges::sort(names);
   return names;
 }
 
 // The default database is there even on a disk so full or damaged that it could not be recorded, so clients connect.
 bool TablesSnapshot::has_database(std::string_view database) const {
-  return database == kSystemDatabase || database == kDefaultDatabase || catalog_->find_database(database);
+  return database == kDefaultDatabase || catalog_->find_database(database) || is_builtin_database(*catalog_, database);
 }
 
 void TablesSnapshot::require_database(std::string_view database) const {
@@ -47,8 +55,10 @@ std::shared_ptr<Database> TablesSnapshot::engine_of(std::string_view database) c
 
 std::vector<NamedTable> TablesSnapshot::tables(std::string_view database, Hidden hidden) const {
   std::vector<NamedTable> tables;
-  if (database == kSystemDatabase) {
-    for (const auto& [name, table] : objects_->system) tables.push_back({{std::string(database), name}, table});
+  if (is_builtin_database(*catalog_, database)) {
+    for (const auto& [name, table] : objects_->builtin) {
+      if (name.database == database) tables.push_back({name, table});
+    }
   } else if (const DatabaseState* state = catalog_->find_database(database)) {
     for (const auto& [name, id] : state->tables) {
       if (hidden == Hidden::left_out && is_hidden_name(name)) continue;
@@ -89,9 +99,9 @@ std::shared_ptr<const TablesSnapshot> TablesSnapshot::with_parts(TableId table, 
 }
 
 TablePtr TablesSnapshot::find(const QualifiedName& name) const {
-  if (name.database == kSystemDatabase) {
-    const auto found = objects_->system.find(name.table);
-    return found == objects_->system.end() ? nullptr : found->second;
+  if (is_builtin_database(*catalog_, name.database)) {
+    const auto found = objects_->builtin.find(name);
+    return found == objects_->builtin.end() ? nullptr : found->second;
   }
   const TableStatePtr state = catalog_->find_table(name.database, name.table);
   return state ? objects_->stored.at(state->id) : nullptr;

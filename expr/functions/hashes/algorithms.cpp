@@ -85,16 +85,19 @@ Pair city_block(std::string_view bytes, size_t offset, Pair seeds) {
   return {sum + last, rotr(seeds.second + start + last, 21) + rotr(sum, 44) + start};
 }
 
-uint64_t city_long(std::string_view bytes) {
-  const size_t size = bytes.size();
+struct CityState {
+  uint64_t x;
+  uint64_t y;
+  uint64_t z;
+  Pair front;
+  Pair back;
+};
+
+// Mixes in the bytes before `end`, 64 at a time.
+CityState city_rounds(std::string_view bytes, size_t end, CityState state) {
   const uint64_t prime = kCity[1];
-  uint64_t y = word_at(bytes, size - 16) ^ prime;
-  Pair front = city_block(bytes, size - 64, {size, y});
-  Pair back = city_block(bytes, size - 32, {size * prime, kCity[0]});
-  uint64_t z = (word_at(bytes, size - 56) ^ kCity[0]) + shift_mix(front.second) * prime;
-  uint64_t x = rotr(z + word_at(bytes, 0), 39) * prime;
-  y = rotr(y, 33) * prime;
-  for (size_t offset = 0; offset + 64 < size; offset += 64) {
+  auto& [x, y, z, front, back] = state;
+  for (size_t offset = 0; offset < end; offset += 64) {
     x = rotr(x + y + front.first + word_at(bytes, offset + 16), 37) * prime ^ back.second;
     y = rotr(y + front.second + word_at(bytes, offset + 48), 42) * prime ^ front.first;
     z = rotr(z ^ back.first, 33);
@@ -102,8 +105,70 @@ uint64_t city_long(std::string_view bytes) {
     back = city_block(bytes, offset + 32, {z + back.second, y});
     std::swap(x, z);
   }
+  return state;
+}
+
+uint64_t city_long(std::string_view bytes) {
+  const size_t size = bytes.size();
+  const uint64_t prime = kCity[1];
+  CityState start{.y = word_at(bytes, size - 16) ^ prime};
+  start.front = city_block(bytes, size - 64, {size, start.y});
+  start.back = city_block(bytes, size - 32, {size * prime, kCity[0]});
+  start.z = (word_at(bytes, size - 56) ^ kCity[0]) + shift_mix(start.front.second) * prime;
+  start.x = rotr(start.z + word_at(bytes, 0), 39) * prime;
+  start.y = rotr(start.y, 33) * prime;
+  const auto [x, y, z, front, back] = city_rounds(bytes, (size - 1) / 64 * 64, start);
   return city_pair(city_pair(front.first, back.first) + shift_mix(y) * prime + z,
                    city_pair(front.second, back.second) + x);
+}
+
+Pair city128_short(std::string_view bytes, Pair seed) {
+  const size_t size = bytes.size();
+  const uint64_t prime = kCity[1];
+  auto [a, b] = seed;
+  uint64_t c = 0;
+  uint64_t d = 0;
+  if (size <= 16) {
+    a = shift_mix(a * prime) * prime;
+    c = b * prime + city_up_to_16(bytes);
+    d = shift_mix(a + (size >= 8 ? word_at(bytes, 0) : c));
+  } else {
+    c = city_pair(word_at(bytes, size - 8) + prime, a);
+    d = city_pair(b + size, c + word_at(bytes, size - 16));
+    a += d;
+  }
+  for (size_t offset = 0; offset + 16 < size; offset += 16) {
+    a = (a ^ shift_mix(word_at(bytes, offset) * prime) * prime) * prime;
+    b ^= a;
+    c = (c ^ shift_mix(word_at(bytes, offset + 8) * prime) * prime) * prime;
+    d ^= c;
+  }
+  a = city_pair(a, c);
+  b = city_pair(d, b);
+  return {a ^ b, city_pair(b, a)};
+}
+
+Pair city128_long(std::string_view bytes, Pair seed) {
+  const size_t size = bytes.size();
+  const uint64_t prime = kCity[1];
+  CityState start{.x = seed.first, .y = seed.second, .z = size * prime};
+  start.front.first = rotr(start.y ^ prime, 49) * prime + word_at(bytes, 0);
+  start.front.second = rotr(start.front.first, 42) * prime + word_at(bytes, 8);
+  start.back = {rotr(start.y + start.z, 35) * prime + start.x, rotr(start.x + word_at(bytes, 88), 53) * prime};
+  auto [x, y, z, front, back] = city_rounds(bytes, size / 128 * 128, start);
+
+  y += rotr(back.first, 37) * kCity[0] + z;
+  x += rotr(front.first + z, 49) * kCity[0];
+  for (size_t from_end = 32; from_end - 32 < size % 128; from_end += 32) {
+    y = rotr(y - x, 42) * kCity[0] + front.second;
+    back.first += word_at(bytes, size - from_end + 16);
+    x = rotr(x, 49) * kCity[0] + back.first;
+    back.first += front.first;
+    front = city_block(bytes, size - from_end, front);
+  }
+  x = city_pair(x, front.first);
+  y = city_pair(y, back.first);
+  return {city_pair(x + front.second, back.second) + y, city_pair(x + back.second, y + front.second)};
 }
 
 using SipState = std::array<uint64_t, 4>;
@@ -134,6 +199,19 @@ uint64_t city64(std::string_view bytes) {
   if (bytes.size() <= 16) return city_up_to_16(bytes);
   if (bytes.size() <= 32) return city_up_to_32(bytes);
   return bytes.size() <= 64 ? city_up_to_64(bytes) : city_long(bytes);
+}
+
+UInt128 city128(std::string_view bytes) {
+  Pair seed{kCity[0], kCity[1]};
+  if (bytes.size() >= 16) {
+    seed = {word_at(bytes, 0) ^ kCity[3], word_at(bytes, 8)};
+    bytes.remove_prefix(16);
+  } else if (bytes.size() >= 8) {
+    seed = {word_at(bytes, 0) ^ bytes.size() * kCity[0], word_at(bytes, bytes.size() - 8) ^ kCity[1]};
+    bytes = {};
+  }
+  const Pair hash = bytes.size() < 128 ? city128_short(bytes, seed) : city128_long(bytes, seed);
+  return UInt128{hash.second} << 64 | hash.first;
 }
 
 UInt128 sip128(std::string_view bytes) {

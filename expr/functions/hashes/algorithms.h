@@ -1,6 +1,6 @@
 // expr/functions/hashes/algorithms.h: hashes whose values never change, because people shard and sample by them.
 //
-// Each is the variant that ClickHouse uses, with a zero seed or key. For the two of 128 bits, the low half is first.
+// Each is the variant that ClickHouse uses, with a zero seed or key. For those of 128 bits, the low half is first.
 #pragma once
 
 #include <cstdint>
@@ -11,6 +11,7 @@
 namespace varve::hashes {
 
 uint64_t city64(std::string_view bytes);  // CityHash 1.0.2; later releases give other values.
+UInt128 city128(std::string_view bytes);
 uint64_t city_pair(uint64_t first, uint64_t second);
 
 UInt128 sip128(std::string_view bytes);  // The state of SipHash-2-4, folded in half.
