@@ -6,6 +6,7 @@
 #include "query/insert/identity.h"
 #include "query/insert/writers.h"
 #include "query/table/insert_tokens.h"
+#include "query/table/lasting_token.h"
 
 namespace varve {
 namespace {
@@ -64,8 +65,9 @@ void choose_first_table(StagedInsert& insert, const QueryContext& now) {
   if (first == insert.tables.end() || (insert.identity && insert.identity->token.empty())) insert.identity.reset();
   if (insert.identity) {
     const TableStatePtr named = dynamic_cast<const StoredTable&>(*insert.tables[0].table).state(now);
-    insert.identity->token =
-        identity_of_text(insert.identity->token + QualifiedName{named->database, named->name}.text());
+    std::string& token = insert.identity->token;
+    const std::string hash = identity_of_text(token + QualifiedName{named->database, named->name}.text());
+    token = has_lasting_mark(token) ? with_lasting_mark(hash) : hash;
   }
   if (first != insert.tables.end()) std::iter_swap(insert.tables.begin(), first);
 }

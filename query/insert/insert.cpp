@@ -8,6 +8,7 @@
 #include "query/insert/commit.h"
 #include "query/insert/identity.h"
 #include "query/insert/writers.h"
+#include "query/table/lasting_token.h"
 #include "sql/ast/statement.h"
 #include "sql/printer.h"
 
@@ -60,8 +61,9 @@ std::optional<InsertIdentity> begin_identity(const ast::Insert& insert, const Ta
     throw Error(ErrorCode::NOT_IMPLEMENTED, "insert_deduplication_token needs a MergeTree table, not the engine {}.",
                 table->definition(context)->engine.name);
   }
+  const std::string hash = identity_of_text(token);
   return InsertIdentity{.data = insert.select ? identity_of_text(to_sql(*insert.select)) : "",
-                        .token = identity_of_text(token)};
+                        .token = token.starts_with(kLastingTokenPrefix) ? with_lasting_mark(hash) : hash};
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include "core/io/bytes.h"
 #include "query/table/committer.h"
+#include "query/table/lasting_token.h"
 
 namespace varve {
 namespace {
@@ -50,15 +51,19 @@ std::set<std::string> partitions_written(const Transaction& record, TableId tabl
 InsertTokens::InsertTokens(Catalog& catalog, TableId table, Clock& clock)
     : catalog_(catalog), table_(table), clock_(clock) {
   for (const auto& [key, entry] : catalog_.entries(table_, kKeyPrefix)) {
-    tokens_.push_back({TokenValue::parse(entry.value).microseconds, key});
+    std::deque<Token>& tokens = has_lasting_mark(key.substr(kKeyPrefix.size())) ? lasting_ : passing_;
+    tokens.push_back({TokenValue::parse(entry.value).microseconds, key});
   }
-  std::ranges::sort(tokens_);
+  std::ranges::sort(passing_);
+  std::ranges::sort(lasting_);
 }
 
 bool InsertTokens::commit_once(const InsertIdentity& identity, Transaction record) {
   const std::lock_guard lock(mutex_);
   const int64_t now = std::chrono::duration_cast<std::chrono::microseconds>(clock_.now().time_since_epoch()).count();
-  const int64_t oldest_kept = now - kLifetime.count();
+  const bool is_lasting = has_lasting_mark(identity.token);
+  std::deque<Token>& tokens = is_lasting ? lasting_ : passing_;
+  const int64_t oldest_kept = is_lasting ? INT64_MIN : now - kLifetime.count();
   const std::string key = std::string(kKeyPrefix) + identity.token;
   if (const std::optional<CatalogEntry> entry = catalog_.entry(table_, key)) {
     const TokenValue known = TokenValue::parse(entry->value);
@@ -71,17 +76,17 @@ bool InsertTokens::commit_once(const InsertIdentity& identity, Transaction recor
   }
 
   size_t expired = 0;
-  for (const Token& token : tokens_) {
-    if (token.microseconds >= oldest_kept && tokens_.size() - expired < kMaxTokens) break;
+  for (const Token& token : tokens) {
+    if (token.microseconds >= oldest_kept && tokens.size() - expired < kMaxTokens) break;
     record.erase(table_, token.key);
     ++expired;
   }
   record.put(table_, key, TokenValue{now, identity.data, partitions_written(record, table_)}.bytes());
   catalog_.commit(record);
 
-  tokens_.erase(tokens_.begin(), tokens_.begin() + expired);
+  tokens.erase(tokens.begin(), tokens.begin() + expired);
   Token added{now, key};
-  tokens_.insert(std::ranges::upper_bound(tokens_, added), added);  // At the end, unless the clock went back.
+  tokens.insert(std::ranges::upper_bound(tokens, added), added);  // At the end, unless the clock went back.
   return true;
 }
 
@@ -94,9 +99,13 @@ void InsertTokens::commit_and_forget(Transaction record, const std::optional<std
                                         [&](const std::string& written) { return partitions->contains(written); });
   };
   std::deque<Token> kept;
-  for (const Token& token : tokens_) is_forgotten(token) ? record.erase(table_, token.key) : kept.push_back(token);
+  for (const Token& token : passing_) is_forgotten(token) ? record.erase(table_, token.key) : kept.push_back(token);
+  if (!partitions) {
+    for (const Token& token : lasting_) record.erase(table_, token.key);
+  }
   if (!record.empty()) catalog_.commit(record);
-  tokens_ = std::move(kept);
+  passing_ = std::move(kept);
+  if (!partitions) lasting_.clear();
 }
 
 }  // namespace varve

@@ -1,6 +1,7 @@
 // query/table/insert_tokens.h: the recent values of insert_deduplication_token of one table that is not replicated.
 //
 // A token is recorded by the commit that stores its rows, and is remembered for an hour or 10,000 more tokens.
+// For the exception, see lasting_token.h.
 //
 // Thread-safe.
 #pragma once
@@ -41,7 +42,8 @@ class InsertTokens {
   const TableId table_;
   Clock& clock_;
   std::mutex mutex_;
-  std::deque<Token> tokens_;  // Oldest first.
+  std::deque<Token> passing_;  // Oldest first.
+  std::deque<Token> lasting_;
 };
 
 }  // namespace varve

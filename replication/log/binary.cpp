@@ -114,13 +114,16 @@ void write(ByteWriter& out, const LogState& state) {
     out.string(partition);
     out.varint(block);
   }
-  out.varint(state.recent_inserts.by_index().size());
-  for (const auto& [index, insert] : state.recent_inserts.by_index()) {
-    out.varint(index);
-    out.fixed(insert.create_time);
-    out.string(insert.block_id);
-    out.string(insert.data_hash);
-    write_list(out, insert.partitions);
+  const RecentInserts& recent = state.recent_inserts;
+  out.varint(recent.lasting().size() + recent.passing().size());
+  for (const RecentInserts::ByIndex* inserts : {&recent.lasting(), &recent.passing()}) {
+    for (const auto& [index, insert] : *inserts) {
+      out.varint(index);
+      out.fixed(insert.create_time);
+      out.string(insert.block_id);
+      out.string(insert.data_hash);
+      write_list(out, insert.partitions);
+    }
   }
 }
 

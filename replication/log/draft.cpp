@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/error.h"
+#include "query/table/lasting_token.h"
 
 namespace varve {
 namespace {
@@ -23,7 +24,8 @@ LogDraft::LogDraft(const LogState& state, std::string replica, int64_t now)
 const InsertRecord* LogDraft::find_original(const PreparedInsert& insert, const std::string& block_id) const {
   const InsertRecord* original = inserts_.find(block_id);
   if (original == nullptr) original = state_.recent_inserts.find(block_id);
-  if (original == nullptr || original->create_time < now_ - RecentInserts::kSeconds) return nullptr;
+  if (original == nullptr) return nullptr;
+  if (original->create_time < now_ - RecentInserts::kSeconds && !has_lasting_mark(block_id)) return nullptr;
   if (insert.token_hash.empty()) return insert.newest_wins && original->index != last_insert_ ? nullptr : original;
   if (original->data_hash == insert.data_hash) return original;
   throw Error(ErrorCode::INCORRECT_DATA,

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/error.h"
+#include "query/table/lasting_token.h"
 
 namespace varve {
 namespace {
@@ -86,21 +87,24 @@ void apply_rewrite(LogState& state, const LogEntry& entry, QueueEntry& change) {
 }  // namespace
 
 void RecentInserts::add(InsertRecord record) {
-  const int64_t too_old = record.create_time - kSeconds;
+  const bool is_lasting = has_lasting_mark(record.block_id);
+  ByIndex& records = is_lasting ? lasting_ : passing_;
+  const int64_t too_old = is_lasting ? INT64_MIN : record.create_time - kSeconds;
   const uint64_t index = record.index;
   newest_[record.block_id] = index;
-  records_.emplace(index, std::move(record));
-  while (records_.size() > kCapacity || records_.begin()->second.create_time < too_old) {
-    const InsertRecord& oldest = records_.begin()->second;
+  records.emplace(index, std::move(record));
+  while (records.size() > kCapacity || records.begin()->second.create_time < too_old) {
+    const InsertRecord& oldest = records.begin()->second;
     if (newest_.at(oldest.block_id) == oldest.index) newest_.erase(oldest.block_id);
-    records_.erase(records_.begin());
+    records.erase(records.begin());
   }
 }
 
 void RecentInserts::forget(const std::vector<std::string>& partitions) {
   const std::set<std::string> touched(partitions.begin(), partitions.end());
   RecentInserts kept;
-  for (const auto& [index, record] : records_) {
+  for (const auto& [index, record] : lasting_) kept.add(record);
+  for (const auto& [index, record] : passing_) {
     const auto is_touched = [&](const std::string& partition) { return touched.contains(partition); };
     if (std::none_of(record.partitions.begin(), record.partitions.end(), is_touched)) kept.add(record);
   }
@@ -109,7 +113,8 @@ void RecentInserts::forget(const std::vector<std::string>& partitions) {
 
 const InsertRecord* RecentInserts::find(const std::string& block_id) const {
   const auto found = newest_.find(block_id);
-  return found == newest_.end() ? nullptr : &records_.at(found->second);
+  if (found == newest_.end()) return nullptr;
+  return &(has_lasting_mark(block_id) ? lasting_ : passing_).at(found->second);
 }
 
 QueueEntry LogState::apply(const LogEntry& entry) {

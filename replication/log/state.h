@@ -22,21 +22,26 @@ struct InsertRecord {
   bool operator==(const InsertRecord&) const = default;
 };
 
-// The last kCapacity INSERTs that have an identity, of those within kSeconds of the newest.
+// The last kCapacity INSERTs that have an identity, of those within kSeconds of the newest; and the last kCapacity
+// that have a lasting token, of any age.
 class RecentInserts {
  public:
   static constexpr size_t kCapacity = 10'000;
   static constexpr int64_t kSeconds = 3600;
 
   void add(InsertRecord record);
-  void forget(const std::vector<std::string>& partitions);      // Those that wrote to any of them.
+  void forget(const std::vector<std::string>& partitions);      // The passing ones that wrote to any of them.
   const InsertRecord* find(const std::string& block_id) const;  // The newest, or null.
-  const std::map<uint64_t, InsertRecord>& by_index() const { return records_; }
+
+  using ByIndex = std::map<uint64_t, InsertRecord>;
+  const ByIndex& passing() const { return passing_; }
+  const ByIndex& lasting() const { return lasting_; }
 
   bool operator==(const RecentInserts&) const = default;
 
  private:
-  std::map<uint64_t, InsertRecord> records_;
+  ByIndex passing_;
+  ByIndex lasting_;
   std::map<std::string, uint64_t> newest_;
 };
 

@@ -66,7 +66,7 @@ Task<> tidy(Replica& replica, Trimmed& trimmed) {
   if (trimmed.log > trimmed.chunks) co_await trim(replica, replica.paths.chunks(), trimmed.log, trimmed.chunks);
 
   const LogState& state = replica.ledger.state();
-  const auto& inserts = state.recent_inserts.by_index();
+  const auto& inserts = state.recent_inserts.passing();
   const uint64_t blocks_start = inserts.empty() ? state.next_index : inserts.begin()->first;
   const uint64_t step = inserts.size() < kEntriesPerTrim ? 1 : kEntriesPerTrim;
   if (blocks_start >= trimmed.blocks + step)

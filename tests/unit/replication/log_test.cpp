@@ -4,6 +4,7 @@
 
 #include "config/settings.h"
 #include "core/error.h"
+#include "query/table/lasting_token.h"
 #include "replication/log/binary.h"
 #include "replication/log/chunks.h"
 #include "replication/log/decisions.h"
@@ -156,6 +157,21 @@ TEST_CASE("an identity is forgotten after an hour, after 10,000 others, and by T
   SECTION("truncate") { table.truncate(); }
   CHECK_FALSE(table.insert(rows({"a"}, "A")).is_repetition);
   CHECK(table.insert(rows({"a"}, "A")).is_repetition);
+}
+
+TEST_CASE("a lasting token outlives time, other INSERTs and deletions, but not TRUNCATE") {
+  Table table;
+  PreparedInsert piece = rows({"a"}, "A");
+  piece.token_hash = with_lasting_mark(std::string(32, 'f'));
+  table.insert(piece);
+  table.now += 30 * 24 * 3600;
+  for (uint64_t i = 0; i <= RecentInserts::kCapacity; ++i) {
+    table.state.recent_inserts.add({table.state.next_index++, table.now, std::to_string(i)});
+  }
+  table.state.recent_inserts.forget({"a"});
+  CHECK(table.insert(piece).is_repetition);
+  table.truncate();
+  CHECK_FALSE(table.insert(piece).is_repetition);
 }
 
 TEST_CASE("where the newest row wins, only the newest INSERT can be repeated") {
