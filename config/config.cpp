@@ -105,6 +105,16 @@ ZooKeeperConfig read_zookeeper(Entry entry) {
   return zookeeper;
 }
 
+ScrubConfig read_scrub(Entry entry) {
+  constexpr uint64_t kYearMs = uint64_t{365} * 24 * 3600 * 1000;
+  ScrubConfig scrub;
+  entry.read_members({
+      {"bytes_per_second", [&](Entry value) { scrub.bytes_per_second = value.number(0, INT64_MAX); }},
+      {"interval_ms", [&](Entry value) { scrub.interval = std::chrono::milliseconds(value.number(100, kYearMs)); }},
+  });
+  return scrub;
+}
+
 ShardConfig read_shard(Entry entry) {
   ShardConfig shard;
   entry.read_members({{"replicas", [&](Entry value) { shard.replicas = read_list(value, read_node_name); }}});
@@ -195,6 +205,7 @@ Config parse_config(const std::string& yaml, std::string_view file_name) {
       {"log_level", [&](Entry value) { config.log_level = read_log_level(value); }},
       {"user_files_path", [&](Entry value) { config.user_files_path = read_nonempty(value); }},
       {"s3", [&](Entry value) { config.s3 = read_list(value, read_s3_endpoint); }},
+      {"scrub", [&](Entry value) { config.scrub = read_scrub(value); }},
       {"zookeeper", [&](Entry value) { config.zookeeper = read_zookeeper(value); }},
       {"macros", [&](Entry value) { config.macros = read_map(value, read_nonempty); }},
       {"clusters", [&](Entry value) { config.clusters = read_map(value, read_cluster); }},

@@ -22,6 +22,11 @@ struct ZooKeeperConfig {
   std::chrono::milliseconds session_timeout{10'000};
 };
 
+struct ScrubConfig {
+  uint64_t bytes_per_second = uint64_t{4} << 20;                    // Zero turns the scrub off.
+  std::chrono::milliseconds interval = std::chrono::hours(7 * 24);  // From the end of one pass to the next.
+};
+
 struct ShardConfig {
   std::vector<std::string> replicas;  // Node names. Never empty.
 };
@@ -48,6 +53,7 @@ struct Config {
   uint64_t max_connections = 1024;
   std::chrono::milliseconds idle_timeout{30'000};
   log::Level log_level = log::Level::info;
+  ScrubConfig scrub;
 
   std::string user_files_path;  // The folder of file(). Defaults to user_files in data_dir.
   std::vector<S3Endpoint> s3;

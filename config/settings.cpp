@@ -118,6 +118,8 @@ constexpr Definition kDefinitions[] = {
      "Which replicas ALTER, TRUNCATE and OPTIMIZE wait for: none (0), this one (1) or all (2).",
      "replication_alter_partitions_sync"},
     {"cast_keep_nullable", Flag{&Settings::cast_keep_nullable}, "CAST of a Nullable value gives a Nullable type."},
+    {"check_query_single_value_result", Flag{&Settings::check_query_single_value_result},
+     "CHECK TABLE answers with one 1 or 0 in place of a row for each part."},
     {"date_time_input_format", Text{&Settings::date_time_input_format, "basic|best_effort|best_effort_us"},
      "best_effort_us reads 01/02/2024 with the month first. The other two read the same spellings."},
     {"date_time_output_format", Text{&Settings::date_time_output_format, "simple|iso|unix_timestamp"},

@@ -49,6 +49,7 @@ struct Settings {
   bool prefer_column_name_to_alias = false;
   bool enable_positional_arguments = true;
   bool query_plan_enable_optimizations = true;
+  bool check_query_single_value_result = false;
 
   // Replication and distributed DDL.
   bool insert_deduplicate = true;

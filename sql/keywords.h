@@ -225,6 +225,7 @@ inline constexpr Keyword<ast::System::Kind> kSystemCommands[] = {
     {"SYNC REPLICA", ast::System::Kind::sync_replica},
     {"RESTART REPLICA", ast::System::Kind::restart_replica},
     {"RESTORE REPLICA", ast::System::Kind::restore_replica},
+    {"RESTORE TABLES", ast::System::Kind::restore_tables},
     {"DROP REPLICA", ast::System::Kind::drop_replica},
     {"STOP MERGES", ast::System::Kind::stop_merges},
     {"START MERGES", ast::System::Kind::start_merges},

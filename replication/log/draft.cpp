@@ -105,6 +105,14 @@ bool LogDraft::add_rewrite(const PreparedRewrite& rewrite, std::vector<Sibling> 
   return true;
 }
 
+void LogDraft::add_loss(const PreparedLoss& loss) {
+  LogEntry& entry = add(EntryKind::lost);
+  entry.sources = loss.sources;
+  entry.parts = loss.replacements;
+  entry.lost = loss.lost;
+  entry.forgotten_inserts = loss.forgotten_inserts;
+}
+
 void LogDraft::add_new_parts(const std::vector<PreparedPart>& parts, LogEntry& entry) {
   for (const PreparedPart& part : parts) {
     const uint64_t block = next_blocks_.try_emplace(part.partition, state_.next_block(part.partition)).first->second++;

@@ -42,6 +42,14 @@ struct PreparedRewrite {
   std::vector<PartName> undetached;
 };
 
+// See EntryKind::lost.
+struct PreparedLoss {
+  std::vector<PartName> sources;
+  std::vector<LogPart> replacements;
+  std::vector<PartName> lost;
+  std::vector<uint64_t> forgotten_inserts;
+};
+
 struct InsertVerdict {
   uint64_t index = 0;  // Of the entry that holds the rows.
   bool is_repetition = false;
@@ -74,6 +82,9 @@ class LogDraft {
   // Adds an alter if only the schema changes, and nothing if nothing does. False if the rewrite does not fit the state.
   bool add_rewrite(const PreparedRewrite& rewrite, std::vector<Sibling> siblings = {});
   bool fits(const PreparedRewrite& rewrite) const;
+
+  // Requires that the state has its sources.
+  void add_loss(const PreparedLoss& loss);
 
  private:
   void add_new_parts(const std::vector<PreparedPart>& parts, LogEntry& entry);

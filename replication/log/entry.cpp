@@ -102,6 +102,8 @@ void write_rewrite(const LogEntry& entry, std::string& out) {
   for (const std::string& partition : entry.forgotten) out += fmt::format("forget: {}\n", partition);
   for (const PartName& name : entry.detached) out += fmt::format("detach: {}\n", name.text());
   for (const PartName& name : entry.undetached) out += fmt::format("undetach: {}\n", name.text());
+  for (const PartName& name : entry.lost) out += fmt::format("gone: {}\n", name.text());
+  for (const uint64_t index : entry.forgotten_inserts) out += fmt::format("forget insert: {}\n", index);
   write_siblings(entry, out);
   if (entry.changes_layout) out += "new layout\n";
 }
@@ -118,6 +120,9 @@ void read_rewrite(LineReader& in, LogEntry& entry) {
   while (in.next_starts_with("forget: ")) entry.forgotten.emplace_back(in.field("forget"));
   while (in.next_starts_with("detach: ")) entry.detached.push_back(parse_name(in, in.field("detach")));
   while (in.next_starts_with("undetach: ")) entry.undetached.push_back(parse_name(in, in.field("undetach")));
+  while (in.next_starts_with("gone: ")) entry.lost.push_back(parse_name(in, in.field("gone")));
+  while (in.next_starts_with("forget insert: "))
+    entry.forgotten_inserts.push_back(in.number(in.field("forget insert")));
   while (in.next_starts_with("with: ")) entry.siblings.push_back(read_sibling(in));
   entry.changes_layout = in.next_starts_with("new layout\n");
   if (entry.changes_layout) in.line();
@@ -125,11 +130,11 @@ void read_rewrite(LineReader& in, LogEntry& entry) {
 
 EntryKind read_kind(LineReader& in) {
   const std::string_view name = in.line();
-  for (const EntryKind kind :
-       {EntryKind::insert, EntryKind::merge, EntryKind::truncate, EntryKind::alter, EntryKind::rewrite}) {
+  for (const EntryKind kind : {EntryKind::insert, EntryKind::merge, EntryKind::truncate, EntryKind::alter,
+                               EntryKind::rewrite, EntryKind::lost}) {
     if (name == entry_kind_name(kind)) return kind;
   }
-  in.fail("get, merge, truncate, alter or rewrite", name);
+  in.fail("get, merge, truncate, alter, rewrite or lost", name);
 }
 
 }  // namespace
@@ -147,17 +152,19 @@ std::string_view entry_kind_name(EntryKind kind) {
     case EntryKind::alter: return "alter";
     case EntryKind::adopt: return "adopt";
     case EntryKind::rewrite: return "rewrite";
+    case EntryKind::lost: return "lost";
   }
   VARVE_UNREACHABLE();
 }
 
 std::string entry_to_text(const LogEntry& entry) {
+  const int version = entry.kind == EntryKind::lost ? kLostEntryFormatVersion : kLogFormatVersion;
   std::string out =
-      fmt::format("format version: {}\ncreate_time: {}\nsource replica: {}\nblock_id: {}\n{}\n", kLogFormatVersion,
+      fmt::format("format version: {}\ncreate_time: {}\nsource replica: {}\nblock_id: {}\n{}\n", version,
                   time_to_text(entry.create_time), entry.source_replica, entry.block_id, entry_kind_name(entry.kind));
   if (entry.kind == EntryKind::insert) write_insert(entry, out);
   if (entry.kind == EntryKind::merge) write_merge(entry, out);
-  if (entry.kind == EntryKind::rewrite) write_rewrite(entry, out);
+  if (entry.kind == EntryKind::rewrite || entry.kind == EntryKind::lost) write_rewrite(entry, out);
   if (!entry.definition.empty()) {
     out += fmt::format("schema version: {}\n{}", entry.schema_version, entry.definition);
   }
@@ -166,7 +173,7 @@ std::string entry_to_text(const LogEntry& entry) {
 
 LogEntry entry_from_text(std::string_view text) {
   LineReader in(text, "An entry of the replication log");
-  in.require_version("format version", kLogFormatVersion);
+  in.require_version("format version", kLostEntryFormatVersion);
   LogEntry entry;
   entry.create_time = read_time(in);
   entry.source_replica = in.field("source replica");
@@ -174,7 +181,7 @@ LogEntry entry_from_text(std::string_view text) {
   entry.kind = read_kind(in);
   if (entry.kind == EntryKind::insert) read_insert(in, entry);
   if (entry.kind == EntryKind::merge) read_merge(in, entry);
-  if (entry.kind == EntryKind::rewrite) read_rewrite(in, entry);
+  if (entry.kind == EntryKind::rewrite || entry.kind == EntryKind::lost) read_rewrite(in, entry);
   if (entry.kind == EntryKind::alter || (entry.kind == EntryKind::rewrite && !in.rest().empty())) {
     entry.schema_version = in.number(in.field("schema version"));
     entry.definition = in.rest();

@@ -19,6 +19,7 @@
 namespace varve {
 
 inline constexpr int kLogFormatVersion = 1;
+inline constexpr int kLostEntryFormatVersion = 2;  // Only a `lost` entry has it, so older releases read all others.
 
 struct SharedSchema {
   uint64_t version = 0;
@@ -50,7 +51,7 @@ struct Sibling {
 };
 
 // Stored in the journal, so new kinds go at the end. `adopt` is never logged: only a replica's own queue has it.
-enum class EntryKind : uint8_t { insert, merge, truncate, alter, adopt, rewrite };
+enum class EntryKind : uint8_t { insert, merge, truncate, alter, adopt, rewrite, lost };
 
 struct LogEntry {
   EntryKind kind = EntryKind::insert;
@@ -76,6 +77,10 @@ struct LogEntry {
   std::vector<PartName> detached;      // Sources that each replica sets aside.
   std::vector<PartName> undetached;    // Detached parts that each replica lets go.
   bool changes_layout = false;         // INSERTs that were prepared under an older schema cannot follow it.
+
+  // Of a loss. Its `sources` are the parts that nobody can give, and its `parts` hold what survives of them.
+  std::vector<PartName> lost;               // The inserted or rewritten parts that are gone.
+  std::vector<uint64_t> forgotten_inserts;  // The indexes of the INSERTs that may be stored again.
 
   bool operator==(const LogEntry&) const = default;
 };

@@ -9,7 +9,7 @@ namespace varve {
 
 void LineReader::require_version(std::string_view name, int version) {
   const uint64_t found = number(field(name));
-  if (found == static_cast<uint64_t>(version)) return;
+  if (found >= 1 && found <= static_cast<uint64_t>(version)) return;
   throw Error(ErrorCode::CORRUPTED_DATA,
               "{} has format version {}, but this server reads version {}. All replicas of a table must be Varve "
               "servers that read the same version.",

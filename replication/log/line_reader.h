@@ -12,7 +12,7 @@ class LineReader {
   LineReader(std::string_view text, std::string_view what) : rest_(text), what_(what) {}
 
   // Reads the line `name: version`, and refuses another version.
-  void require_version(std::string_view name, int version);
+  void require_version(std::string_view name, int version);  // Or an older one.
 
   bool next_starts_with(std::string_view prefix) const { return rest_.starts_with(prefix); }
   std::string_view line();

@@ -34,6 +34,8 @@ struct Detachment {
   std::vector<PartName> detached;
   std::string definition;  // That they have.
   std::vector<PartName> undetached;
+  std::vector<PartName> lost;     // A replica that has one after all sets it aside.
+  std::vector<PartName> ignored;  // Of an adoption: detached parts that the gap may have attached or dropped.
 
   bool operator==(const Detachment&) const = default;
 };

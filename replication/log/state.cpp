@@ -17,7 +17,7 @@ namespace {
 std::vector<std::string> take_blocks(LogState& state, const LogEntry& entry) {
   std::map<std::string, uint64_t> next_blocks;
   for (const LogPart& part : entry.parts) {
-    if (entry.kind == EntryKind::rewrite && part.is_rewritten()) continue;
+    if (entry.kind != EntryKind::insert && part.is_rewritten()) continue;
     const std::string& partition = part.name.partition;
     const uint64_t block = next_blocks.try_emplace(partition, state.next_block(partition)).first->second++;
     if (part.name != PartName{partition, block, block, 0}) fail_entry(state, part.name);
@@ -77,11 +77,12 @@ void apply_rewrite(LogState& state, const LogEntry& entry, QueueEntry& change) {
   change.adds = entry.parts;
   change.removes = entry.sources;
   change.commands = entry.commands;
-  change.detachment = {entry.detached, entry.detached.empty() ? "" : state.definition, entry.undetached};
+  change.detachment = {entry.detached, entry.detached.empty() ? "" : state.definition, entry.undetached, entry.lost};
   if (!entry.definition.empty()) change.schema_before = {state.schema_version, state.definition};
   apply_alter(state, entry);
   if (entry.changes_layout) state.layout_version = entry.schema_version;
   if (!entry.forgotten.empty()) state.recent_inserts.forget(entry.forgotten);
+  if (!entry.forgotten_inserts.empty()) state.recent_inserts.forget_entries(entry.forgotten_inserts);
 }
 
 }  // namespace
@@ -111,6 +112,14 @@ void RecentInserts::forget(const std::vector<std::string>& partitions) {
   *this = std::move(kept);
 }
 
+void RecentInserts::forget_entries(const std::vector<uint64_t>& indexes) {
+  ByIndex records = std::move(passing_);
+  records.merge(lasting_);
+  for (const uint64_t index : indexes) records.erase(index);
+  *this = {};
+  for (auto& [index, record] : records) add(std::move(record));
+}
+
 const InsertRecord* RecentInserts::find(const std::string& block_id) const {
   const auto found = newest_.find(block_id);
   if (found == newest_.end()) return nullptr;
@@ -125,7 +134,8 @@ QueueEntry LogState::apply(const LogEntry& entry) {
     case EntryKind::merge: apply_merge(*this, entry, change); break;
     case EntryKind::truncate: apply_truncate(*this, change); break;
     case EntryKind::alter: apply_alter(*this, entry); break;
-    case EntryKind::rewrite: apply_rewrite(*this, entry, change); break;
+    case EntryKind::rewrite:
+    case EntryKind::lost: apply_rewrite(*this, entry, change); break;
     case EntryKind::adopt: VARVE_UNREACHABLE();
   }
   for (const PartName& name : change.removes) parts.erase(name);

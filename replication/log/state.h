@@ -30,7 +30,8 @@ class RecentInserts {
   static constexpr int64_t kSeconds = 3600;
 
   void add(InsertRecord record);
-  void forget(const std::vector<std::string>& partitions);      // The passing ones that wrote to any of them.
+  void forget(const std::vector<std::string>& partitions);  // The passing ones that wrote to any of them.
+  void forget_entries(const std::vector<uint64_t>& indexes);
   const InsertRecord* find(const std::string& block_id) const;  // The newest, or null.
 
   using ByIndex = std::map<uint64_t, InsertRecord>;

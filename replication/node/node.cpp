@@ -82,8 +82,8 @@ Task<> Node::register_session() {
   try {
     co_await refuse_if_name_is_in_use();
     co_await ensure_path(*coordinator_, path());
-    const std::string formats = fmt::format("log format: {}\npart format: {}\npeer protocol: {}\n", kLogFormatVersion,
-                                            kPartFormatVersion, kPeerProtocolVersion);
+    const std::string formats = fmt::format("log format: {}\npart format: {}\npeer protocol: {}\n",
+                                            kLostEntryFormatVersion, kPartFormatVersion, kPeerProtocolVersion);
     ZnodeOps describe;
     describe.push_back(ZnodeOp::set(path(), fmt::format("address: {}\n{}", options.address, formats)));
     co_await apply_or_throw(*coordinator_, std::move(describe));

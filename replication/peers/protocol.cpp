@@ -54,7 +54,7 @@ PeerRequest decode_request(std::string_view bytes) {
   ByteReader in(bytes);
   require_version(in);
   PeerRequest request;
-  request.verb = read_enum(in, PeerRequest::Verb::state);
+  request.verb = read_enum(in, PeerRequest::Verb::doubt);
   request.replica_path = in.string();
   request.table_id = in.string();
   read(in, request.part);
@@ -75,6 +75,7 @@ std::string encode(const PeerAnswer& answer) {
   out.string(answer.log_state);
   out.string(answer.recipes);
   write_piece(out, answer.piece);
+  out.string(answer.inventory);
   return bytes;
 }
 
@@ -89,6 +90,7 @@ PeerAnswer decode_answer(std::string_view bytes) {
   answer.log_state = in.string();
   answer.recipes = in.string();
   answer.piece = read_piece(in);
+  if (!in.at_end()) answer.inventory = in.string();
   return answer;
 }
 

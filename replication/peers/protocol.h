@@ -23,12 +23,14 @@ struct FilePiece {
 
 struct PeerRequest {
   enum class Verb : uint8_t {
-    identify,  // Who are you? The only request that is not for a replica.
-    store,     // Keep these `pieces` of an INSERT that is about to commit.
-    discard,   // The files of these `pieces`, which have no bytes, will not be committed.
-    settle,    // Do your queries see entry number `position`? Wait a moment before saying no.
-    fetch,     // Give the piece of `part` that starts at `position`.
-    state,     // Give your log state.
+    identify,   // Who are you? The only request that is not for a replica.
+    store,      // Keep these `pieces` of an INSERT that is about to commit.
+    discard,    // The files of these `pieces`, which have no bytes, will not be committed.
+    settle,     // Do your queries see entry number `position`? Wait a moment before saying no.
+    fetch,      // Give the piece of `part` that starts at `position`.
+    state,      // Give your log state.
+    inventory,  // What do you have? An answer also proves that the peer reads `lost` entries.
+    doubt,      // Your file of `part` arrived damaged.
   };
 
   Verb verb = Verb::identify;
@@ -56,6 +58,8 @@ struct PeerAnswer {
   // To state, in the forms of log/binary.h.
   std::string log_state;
   std::string recipes;
+
+  std::string inventory;  // To inventory and to state, in the form of log/loss.h. An older release sends none.
 };
 
 std::string encode(const PeerRequest& request);

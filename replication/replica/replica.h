@@ -7,6 +7,8 @@
 //   report     writes log_pointer and queue/
 //   tidy       trims the log, and removes files that nothing needs
 //
+// healing/ fetches damaged parts again, and logs the loss of those that no replica has.
+//
 // statements/ acts for clients, and serve.h for peers.
 //
 // Use on the loop only, unless a member says otherwise. All but serve run in `scope`, which ends before `storage`.
@@ -40,6 +42,8 @@ struct Pursuit {
   std::unique_ptr<IncomingPart> download;  // Outlasts a failure, so that the fetch resumes.
   std::vector<DataFilePtr> layers;         // Of a rewritten part: the files that it has so far, newest first.
   Execution* merge = nullptr;
+  bool is_storing = false;  // A piece has arrived, and may be the last.
+  bool is_repair = false;   // For a part that the queue does not want.
 
   uint32_t tries = 0;
   int64_t last_attempt_time = 0;
@@ -110,6 +114,8 @@ struct Replica : std::enable_shared_from_this<Replica> {
   bool is_leaving = false;
   std::string follow_failure;
   std::string publish_failure;
+  std::map<PartName, std::string> repair_failures;  // Of the visible parts that are damaged.
+  std::string loss_verdict;                         // Why parts that nobody gives do not count as lost.
   std::chrono::steady_clock::time_point next_warning;
 
   // What the coordinator has of log_pointer and queue/. Nothing if that is not known.
@@ -124,6 +130,7 @@ struct Replica : std::enable_shared_from_this<Replica> {
 
   // For any thread: a snapshot that was taken after this time has the whole table. The far future while none has.
   std::atomic<Time> whole_since = Time::max();
+  std::atomic<bool> is_repairing = false;    // For any thread: a damaged part is on its way.
   std::atomic<bool> delays_inserts = false;  // For any thread: await_admission() may have to wait.
 
  private:

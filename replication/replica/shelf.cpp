@@ -61,6 +61,18 @@ std::set<PartName> Shelf::visible_names() const {
   return names;
 }
 
+std::map<PartName, DataFilePtr> Shelf::spares() const {
+  std::map<PartName, DataFilePtr> files;
+  for (const auto& [name, kept] : spare_) files.emplace(name, kept.file);
+  return files;
+}
+
+std::map<uint64_t, DataFilePtr> Shelf::held() const {
+  std::map<uint64_t, DataFilePtr> files;
+  for (const auto& [checksum, kept] : held_) files.emplace(checksum, kept.file);
+  return files;
+}
+
 void Shelf::add_spare(const PartName& name, DataFilePtr file) {
   spare_[name] = {std::move(file), clock_.monotonic() + kSpareTime};
 }

@@ -33,6 +33,13 @@ class Shelf {
   std::optional<DataFilePtr> find_visible(const PartName& name) const;
   DataFilePtr find_held(uint64_t checksum) const;  // Null if there is none.
   std::set<PartName> visible_names() const;
+  const std::map<PartName, DataFilePtr>& visible() const { return visible_; }
+  std::map<PartName, DataFilePtr> spares() const;
+  std::map<uint64_t, DataFilePtr> held() const;
+
+  // For damaged files. Replace one once the journal has the new file.
+  void replace_visible(const PartName& name, DataFilePtr file) { visible_.at(name) = std::move(file); }
+  void drop_spare(const PartName& name) { spare_.erase(name); }
 
   void add_spare(const PartName& name, DataFilePtr file);
   void keep_longer(const PartName& name);  // Because a peer is fetching it.

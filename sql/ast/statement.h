@@ -65,7 +65,7 @@ struct Describe {
 };
 
 struct Check {
-  TableName table;
+  TableName table;  // Empty for ALL TABLES.
   std::optional<Partition> partition;
 };
 
@@ -74,6 +74,7 @@ struct System {
     sync_replica,
     restart_replica,
     restore_replica,
+    restore_tables,
     drop_replica,
     stop_merges,
     start_merges,

@@ -177,7 +177,8 @@ void read_describe(Cursor& in, Statement& statement) {
 
 void read_check(Cursor& in, Statement& statement) {
   auto& check = statement.node.emplace<ast::Check>();
-  in.refuse_any({"ALL TABLES", "DATABASE", "GRANT"}, "CHECK ");
+  in.refuse_any({"DATABASE", "GRANT"}, "CHECK ");
+  if (in.accept("ALL TABLES")) return;
   in.expect("TABLE");
   check.table = read_table_name(in);
   check.partition = accept_partition(in);

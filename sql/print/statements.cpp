@@ -109,6 +109,10 @@ struct BodyWriter {
   }
 
   void operator()(const ast::Check& check) const {
+    if (check.table.table.empty()) {
+      out << "CHECK ALL TABLES";
+      return;
+    }
     write_table_name(out << "CHECK TABLE ", check.table);
     if (check.partition) write_partition(out << " ", *check.partition);
   }

@@ -5,6 +5,7 @@
 #include "core/error.h"
 #include "core/io/bytes.h"
 #include "core/log.h"
+#include "storage/catalog/damage_watch.h"
 #include "storage/catalog/state.h"
 
 namespace varve {
@@ -32,6 +33,7 @@ Catalog::Catalog(FileSystem& files, const std::string& directory, JournalOptions
     : files_(files),
       directory_(directory),
       parts_directory_(directory + "/parts"),
+      damage_watch_(std::make_shared<DamageWatch>()),
       state_(std::make_unique<CatalogState>()),
       journal_(files, directory + "/journal", options) {
   files_.create_directories(parts_directory_);
@@ -41,9 +43,11 @@ Catalog::Catalog(FileSystem& files, const std::string& directory, JournalOptions
                 "Another server is using the data folder {}. Stop it, or give this one another data_dir.", directory);
   }
   recover();
+  damage_watch_->look_up_in([this] { return snapshot(); });
 }
 
 Catalog::~Catalog() {
+  damage_watch_->look_up_in(nullptr);
   if (deferred_.empty()) return;
   try {
     commit({});
@@ -57,7 +61,7 @@ void Catalog::recover() {
   std::map<RandomId, DataFilePtr> known;
   const auto find_file = [&](RandomId id) {
     DataFilePtr& file = known[id];
-    if (!file) state_->watch(file = std::make_shared<DataFile>(files_, parts_directory_, id, true));
+    if (!file) state_->watch(file = std::make_shared<DataFile>(files_, parts_directory_, id, true, damage_watch_));
     return file;
   };
   Transaction history;
@@ -89,7 +93,7 @@ void Catalog::recover() {
 
 // No record ever names a temporary file. Of any other stranger there is no proof that it was not committed.
 void Catalog::tidy_files(const std::map<RandomId, DataFilePtr>& known) {
-  const std::string detached = directory_ + "/detached";
+  const std::string detached = strays_directory();
   for (const std::string& name : files_.list(parts_directory_)) {
     const std::string path = fmt::format("{}/{}", parts_directory_, name);
     if (id_of_file(name, DataFile::kTemporarySuffix)) {
@@ -127,7 +131,7 @@ std::map<std::string, CatalogEntry> Catalog::entries(TableId scope, std::string_
 }
 
 DataFilePtr Catalog::new_file() const {
-  return std::make_shared<DataFile>(files_, parts_directory_, RandomId::generate(), false);
+  return std::make_shared<DataFile>(files_, parts_directory_, RandomId::generate(), false, damage_watch_);
 }
 
 void Catalog::commit(const Transaction& transaction, Durability durability) {

@@ -37,7 +37,12 @@ class Catalog {
 
   FileSystem& files() const { return files_; }
 
-  // Empty, or why the journal could not be read to its end. Then no file is touched and every commit throws.
+  DamageWatch& damage_watch() const { return *damage_watch_; }
+
+  // The folder of the files that recovery could not account for. See lost_journal.h.
+  std::string strays_directory() const { return directory_ + "/detached"; }
+
+  // Empty, or why a damaged journal could not even be replaced. Then no file is touched and every commit throws.
   const std::string& damage() const { return damage_; }
 
   CatalogSnapshotPtr snapshot() const;
@@ -48,6 +53,9 @@ class Catalog {
   // A place for a new part. Write to its path() and sync it before it goes into a transaction.
   DataFilePtr new_file() const;
 
+  // Moves a stray back among the parts. If no commit names it, the next start sets it aside again.
+  DataFilePtr take_back_stray(RandomId id) const;
+
   // If it throws, nothing has changed; only after UNKNOWN_STATUS_OF_INSERT may a restart show the changes after all.
   // An empty transaction makes the deferred ones durable.
   void commit(const Transaction& transaction, Durability durability = Durability::synced);
@@ -56,6 +64,8 @@ class Catalog {
   struct Waiter;
 
   void recover();
+  void start_afresh(const std::string& damage);
+  void require_room_for(const Transaction& transaction);
   void tidy_files(const std::map<RandomId, DataFilePtr>& known);
   void commit_group(const std::vector<Waiter*>& group);
   void publish_files(const Transaction& transaction);
@@ -67,6 +77,7 @@ class Catalog {
   FileSystem& files_;
   const std::string directory_;
   const std::string parts_directory_;
+  const std::shared_ptr<DamageWatch> damage_watch_;
   std::unique_ptr<FileLock> lock_;
   std::string damage_;
 

@@ -9,6 +9,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -18,6 +19,7 @@
 
 namespace varve {
 
+class DamageWatch;
 class FileSystem;
 class Part;
 
@@ -27,7 +29,8 @@ class DataFile : public std::enable_shared_from_this<DataFile> {
   static constexpr std::string_view kPublishedSuffix = ".part";
 
   // Catalog::new_file() makes these. `files` must outlive it.
-  DataFile(FileSystem& files, const std::string& directory, RandomId id, bool is_published);
+  DataFile(FileSystem& files, const std::string& directory, RandomId id, bool is_published,
+           std::shared_ptr<DamageWatch> watch);
   explicit DataFile(std::vector<std::shared_ptr<DataFile>> layers);  // A stack, whose id and path are its last file's.
   ~DataFile();
 
@@ -45,20 +48,31 @@ class DataFile : public std::enable_shared_from_this<DataFile> {
   // Opens the file at the first call, and again after its path has changed. Throws if it is missing or damaged.
   std::shared_ptr<const Part> part() const;
 
+  // A read that shows damage makes a file suspect, and check() then decides. A stack is as bad as its worst file.
+  enum class Health : uint8_t { sound, suspect, damaged };
+  Health health() const;
+  void suspect() const;
+
+  // Reads all of it from the disk. Returns what is wrong, or nothing. A failure that may pass is thrown.
+  std::string check(const std::function<void()>& between_pieces = {});
+
  private:
   friend class Catalog;
   friend class CatalogState;
 
   bool publish();  // False if it was published already.
   std::string path_locked() const;
+  std::string find_damage(const std::function<void()>& between_pieces) const;
 
   FileSystem& files_;
   const RandomId id_;
   const std::string stem_;
+  const std::shared_ptr<DamageWatch> watch_;
   const std::vector<std::shared_ptr<DataFile>> layers_;  // Empty unless it is a stack.
   mutable std::mutex mutex_;
   bool is_published_;
   mutable std::shared_ptr<const Part> part_;
+  mutable std::atomic<Health> health_ = Health::sound;
   std::atomic<bool> must_stay_;  // The journal on disk names it, or might.
   size_t mentions_ = 0;          // By the catalog's parts and entries. Only a commit touches it.
 };

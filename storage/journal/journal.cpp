@@ -176,15 +176,16 @@ void Journal::give_up_reserve() {
 }
 
 // It has room for a new generation, whose two snapshots may each be twice the size of the present one.
-void Journal::restore_reserve() {
+bool Journal::restore_reserve() {
   const uint64_t needed = options_.reserve_bytes / 2 + 4 * snapshot_bytes_;
-  if (reserved_bytes_ >= needed) return;
+  if (reserved_bytes_ >= needed) return true;
   try {
     reserved_bytes_ = needed + options_.reserve_bytes / 2;
     files_.create(reserve_path())->write(std::string(reserved_bytes_, '\0'));
   } catch (const Error&) {
     give_up_reserve();
   }
+  return reserved_bytes_ >= needed;
 }
 
 std::string Journal::path(size_t copy) const {

@@ -44,6 +44,12 @@ class Journal {
   // False at first, and after any failure, until a fold() succeeds.
   bool is_open() const { return copies_[0] != nullptr; }
 
+  // False while there is no room for the reserve. Whatever is written then uses up the space that a DROP needs.
+  bool restore_reserve();
+
+  // Copies the files that read() found damaged into `directory`, since the next fold() removes them.
+  void keep_copies_in(const std::string& directory) const;
+
   // Whether the records have outgrown their snapshot.
   bool wants_fold() const;
 
@@ -56,7 +62,6 @@ class Journal {
   Copies start_generation(std::string_view snapshot);
   void remove_other_generations();
   void give_up_reserve();
-  void restore_reserve();
 
   FileSystem& files_;
   const std::string directory_;

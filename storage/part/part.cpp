@@ -8,8 +8,9 @@ namespace varve {
 
 bool PartFooter::has_column(uint32_t id) const { return std::ranges::count(columns, id, &PartColumn::id) > 0; }
 
-PartPtr Part::open(FileSystem& files, std::string path) {
-  return std::make_shared<const Part>(std::make_unique<const PartReader>(files, std::move(path)));
+PartPtr Part::open(FileSystem& files, std::string path, DamageHandler on_damage) {
+  return std::make_shared<const Part>(
+      std::make_unique<const PartReader>(files, std::move(path), std::nullopt, std::move(on_damage)));
 }
 
 PartPtr Part::stack(std::vector<PartPtr> layers) {

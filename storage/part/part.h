@@ -30,7 +30,7 @@ struct PartFooter {
   uint32_t format_version = kPartFormatVersion;
   std::string table_id;
   Partition partition;
-  std::string origin;  // The writer's own words for the attempt or the inputs that the part came from.
+  std::string origin;  // The attempt or the inputs that the part came from. See origin.h.
   std::vector<PartColumn> columns;
   uint64_t rows = 0;
   uint64_t granules = 0;
@@ -49,10 +49,13 @@ struct PartFooter {
 
 class PartReader;
 
+// Called when a read of a file shows damage. Returns sentences to end the error with.
+using DamageHandler = std::function<std::string()>;
+
 class Part {
  public:
   // `files` must outlive the part.
-  static std::shared_ptr<const Part> open(FileSystem& files, std::string path);
+  static std::shared_ptr<const Part> open(FileSystem& files, std::string path, DamageHandler on_damage = {});
 
   // One part, from its own file and then its overlays, old to new. Its footer has their newest columns, the sum of
   // their sizes, and the checksum of the last.

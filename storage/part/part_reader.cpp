@@ -6,6 +6,7 @@
 #include "core/vector/binary.h"
 #include "expr/expression.h"
 #include "storage/encoding/segment.h"
+#include "storage/part/file_check.h"
 
 namespace varve {
 namespace {
@@ -23,8 +24,9 @@ void lay_over(PartFooter& footer, const PartFooter& overlay) {
 
 }  // namespace
 
-PartReader::PartReader(FileSystem& files, std::string path, std::optional<PartDirectory> written)
-    : file_(std::in_place, files, std::move(path)) {
+PartReader::PartReader(FileSystem& files, std::string path, std::optional<PartDirectory> written,
+                       DamageHandler on_damage)
+    : file_(std::in_place, files, std::move(path)), on_damage_(std::move(on_damage)) {
   try {
     directory_ = written ? std::move(*written) : read_directory(*file_->get());
   } catch (const Error&) {
@@ -173,17 +175,12 @@ Buffer PartReader::read_bytes(uint64_t offset, size_t bytes) const {
 }
 
 void PartReader::verify() const {
-  constexpr uint64_t kPieceBytes = 256 * 1024;
   for (const PartPtr& layer : layers_) layer->verify();
   if (has_overlays()) return;
   try {
-    const uint64_t checksum = read_directory(*file_->get()).footer.checksum;
-    require_intact(checksum == directory_.footer.checksum, "it has changed since it was opened");
-    RunningChecksum body;
-    for (uint64_t offset = 0; offset < directory_.body_bytes; offset += kPieceBytes) {
-      body.add(read_bytes(offset, std::min(kPieceBytes, directory_.body_bytes - offset)).view());
-    }
-    require_intact(body.value() == directory_.body_checksum, "it does not match its checksum");
+    FileCheck check;
+    while (!check.is_done()) check.read_next_piece(*file_->get());
+    require_intact(check.checksum() == directory_.footer.checksum, "it has changed since it was opened");
   } catch (const Error&) {
     rethrow_with_path();
   }
@@ -191,10 +188,12 @@ void PartReader::verify() const {
 
 void PartReader::rethrow_with_path() const {
   const Error error = current_error();
-  if (error.code() == ErrorCode::CORRUPTED_DATA || error.code() == ErrorCode::CANNOT_READ_ALL_DATA) {
-    throw Error(ErrorCode::CORRUPTED_DATA,
-                "The part file {} is damaged: {}. Restore it from another replica or from a backup", path(),
-                error.message());
+  if (shows_damage(error)) {
+    std::string_view cause = error.message();
+    if (cause.ends_with('.')) cause.remove_suffix(1);
+    const std::string advice = on_damage_ ? on_damage_() : "";
+    throw Error(ErrorCode::CORRUPTED_DATA, "The part file {} is damaged: {}.{}{}", path(), cause,
+                advice.empty() ? "" : " ", advice);
   }
   if (error.code() != ErrorCode::NOT_IMPLEMENTED) throw;
   throw Error(error.code(), "Cannot read the part file {}. {}", path(), error.message());

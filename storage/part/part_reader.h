@@ -32,7 +32,8 @@ class PartReader {
   };
 
   // Reads the directory, unless the caller has just written it.
-  PartReader(FileSystem& files, std::string path, std::optional<PartDirectory> written = {});
+  PartReader(FileSystem& files, std::string path, std::optional<PartDirectory> written = {},
+             DamageHandler on_damage = {});
   explicit PartReader(std::vector<PartPtr> layers);
 
   const std::string& path() const { return layers_.empty() ? file_->path() : layers_.back()->path(); }
@@ -81,6 +82,7 @@ class PartReader {
 
   std::optional<CachedFile> file_;     // Unless there are layers.
   const std::vector<PartPtr> layers_;  // The part's own file, and then its overlays from old to new.
+  const DamageHandler on_damage_;
   PartDirectory directory_;
   std::vector<Granule> granules_;
 
