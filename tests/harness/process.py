@@ -103,6 +103,11 @@ class Process:
     def log(self) -> str:
         return (self.folder / "log").read_text(errors="replace")
 
+    def cpu_seconds(self) -> float:
+        """Of all its threads since it started, in user and system mode."""
+        fields = Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
     def send_signal(self, number: signal.Signals) -> None:
         assert self._child
         self._child.send_signal(number)

@@ -28,20 +28,21 @@ tickTime=200
 maxSessionTimeout=60000
 maxClientCnxns=0
 preAllocSize=1024
-forceSync=no
+forceSync={force_sync}
 admin.enableServer=false
 """
 
 
 class ZooKeeper(Process):
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, *, syncs: bool = False) -> None:
         super().__init__(folder)
+        self.syncs = syncs
         self.port = free_port()
         self.address = f"127.0.0.1:{self.port}"
 
     def start(self) -> "ZooKeeper":
         path = self.folder / "zoo.cfg"
-        path.write_text(CONFIG.format(folder=self.folder, port=self.port))
+        path.write_text(CONFIG.format(folder=self.folder, port=self.port, force_sync="yes" if self.syncs else "no"))
         self.spawn([*JAVA, str(path)], self._is_serving)
         return self
 
