@@ -32,6 +32,12 @@ struct InsertIdentity {
   std::string token;  // Hashes insert_deduplication_token. Empty without one.
 };
 
+// One of several statements whose rows are in the same parts.
+struct Sharer {
+  std::optional<InsertIdentity> identity;
+  std::vector<std::string> partitions;  // Of its own rows in the first table. Sorted, each once.
+};
+
 struct StagedInsert {
   RandomId attempt;
   std::vector<StagedRows> tables;  // The statement's own table and those that its views fill, each once.
@@ -42,11 +48,17 @@ struct StagedInsert {
   // Set if insert_deduplicate is on, and either there is a token or the table deduplicates and the rows came as data.
   // The first table keeps it.
   std::optional<InsertIdentity> identity;
+
+  // In place of `identity`, if this stands for several statements. In the order of their rows, and no two alike.
+  std::vector<Sharer> sharers;
 };
 
 struct CommitOutcome {
   bool deduplicated = false;  // An earlier INSERT stored these rows, so this one stored nothing.
   size_t copies = 1;
+
+  // The positions of the sharers whose identities the table knows. If there are any, nothing was stored.
+  std::vector<size_t> known_sharers;
 };
 
 // If any table of a statement has a committer, the first one commits for all. For each table that has none, it adds the
@@ -55,6 +67,9 @@ class Committer {
  public:
   virtual ~Committer() = default;
   virtual CommitOutcome commit(StagedInsert insert, const QueryContext& context) = 0;
+
+  // Whether commit() can take sharers that have identities.
+  virtual bool takes_sharers() const { return false; }
 };
 
 }  // namespace varve

@@ -50,6 +50,15 @@ struct Sibling {
   bool operator==(const Sibling&) const = default;
 };
 
+// How the retry of one INSERT is recognized, where several share the parts of an entry.
+struct SharerIdentity {
+  std::string block_id;
+  std::string data_hash;                // Empty without a token.
+  std::vector<std::string> partitions;  // Of its own rows. Sorted, each once.
+
+  bool operator==(const SharerIdentity&) const = default;
+};
+
 // Stored in the journal, so new kinds go at the end. `adopt` is never logged: only a replica's own queue has it.
 enum class EntryKind : uint8_t { insert, merge, truncate, alter, adopt, rewrite, lost };
 
@@ -61,6 +70,7 @@ struct LogEntry {
   // Of an insert. With a deduplication token, `block_id` hashes the token and `data_hash` the rows.
   std::string block_id;
   std::string data_hash;
+  std::vector<SharerIdentity> sharers;  // In place of those two, if it holds the rows of several INSERTs.
   std::vector<LogPart> parts;
   std::vector<std::string> chunks;  // If there are any, the text names them in place of the parts. See chunks.h.
   std::vector<Sibling> siblings;    // The first entry of a statement names all the others, and they name the first.

@@ -48,8 +48,13 @@ void ReplicaQueue::finish(uint64_t index) {
 }
 
 const LogPart* ReplicaQueue::find_added(const PartName& part) const {
+  const QueueEntry* adder = find_adder(part);
+  return adder ? &*std::ranges::find(adder->adds, part, &LogPart::name) : nullptr;
+}
+
+const QueueEntry* ReplicaQueue::find_adder(const PartName& part) const {
   const auto adder = adders_.find(part);
-  return adder == adders_.end() ? nullptr : &*std::ranges::find(entries_.at(adder->second).adds, part, &LogPart::name);
+  return adder == adders_.end() ? nullptr : &entries_.at(adder->second);
 }
 
 const QueueEntry* ReplicaQueue::first_barrier(const QueueStep& step) const {

@@ -76,6 +76,7 @@ class ReplicaQueue {
   bool wants(const PartName& part) const { return adders_.contains(part) || sources_.contains(part); }
   bool is_replaced(const PartName& part) const { return removers_.contains(part); }
   const LogPart* find_added(const PartName& part) const;  // Null if no entry adds it.
+  const QueueEntry* find_adder(const PartName& part) const;
 
   // The first that would be left after `step`, or null.
   const QueueEntry* first_barrier(const QueueStep& step = {}) const;

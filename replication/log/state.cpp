@@ -123,7 +123,9 @@ void RecentInserts::forget_entries(const std::vector<uint64_t>& indexes) {
 const InsertRecord* RecentInserts::find(const std::string& block_id) const {
   const auto found = newest_.find(block_id);
   if (found == newest_.end()) return nullptr;
-  return &(has_lasting_mark(block_id) ? lasting_ : passing_).at(found->second);
+  auto record = (has_lasting_mark(block_id) ? lasting_ : passing_).lower_bound(found->second);
+  while (record->second.block_id != block_id) ++record;  // INSERTs that shared an entry have the same index.
+  return &record->second;
 }
 
 QueueEntry LogState::apply(const LogEntry& entry) {

@@ -34,7 +34,7 @@ class RecentInserts {
   void forget_entries(const std::vector<uint64_t>& indexes);
   const InsertRecord* find(const std::string& block_id) const;  // The newest, or null.
 
-  using ByIndex = std::map<uint64_t, InsertRecord>;
+  using ByIndex = std::multimap<uint64_t, InsertRecord>;
   const ByIndex& passing() const { return passing_; }
   const ByIndex& lasting() const { return lasting_; }
 

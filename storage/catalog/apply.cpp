@@ -36,7 +36,8 @@ class SnapshotEditor {
       case Kind::erase:
         if (change.table != kServerScope) position(change.table);
         return;
-      case Kind::retire_file: return;
+      case Kind::retire_file:
+      case Kind::carry_file: return;
     }
     VARVE_UNREACHABLE();
   }

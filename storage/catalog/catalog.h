@@ -21,6 +21,7 @@
 
 namespace varve {
 
+class CarriedFiles;
 class CatalogState;
 class Error;
 
@@ -80,6 +81,7 @@ class Catalog {
   const std::shared_ptr<DamageWatch> damage_watch_;
   std::unique_ptr<FileLock> lock_;
   std::string damage_;
+  std::shared_ptr<CarriedFiles> carried_;
 
   mutable std::mutex mutex_;  // Guards the queue, and every change to the state.
   std::condition_variable group_done_;

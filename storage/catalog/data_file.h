@@ -28,6 +28,10 @@ class DataFile : public std::enable_shared_from_this<DataFile> {
   static constexpr std::string_view kTemporarySuffix = ".tmp";
   static constexpr std::string_view kPublishedSuffix = ".part";
 
+  // Worth leaving unsynced: files of at most this size, if a commit has at most so many.
+  static constexpr uint64_t kMaxUnsyncedBytes = 8 << 10;
+  static constexpr size_t kMaxUnsyncedFiles = 4;
+
   // Catalog::new_file() makes these. `files` must outlive it.
   DataFile(FileSystem& files, const std::string& directory, RandomId id, bool is_published,
            std::shared_ptr<DamageWatch> watch);
@@ -45,6 +49,9 @@ class DataFile : public std::enable_shared_from_this<DataFile> {
   // Where to write it, or read its bytes. It changes once, in the first commit that names the file.
   std::string path() const;
 
+  // For a small new file, in place of a sync: the journal will carry its bytes. See carried_files.h.
+  void leave_unsynced() { is_unsynced_ = true; }
+
   // Opens the file at the first call, and again after its path has changed. Throws if it is missing or damaged.
   std::shared_ptr<const Part> part() const;
 
@@ -57,6 +64,7 @@ class DataFile : public std::enable_shared_from_this<DataFile> {
   std::string check(const std::function<void()>& between_pieces = {});
 
  private:
+  friend class CarriedFiles;
   friend class Catalog;
   friend class CatalogState;
 
@@ -73,6 +81,7 @@ class DataFile : public std::enable_shared_from_this<DataFile> {
   bool is_published_;
   mutable std::shared_ptr<const Part> part_;
   mutable std::atomic<Health> health_ = Health::sound;
+  std::atomic<bool> is_unsynced_ = false;
   std::atomic<bool> must_stay_;  // The journal on disk names it, or might.
   size_t mentions_ = 0;          // By the catalog's parts and entries. Only a commit touches it.
 };

@@ -38,6 +38,7 @@ class Transaction {
       put,
       erase,
       retire_file,
+      carry_file,
     };
 
     Kind kind = Kind::put;
@@ -59,7 +60,7 @@ class Transaction {
   void set_definition(TableId table, std::string definition);
 
   // Replaces the parts that `name` covers, one of the same name included. Does nothing if another part covers it.
-  // A file must have been synced, and may be named any number of times.
+  // A file must have been synced or left unsynced, and may be named any number of times.
   void add_part(TableId table, PartName name, DataFilePtr file);
 
   // Adds a part under the table's next block number, so that block order is commit order.

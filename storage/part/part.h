@@ -84,6 +84,7 @@ struct PartTarget {
   FileSystem& files;
   std::function<std::string()> new_path;  // Called once for each part, by one thread at a time.
   std::string origin;
+  uint64_t max_unsynced_bytes = 0;  // A file of at most this size is not synced. See DataFile::leave_unsynced().
 };
 
 }  // namespace varve
