@@ -95,11 +95,31 @@ auto read_map(Entry entry, const Reader& read) {
   return map;
 }
 
+std::string read_znode_root(Entry entry) {
+  std::string root = entry.text();
+  while (root.ends_with('/')) root.pop_back();
+  const auto is_plain = [](unsigned char c) { return std::isalnum(c) || c == '/' || c == '_' || c == '-' || c == '.'; };
+  const bool has_odd_name = root.find("//") != std::string::npos || root.find("/.") != std::string::npos;
+  if (!root.empty() && (root[0] != '/' || has_odd_name || !std::all_of(root.begin(), root.end(), is_plain))) {
+    entry.fail("must be a path such as /analytics, whose names have only letters, digits, '_', '-' and '.'.");
+  }
+  return root;
+}
+
+std::string read_identity(Entry entry) {
+  std::string identity = entry.text();
+  const size_t colon = identity.find(':');
+  if (colon == 0 || colon == std::string::npos || colon + 1 == identity.size()) entry.fail("must be user:password.");
+  return identity;
+}
+
 ZooKeeperConfig read_zookeeper(Entry entry) {
   ZooKeeperConfig zookeeper;
   entry.read_members({
       {"hosts", [&](Entry value) { zookeeper.hosts = read_list(value, read_host_and_port); }},
       {"session_timeout_ms", [&](Entry value) { zookeeper.session_timeout = read_timeout(value); }},
+      {"root", [&](Entry value) { zookeeper.root = read_znode_root(value); }},
+      {"identity", [&](Entry value) { zookeeper.identity = read_identity(value); }},
   });
   if (zookeeper.hosts.empty()) entry.fail("needs at least one address under 'hosts'.");
   return zookeeper;

@@ -20,6 +20,8 @@ namespace varve {
 struct ZooKeeperConfig {
   std::vector<std::string> hosts;  // "host:port". Never empty.
   std::chrono::milliseconds session_timeout{10'000};
+  std::string root;      // The znode that all paths are under. Empty for "/".
+  std::string identity;  // "user:password" for digest authentication, or empty.
 };
 
 struct ScrubConfig {

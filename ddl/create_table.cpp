@@ -1,14 +1,20 @@
 #include "ddl/create_table.h"
 
+#include <boost/uuid/string_generator.hpp>
+#include <boost/uuid/uuid_io.hpp>
+
 #include "core/error.h"
 #include "core/log.h"
+#include "core/text/strings.h"
 #include "ddl/detach.h"
 #include "ddl/execute.h"
 #include "ddl/qualify.h"
 #include "ddl/views/create_view.h"
+#include "query/insert/identity.h"
 #include "query/insert/insert.h"
 #include "query/select.h"
 #include "query/table/reserved_names.h"
+#include "replication/engine/shared_definition.h"
 #include "sql/parser.h"
 #include "sql/printer.h"
 
@@ -90,6 +96,14 @@ void complete(ast::CreateTable& create, const QueryContext& context) {
   if (create.columns.empty()) take_columns(create, columns);
 }
 
+std::string canonical_uuid(const std::string& text) {
+  try {
+    return boost::uuids::to_string(boost::uuids::string_generator()(text));
+  } catch (const std::runtime_error&) {
+    throw Error(ErrorCode::CANNOT_PARSE_UUID, "{} is not a UUID.", quote_string(text));
+  }
+}
+
 void fill(const QualifiedName& name, const ast::QueryPtr& select, const QueryContext& context) {
   QueryContext side = side_context(context);
   MemoryInput no_data{std::string_view()};
@@ -147,6 +161,7 @@ void create_temporary(ast::CreateTable create, const QueryContext& context) {
   }
   if (create.engine.name.empty()) create.engine.name = "Memory";
   complete(create, context);
+  apply_uuid(create, {}, context);
 
   const QualifiedName name{std::string(kDefaultDatabase),
                            fmt::format("{}{}", kTemporaryPrefix, RandomId::generate().text())};
@@ -196,9 +211,20 @@ void create_table(ast::CreateTable create, QueryContext& context) {
 
   if (create.kind == Kind::materialized_view) return create_materialized_view(create, context);
   complete(create, context);
+  apply_uuid(create, name, context);
   TableDefinition definition = define_table(create, context.functions);
   if (inserts_rows(create)) return create_filled(create, std::move(definition), context);
   context.tables.create_table(name, std::move(definition), create.mode, context);
+}
+
+void apply_uuid(ast::CreateTable& create, const QualifiedName& name, const QueryContext& context) {
+  const bool is_on_cluster = !context.ddl_record.empty();
+  if (!is_replicated(create.engine)) {
+    if (create.uuid.empty()) return;
+    throw Error(ErrorCode::NOT_IMPLEMENTED, "CREATE with UUID is implemented only for replicated tables.");
+  }
+  if (create.uuid.empty() && is_on_cluster) create.uuid = identity_of_text(context.functions.query_id);
+  if (!create.uuid.empty()) fix_table_macros(create.engine, name, canonical_uuid(create.uuid));
 }
 
 void check_new_table_name(const QualifiedName& name, const QueryContext& context) {

@@ -27,4 +27,7 @@ bool inserts_rows(const ast::CreateTable& create);
 
 bool is_replicated(const ast::Engine& engine);
 
+// A table keeps no UUID: it only fills {uuid} in the path of the replicated table `name`. ON CLUSTER supplies one.
+void apply_uuid(ast::CreateTable& create, const QualifiedName& name, const QueryContext& context);
+
 }  // namespace varve

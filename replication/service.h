@@ -25,6 +25,7 @@ struct NodeOptions {
   std::string name;
   std::string address;  // "host:port" of the fetch port, as other nodes reach it.
   std::map<std::string, std::string> macros;
+  uint16_t http_port = 0;
 };
 
 class Replication {
@@ -45,6 +46,8 @@ class Replication {
 
   // Serves the body of a request to kPeerEndpoint, whose secret the caller has checked.
   std::string answer_peer(std::string_view request);
+
+  Node& node() const { return *node_; }
 
  private:
   std::unique_ptr<Node> node_;

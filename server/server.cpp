@@ -38,7 +38,7 @@ std::shared_ptr<MemoryBudget> server_budget(const Config& config) {
 
 std::unique_ptr<Coordinator> connect_coordinator(const Config& config, Runtime& runtime) {
   if (!config.zookeeper) return nullptr;
-  return connect_to_zookeeper(runtime, {config.zookeeper->hosts, config.zookeeper->session_timeout});
+  return connect_to_zookeeper(runtime, *config.zookeeper);
 }
 
 EngineRegistry all_engines(const EngineResources& resources, Replication& replication) {
@@ -66,11 +66,12 @@ struct Server::Parts {
   Runtime runtime = make_system_runtime();
   std::unique_ptr<Coordinator> coordinator = connect_coordinator(config, runtime);
   std::unique_ptr<Peers> peers = make_http_peers(runtime, config.cluster_secret);
-  Replication replication{{config.node, address_of(config.advertise, config.fetch_port), config.macros},
-                          runtime,
-                          coordinator.get(),
-                          *peers,
-                          resources};
+  Replication replication{
+      {config.node, address_of(config.advertise, config.fetch_port), config.macros, config.http_port},
+      runtime,
+      coordinator.get(),
+      *peers,
+      resources};
 
   EngineRegistry engines = all_engines(resources, replication);
   ProcessList processes;

@@ -22,7 +22,7 @@ void check_form(const ast::CreateTable& create, const QueryContext& context) {
   const ast::Engine& engine = create.engine;
   const bool has_storage = !engine.name.empty() || engine.order_by || engine.primary_key || engine.partition_by ||
                            !engine.ttl.empty() || !create.indexes.empty() || !create.constraints.empty();
-  if (create.to && has_storage) {
+  if (create.to && (has_storage || !create.uuid.empty())) {
     throw Error(ErrorCode::SYNTAX_ERROR,
                 "A materialized view takes either TO or an ENGINE with its clauses, not both.");
   }
@@ -40,6 +40,7 @@ TableDefinition create_inner_table(ast::CreateTable inner, const QueryContext& c
   if (inner.engine.name.empty() && !inner.engine.order_by && !inner.engine.primary_key) {
     inner.engine.order_by = ast::make_call("tuple", {});
   }
+  apply_uuid(inner, inner_name(inner, context), context);
   TableDefinition definition = define_table(inner, context.functions);
   context.tables.create_table(inner_name(inner, context), definition,
                               context.ddl_record.empty() ? Mode::create : Mode::if_not_exists, side_context(context));

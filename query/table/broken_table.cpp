@@ -43,4 +43,9 @@ TablePtr make_broken_table(const TableState& state, Error reason) {
   return std::make_shared<BrokenTable>(best_definition(state), reason);
 }
 
+TablePtr make_unready_table() {
+  const Error reason(ErrorCode::TABLE_IS_READ_ONLY, "The table is being restored. Try again in a moment.");
+  return std::make_shared<BrokenTable>(define_fixed_table("Unknown", {}), reason);
+}
+
 }  // namespace varve

@@ -11,4 +11,7 @@ struct TableState;
 // It can be listed, renamed and dropped. Everything else throws `reason`.
 TablePtr make_broken_table(const TableState& state, Error reason);
 
+// The same, for the moment between a table's record and its loading.
+TablePtr make_unready_table();
+
 }  // namespace varve

@@ -354,6 +354,46 @@ bool Tables::drop_tables(const std::vector<QualifiedName>& names, bool if_exists
   return true;
 }
 
+void Tables::restore(const Transaction& record) {
+  std::vector<QualifiedName> databases;
+  const CatalogSnapshotPtr before = catalog_.snapshot();
+  for (const auto& [name, database] : *before->databases) databases.push_back({name, ""});
+  const Claim claim(*this, databases);
+
+  std::vector<TableId> created;
+  std::vector<TableId> dropped;
+  for (const Transaction::Change& change : record.changes()) {
+    if (change.kind == Transaction::Change::Kind::create_table) created.push_back(change.table);
+    if (change.kind == Transaction::Change::Kind::drop_table) dropped.push_back(change.table);
+  }
+  const TablePtr stand_in = make_unready_table();
+  try {
+    for (const TableId id : created) set_object(id, stand_in);
+    catalog_.commit(record);
+  } catch (...) {
+    for (const TableId id : created) set_object(id, nullptr);
+    throw;
+  }
+  for (const TableId id : dropped) {
+    std::unique_lock lock(mutex_);
+    const TablePtr table = objects_->stored.at(id);
+    lock.unlock();
+    set_object(id, nullptr);
+    table->stop();
+  }
+
+  // All appear at once, so that no INSERT finds a table before its views.
+  const CatalogSnapshotPtr after = catalog_.snapshot();
+  std::map<TableId, TablePtr> loaded;
+  for (const TableId id : created) {
+    if (const TableStatePtr state = after->find_table(id)) loaded[id] = load(*state);
+  }
+  const std::lock_guard lock(mutex_);
+  auto objects = std::make_shared<TablesSnapshot::Objects>(*objects_);
+  for (const auto& [id, table] : loaded) objects->set(id, table);
+  objects_ = std::move(objects);
+}
+
 void Tables::drop_temporary_table(const QualifiedName& name) {
   try {
     const std::shared_ptr<const TablesSnapshot> now = snapshot();

@@ -124,6 +124,10 @@ class Tables {
   // For a Database, which alone changes its tables. Opens those that `record` creates, and stops those that it drops.
   void commit_for_database(const Transaction& record, Durability durability = Durability::synced);
 
+  // For recovery. Commits `record` without asking any table, stops those that it drops, and then loads those that it
+  // creates as the server's start would.
+  void restore(const Transaction& record);
+
  private:
   class Claim;
 

@@ -96,7 +96,6 @@ Task<> ensure_path(Coordinator& coordinator, std::string path) {
     if (result.status == MultiStatus::unknown) fail_unknown_outcome(path);
     if (result.status != MultiStatus::no_node) co_return;
     const std::string parent = path.substr(0, path.rfind('/'));
-    if (parent.empty()) throw Error(ErrorCode::KEEPER_EXCEPTION, "The chroot in `zookeeper.hosts` does not exist.");
     co_await ensure_path(coordinator, parent);
   }
 }

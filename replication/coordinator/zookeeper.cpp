@@ -68,13 +68,21 @@ bool is_connection_trouble(int code) {
 }
 
 [[noreturn]] void fail_request(int code, std::string_view path) {
+  if (code == ZNOAUTH) {
+    throw Error(ErrorCode::KEEPER_EXCEPTION,
+                "ZooKeeper denies this server access to {}. Give every server the same `zookeeper.identity`.", path);
+  }
   throw Error(ErrorCode::KEEPER_EXCEPTION, "ZooKeeper failed a request for {}: {}.", path, zerror(code));
 }
 
 class ZooKeeper final : public Coordinator {
  public:
-  ZooKeeper(Runtime& runtime, ZooKeeperOptions options)
-      : hosts_(join(options.hosts, ",")), session_timeout_(options.session_timeout), scope_(runtime) {
+  ZooKeeper(Runtime& runtime, ZooKeeperConfig config)
+      : hosts_(join(config.hosts, ",")),
+        session_timeout_(config.session_timeout),
+        root_(std::move(config.root)),
+        identity_(std::move(config.identity)),
+        scope_(runtime) {
     zoo_set_debug_level(ZOO_LOG_LEVEL_ERROR);
     runtime.loop->post([this] { scope_.spawn(keep_connected()); });
   }
@@ -105,8 +113,12 @@ class ZooKeeper final : public Coordinator {
   Task<MultiResult> multi(ZnodeOps ops) override {
     if (ops.empty()) co_return MultiResult();
     require_connection();
+    for (ZnodeOp& op : ops) op.path = under_root(op.path);
     require_size_within_limit(ops);
-    ZooReply reply = co_await zoo_write(handle_, ops);
+    ZooReply reply = co_await zoo_write(handle_, ops, access());
+    // Whoever creates a path tries again when its parent is missing.
+    if (reply.code == ZNONODE && is_created_in_root(ops[reply.failed_op])) co_await create_root();
+    for (std::string& created : reply.names) created.erase(0, root_.size());
     co_return interpret(std::move(reply), ops);
   }
 
@@ -116,6 +128,27 @@ class ZooKeeper final : public Coordinator {
   Event session_changed() const override { return session_changed_; }
 
  private:
+  // The client's own chroot is not used, since no handle that has one can create it.
+  std::string under_root(const std::string& path) const { return path == "/" && !root_.empty() ? root_ : root_ + path; }
+
+  bool is_created_in_root(const ZnodeOp& op) const {
+    return op.kind == ZnodeOp::Kind::create && op.path.rfind('/') == root_.size();
+  }
+
+  // The ancestors stay open, because other clusters with other identities may have their roots there.
+  Task<> create_root() {
+    for (size_t end = 0; end != std::string::npos;) {
+      end = root_.find('/', end + 1);
+      ZnodeOps ops;
+      ops.push_back(ZnodeOp::create(root_.substr(0, end)));
+      require_connection();
+      const ZooReply reply = co_await zoo_write(handle_, ops, end == std::string::npos ? access() : ZooAccess::anyone);
+      if (reply.code != ZOK && reply.code != ZNODEEXISTS && end == std::string::npos) fail_request(reply.code, root_);
+    }
+  }
+
+  ZooAccess access() const { return identity_.empty() ? ZooAccess::anyone : ZooAccess::creator; }
+
   // ZooKeeper answers an oversized request by dropping the connection, which would look like an outage.
   static void require_size_within_limit(const ZnodeOps& ops) {
     size_t bytes = 0;
@@ -145,6 +178,7 @@ class ZooKeeper final : public Coordinator {
 
   Task<std::optional<ZooReply>> read(ZooRead what, std::string path, Watch watch) {
     require_connection();
+    path = under_root(path);
     const std::shared_ptr<Session> session = session_;
     WatchTable& table = what == ZooRead::children ? session->child_watches : session->znode_watches;
     // Listed before the request leaves: an early firing costs a second read, but a late listing loses a change.
@@ -167,7 +201,11 @@ class ZooKeeper final : public Coordinator {
   zhandle_t* open_handle(Session& session) const {
     const int timeout = static_cast<int>(session_timeout_.count());
     zhandle_t* handle = zookeeper_init2(hosts_.c_str(), on_watch, timeout, nullptr, &session, 0, on_log_line);
-    if (handle != nullptr) zoo_set_servers_resolution_delay(handle, kNameResolutionIntervalMs);
+    if (handle == nullptr) return nullptr;
+    zoo_set_servers_resolution_delay(handle, kNameResolutionIntervalMs);
+    // The client sends it before any request, on every connection.
+    if (!identity_.empty())
+      zoo_add_auth(handle, "digest", identity_.data(), static_cast<int>(identity_.size()), nullptr, nullptr);
     return handle;
   }
 
@@ -209,6 +247,8 @@ class ZooKeeper final : public Coordinator {
 
   const std::string hosts_;
   const std::chrono::milliseconds session_timeout_;
+  const std::string root_;
+  const std::string identity_;
   Scope scope_;
   std::shared_ptr<Session> session_;
   zhandle_t* handle_ = nullptr;  // Requests use it only while session_id_ is not zero.
@@ -218,8 +258,8 @@ class ZooKeeper final : public Coordinator {
 
 }  // namespace
 
-std::unique_ptr<Coordinator> connect_to_zookeeper(Runtime& runtime, ZooKeeperOptions options) {
-  return std::make_unique<ZooKeeper>(runtime, std::move(options));
+std::unique_ptr<Coordinator> connect_to_zookeeper(Runtime& runtime, ZooKeeperConfig config) {
+  return std::make_unique<ZooKeeper>(runtime, std::move(config));
 }
 
 }  // namespace varve

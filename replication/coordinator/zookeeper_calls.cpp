@@ -8,8 +8,8 @@
 namespace varve {
 namespace {
 
-// Room for a chroot and a sequence number, since the client cuts a created path silently.
-constexpr size_t kCreatedPathSlack = 1024;
+// Room for a sequence number, since the client cuts a created path silently.
+constexpr size_t kCreatedPathSlack = 16;
 
 // Owned by the C client from a successful send until its callback, which comes even when the handle is closed.
 struct Call {
@@ -90,15 +90,15 @@ int create_flags(ZnodeMode mode) {
   VARVE_UNREACHABLE();
 }
 
-zoo_op_t translate(const ZnodeOp& op, std::string& created_path) {
+zoo_op_t translate(const ZnodeOp& op, const ACL_vector& acl, std::string& created_path) {
   zoo_op_t raw{};
   const char* path = op.path.c_str();
   const int bytes = static_cast<int>(op.data.size());
   switch (op.kind) {
     case ZnodeOp::Kind::create:
       created_path.resize(op.path.size() + kCreatedPathSlack);
-      zoo_create_op_init(&raw, path, op.data.data(), bytes, &ZOO_OPEN_ACL_UNSAFE, create_flags(op.mode),
-                         created_path.data(), static_cast<int>(created_path.size()));
+      zoo_create_op_init(&raw, path, op.data.data(), bytes, &acl, create_flags(op.mode), created_path.data(),
+                         static_cast<int>(created_path.size()));
       break;
     case ZnodeOp::Kind::set: zoo_set_op_init(&raw, path, op.data.data(), bytes, op.version, nullptr); break;
     case ZnodeOp::Kind::remove: zoo_delete_op_init(&raw, path, op.version); break;
@@ -122,12 +122,13 @@ Task<ZooReply> zoo_read(zhandle_t* handle, ZooRead what, std::string path, bool 
   return send([=, path = std::move(path)](Call& call) { return send_read(handle, what, path.c_str(), watch, &call); });
 }
 
-Task<ZooReply> zoo_write(zhandle_t* handle, ZnodeOps ops) {
-  return send([handle, ops = std::move(ops)](Call& call) {
+Task<ZooReply> zoo_write(zhandle_t* handle, ZnodeOps ops, ZooAccess access) {
+  const ACL_vector* acl = access == ZooAccess::creator ? &ZOO_CREATOR_ALL_ACL : &ZOO_OPEN_ACL_UNSAFE;
+  return send([handle, acl, ops = std::move(ops)](Call& call) {
     call.results.resize(ops.size());
     call.reply.names.resize(ops.size());
     std::vector<zoo_op_t> raw(ops.size());
-    for (size_t i = 0; i < ops.size(); ++i) raw[i] = translate(ops[i], call.reply.names[i]);
+    for (size_t i = 0; i < ops.size(); ++i) raw[i] = translate(ops[i], *acl, call.reply.names[i]);
     return zoo_amulti(handle, static_cast<int>(raw.size()), raw.data(), call.results.data(), on_multi, &call);
   });
 }

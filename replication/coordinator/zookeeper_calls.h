@@ -23,6 +23,9 @@ enum class ZooRead { data, children, stat, sync };
 // With `watch`, the handle's own watcher hears of the next change.
 Task<ZooReply> zoo_read(zhandle_t* handle, ZooRead what, std::string path, bool watch);
 
-Task<ZooReply> zoo_write(zhandle_t* handle, ZnodeOps ops);
+// Who may use the znodes that a write creates.
+enum class ZooAccess { anyone, creator };
+
+Task<ZooReply> zoo_write(zhandle_t* handle, ZnodeOps ops, ZooAccess access);
 
 }  // namespace varve

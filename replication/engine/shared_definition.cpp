@@ -41,6 +41,13 @@ std::string expand_all_macros(std::string_view text, const Macros& macros) {
   if (close == std::string::npos) {
     throw Error(ErrorCode::SYNTAX_ERROR, "The engine's argument {} has a '{{' without a '}}'.", quote_string(text));
   }
+  if (expanded.substr(open).starts_with("{uuid}")) {
+    throw Error(
+        ErrorCode::BAD_ARGUMENTS,
+        "The engine's argument {} uses {{uuid}}, which all replicas must agree on. Create the table ON CLUSTER, "
+        "or write the same UUID '...' after its name on each server.",
+        quote_string(text));
+  }
   throw Error(ErrorCode::NO_ELEMENTS_IN_CONFIG,
               "The engine's argument {} uses the macro {}, which this server does not have. Add it to `macros` in the "
               "configuration, or write its value.",
@@ -113,15 +120,22 @@ std::string describe_indexes(const TableDefinition& definition) {
 
 }  // namespace
 
+void fix_table_macros(ast::Engine& engine, const QualifiedName& table, const std::string& uuid) {
+  require_own_arguments(engine);
+  Macros names{{"database", escape_znode_name(table.database)}, {"table", escape_znode_name(table.table)}};
+  if (!uuid.empty()) names["uuid"] = uuid;
+  for (size_t i = 0; i < kOwnArguments; ++i) {
+    ast::ExpressionPtr& argument = engine.arguments[i];
+    argument = ast::make_literal(expand_macros(argument->as<ast::Literal>()->value.string(), names));
+  }
+}
+
 ReplicaAddress resolve_replica_address(TableDefinition& definition, const QualifiedName& table, const Macros& macros) {
-  require_own_arguments(definition.engine);
-  const Macros names{{"database", escape_znode_name(table.database)}, {"table", escape_znode_name(table.table)}};
-  const auto resolve = [&](ast::ExpressionPtr& argument) {
-    const std::string fixed = expand_macros(argument->as<ast::Literal>()->value.string(), names);
-    argument = ast::make_literal(fixed);
-    return expand_all_macros(fixed, macros);
+  fix_table_macros(definition.engine, table);
+  const auto resolve = [&](const ast::ExpressionPtr& argument) {
+    return expand_all_macros(argument->as<ast::Literal>()->value.string(), macros);
   };
-  ast::Expressions& arguments = definition.engine.arguments;
+  const ast::Expressions& arguments = definition.engine.arguments;
   ReplicaAddress address{normalize_znode_path(resolve(arguments[0])), resolve(arguments[1])};
   require_usable(address);
   return address;

@@ -23,6 +23,10 @@ struct ReplicaAddress {
 ReplicaAddress resolve_replica_address(TableDefinition& definition, const QualifiedName& table,
                                        const std::map<std::string, std::string>& macros);
 
+// Fixes those macros of a replicated engine before the table is made, perhaps under another name. So also {uuid},
+// unless `uuid` is empty.
+void fix_table_macros(ast::Engine& engine, const QualifiedName& table, const std::string& uuid = {});
+
 std::string to_shared_text(TableDefinition definition);
 
 // The shared definition, with the path and the name that `local` has.

@@ -21,15 +21,35 @@ SharedSchema metadata_from_text(std::string_view text) {
   return {in.number(in.field("schema version")), std::string(in.rest())};
 }
 
-std::string log_head_text(const TablePaths& paths, uint64_t entries) {
-  return fmt::format("table id: {}\nentries: {}\n", paths.id, entries);
+std::string epochs_to_text(const Epochs& epochs) {
+  std::string text;
+  for (const uint64_t start : epochs) text += fmt::format("restored at: {}\n", start);
+  return text;
+}
+
+Epochs read_epochs(LineReader& in) {
+  Epochs epochs;
+  while (in.next_starts_with("restored at: ")) epochs.push_back(in.number(in.field("restored at")));
+  return epochs;
+}
+
+// The epochs come first, so that a release which would drop them refuses the log.
+std::string log_head_text(const TablePaths& paths, uint64_t entries, const Epochs& epochs) {
+  return fmt::format("{}table id: {}\nentries: {}\n", epochs_to_text(epochs), paths.id, entries);
+}
+
+std::string lost_log_text(const TablePaths& paths) { return fmt::format("lost table id: {}\n", paths.id); }
+
+bool is_live_log(const TablePaths& paths, const std::optional<Znode>& znode) {
+  return znode && znode->data.find(fmt::format("table id: {}\nentries: ", paths.id)) != std::string::npos;
 }
 
 LogHead log_head_from(const TablePaths& paths, const std::optional<Znode>& znode) {
-  if (!znode) fail_table_is_gone(paths);
+  if (!is_live_log(paths, znode)) fail_table_is_gone(paths);
   LineReader in(znode->data, "The table's log in ZooKeeper");
-  if (in.field("table id") != paths.id) fail_table_is_gone(paths);
-  return {in.number(in.field("entries")), znode->stat.version};
+  Epochs epochs = read_epochs(in);
+  in.field("table id");
+  return {in.number(in.field("entries")), znode->stat.version, std::move(epochs)};
 }
 
 std::string host_text(std::string_view address) { return fmt::format("address: {}\n", address); }
@@ -40,8 +60,8 @@ std::string address_from_host(std::string_view text) {
 
 void fail_table_is_gone(const TablePaths& paths) {
   throw Error(ErrorCode::TABLE_IS_READ_ONLY,
-              "ZooKeeper no longer has this table at {}. Its rows can still be read. To write again, copy them into a "
-              "new table with INSERT SELECT.",
+              "ZooKeeper no longer has this table at {}, or has lost its latest commits. Its rows can still be read. "
+              "To write again, run SYSTEM RESTORE REPLICA on one of its replicas.",
               paths.root);
 }
 

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "replication/coordinator/coordinator.h"
 #include "replication/log/entry.h"
@@ -40,6 +41,7 @@ struct TablePaths {
   std::string host(const std::string& name) const { return replica(name) + "/host"; }
   std::string is_active(const std::string& name) const { return replica(name) + "/is_active"; }
   std::string log_pointer(const std::string& name) const { return replica(name) + "/log_pointer"; }
+  std::string diverged(const std::string& name) const { return replica(name) + "/diverged"; }
   std::string queue(const std::string& name) const { return replica(name) + "/queue"; }
 
   std::string root;
@@ -50,14 +52,26 @@ struct TablePaths {
 std::string metadata_to_text(const SharedSchema& schema);
 SharedSchema metadata_from_text(std::string_view text);
 
+// For each time that the table was restored, the number of entries that its log went on from. See lineage.h.
+using Epochs = std::vector<uint64_t>;
+
+class LineReader;
+std::string epochs_to_text(const Epochs& epochs);  // A line for each.
+Epochs read_epochs(LineReader& in);
+
 // The `log` znode. Every append sets it, under a check of its version.
 struct LogHead {
   uint64_t entries = 0;  // All that were ever logged, so also the index of the next.
   int32_t version = 0;
+  Epochs epochs;
 };
 
-std::string log_head_text(const TablePaths& paths, uint64_t entries);
-LogHead log_head_from(const TablePaths& paths, const std::optional<Znode>& znode);  // Throws if it is another table's.
+std::string log_head_text(const TablePaths& paths, uint64_t entries, const Epochs& epochs);
+std::string lost_log_text(const TablePaths& paths);  // Stops every replica until the table is restored.
+
+// Whether the znode is the log of this table, and not marked as lost. Otherwise log_head_from() throws.
+bool is_live_log(const TablePaths& paths, const std::optional<Znode>& znode);
+LogHead log_head_from(const TablePaths& paths, const std::optional<Znode>& znode);
 
 // A replica's `host` znode.
 std::string host_text(std::string_view address);

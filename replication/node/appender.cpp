@@ -22,11 +22,12 @@ constexpr auto kOutagePatience = 8s;
 constexpr size_t kCommitsBetweenYields = 8;
 constexpr auto kYield = 3ms;
 
-void add_log_ops(const TablePaths& paths, int32_t log_version, const LogDraft& draft, ZnodeOps& ops) {
+void add_log_ops(const Replica& replica, int32_t log_version, const LogDraft& draft, ZnodeOps& ops) {
+  const TablePaths& paths = replica.paths;
   ops.push_back(ZnodeOp::check(paths.live_marker()));
   ops.push_back(draft.entries().empty()
                     ? ZnodeOp::check(paths.log(), log_version)
-                    : ZnodeOp::set(paths.log(), log_head_text(paths, draft.end_index()), log_version));
+                    : ZnodeOp::set(paths.log(), log_head_text(paths, draft.end_index(), replica.epochs), log_version));
   uint64_t index = draft.first_index();
   for (const LogEntry& entry : draft.entries()) {
     ops.push_back(ZnodeOp::create(paths.entry(index), entry_to_text(entry)));
@@ -195,7 +196,7 @@ Task<> Appender::commit(Batch batch) {
   ZnodeOps ops;
   ops.push_back(ZnodeOp::set(node_.path() + "/commit", id, *commit_version_));
   for (Batch::Table& table : batch.tables) {
-    add_log_ops(table.replica->paths, table.log_version, table.draft, ops);
+    add_log_ops(*table.replica, table.log_version, table.draft, ops);
     table.ops_end = ops.size();
   }
   for (const auto& ticket : batch.tickets) {

@@ -4,8 +4,8 @@
 
 #include "core/error.h"
 #include "core/text/strings.h"
+#include "replication/node/directory.h"
 #include "replication/peers/protocol.h"
-#include "storage/part/part.h"
 
 namespace varve {
 namespace {
@@ -57,7 +57,7 @@ Task<> Node::require_registration(std::chrono::milliseconds timeout) {
   if (!is_registered()) throw Error(ErrorCode::KEEPER_EXCEPTION, "{}", why_unregistered());
 }
 
-std::string Node::path() const { return "/varve/nodes/" + escape_znode_name(options.name); }
+std::string Node::path() const { return node_path(options.name); }
 
 int64_t Node::unix_time() const { return std::chrono::system_clock::to_time_t(runtime.clock.now()); }
 
@@ -67,25 +67,27 @@ std::shared_ptr<Replica> Node::find_replica(const std::string& replica_path) con
 }
 
 Task<> Node::keep_registered() {
-  const Event session_changed = coordinator_->session_changed();
+  const Event name_changed;
   while (true) {
-    co_await retry_until_done("Cannot register this node", [this] { return register_session(); });
+    co_await retry_until_done("Cannot register this node", [&] { return register_session(name_changed); });
     registration_changed_.pulse();
-    if (is_registered()) co_await session_changed.wait();
+    co_await name_changed.wait();
   }
 }
 
-Task<> Node::register_session() {
+// The name can go within a session too: someone removes the znodes, or a namesake takes it while this node is silent.
+Task<> Node::register_session(Event name_changed) {
   co_await await_session(*coordinator_);
-  if (is_registered()) co_return;
+  name_changed.reset();
   const int64_t session = coordinator_->session();
+  const std::optional<ZnodeStat> holder = co_await coordinator_->exists(path() + "/is_active", name_changed);
+  if (is_registered() && holder && holder->ephemeral_owner == session) co_return;
+  registered_session_ = 0;
   try {
     co_await refuse_if_name_is_in_use();
     co_await ensure_path(*coordinator_, path());
-    const std::string formats = fmt::format("log format: {}\npart format: {}\npeer protocol: {}\n",
-                                            kLostEntryFormatVersion, kPartFormatVersion, kPeerProtocolVersion);
     ZnodeOps describe;
-    describe.push_back(ZnodeOp::set(path(), fmt::format("address: {}\n{}", options.address, formats)));
+    describe.push_back(ZnodeOp::set(path(), NodeDescription::own(options.address, options.http_port).text()));
     co_await apply_or_throw(*coordinator_, std::move(describe));
     co_await claim_ephemeral(*coordinator_, path() + "/is_active", options.address);
   } catch (const Error& error) {

@@ -53,7 +53,7 @@ class Node {
 
  private:
   Task<> keep_registered();
-  Task<> register_session();
+  Task<> register_session(Event name_changed);
   Task<> refuse_if_name_is_in_use();
 
   Coordinator* const coordinator_;

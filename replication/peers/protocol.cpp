@@ -54,7 +54,7 @@ PeerRequest decode_request(std::string_view bytes) {
   ByteReader in(bytes);
   require_version(in);
   PeerRequest request;
-  request.verb = read_enum(in, PeerRequest::Verb::doubt);
+  request.verb = read_enum(in, PeerRequest::Verb::standing);
   request.replica_path = in.string();
   request.table_id = in.string();
   read(in, request.part);

@@ -31,6 +31,7 @@ struct PeerRequest {
     state,      // Give your log state.
     inventory,  // What do you have? An answer also proves that the peer reads `lost` entries.
     doubt,      // Your file of `part` arrived damaged.
+    standing,   // How far have you read? Unless `position` is zero, make that durable, and mark the entry before it.
   };
 
   Verb verb = Verb::identify;
@@ -55,7 +56,7 @@ struct PeerAnswer {
   Holding holding = Holding::nothing;
   FilePiece piece;
 
-  // To state, in the forms of log/binary.h.
+  // To state, in the forms of log/binary.h. To standing, `log_state` has a Standing, or nothing without the replica.
   std::string log_state;
   std::string recipes;
 

@@ -5,6 +5,7 @@
 #include "core/error.h"
 #include "replication/coordinator/coordinator.h"
 #include "replication/log/binary.h"
+#include "replication/log/lineage.h"
 #include "storage/catalog/catalog.h"
 
 namespace varve {
@@ -16,12 +17,14 @@ constexpr uint64_t kEntriesPerCheckpoint = 500;
 constexpr const char* kCheckpointKey = "log/checkpoint";
 constexpr std::string_view kEntryKeys = "log/entry-";
 constexpr std::string_view kQueueKeys = "log/queue-";
+constexpr const char* kLastMarkKey = "log/last";  // As of the checkpoint.
 
 }  // namespace
 
 Ledger::Ledger(TableId table, LogState state, uint64_t whole_at, Transaction& record)
     : table_(table), state_(std::move(state)), whole_at_(whole_at), schema_version_(state_.schema_version) {
   write_checkpoint(record);
+  written_whole_at_ = whole_at_;
 }
 
 Ledger::Ledger(TableId table, const Catalog& catalog) : table_(table) {
@@ -34,9 +37,13 @@ Ledger::Ledger(TableId table, const Catalog& catalog) : table_(table) {
   whole_at_ = in.varint();
   read(in, state_);
   checkpoint_ = state_.next_index;
+  written_whole_at_ = whole_at_;
+  last_mark_ = catalog.entry(table, kLastMarkKey).value_or(CatalogEntry()).value;
 
   while (const auto entry = catalog.entry(table, sequence_name(kEntryKeys, state_.next_index))) {
-    state_.apply(entry_from_text(entry->value));
+    const LogEntry next = entry_from_text(entry->value);
+    last_mark_ = entry_mark(state_.next_index, next);
+    state_.apply(next);
   }
   for (const auto& [key, entry] : catalog.entries(table, kQueueKeys)) queue_.add(from_bytes<QueueEntry>(entry.value));
   for (const auto& [index, entry] : queue_.entries()) written_queue_.insert(index);
@@ -59,9 +66,19 @@ bool Ledger::has_done(uint64_t index) const {
 
 void Ledger::accept(LogEntry entry) {
   queue_.add(state_.apply(entry));
+  last_mark_ = entry_mark(state_.next_index - 1, entry);
   entry.chunks.clear();
   unwritten_.push_back(entry_to_text(entry));
 }
+
+std::string Ledger::mark_before(uint64_t end, const Catalog& catalog) const {
+  if (end == 0) return "";
+  if (last_mark_.starts_with(fmt::format("{} ", end - 1))) return last_mark_;
+  const std::optional<CatalogEntry> entry = catalog.entry(table_, sequence_name(kEntryKeys, end - 1));
+  return entry ? entry_mark(end - 1, entry_from_text(entry->value)) : "";
+}
+
+void Ledger::limit_end(uint64_t end) { whole_at_ = std::min(whole_at_, end); }
 
 void Ledger::fall_behind(uint64_t end) { whole_at_ = std::max(whole_at_, end); }
 
@@ -81,12 +98,15 @@ void Ledger::write_checkpoint(Transaction& record) const {
   out.varint(whole_at_);
   varve::write(out, state_);
   record.put(table_, kCheckpointKey, std::move(bytes));
+  record.put(table_, kLastMarkKey, last_mark_);
 }
 
 Ledger::Writing Ledger::write(const QueueStep& step, Transaction& record) const {
   Writing writing{state_.next_index, schema_after(step).version};
   const bool has_gap = log_pointer_ + unwritten_.size() != state_.next_index;
-  writing.has_checkpoint = has_gap || state_.next_index - checkpoint_ >= kEntriesPerCheckpoint;
+  writing.whole_at = whole_at_;
+  writing.has_checkpoint =
+      has_gap || whole_at_ != written_whole_at_ || state_.next_index - checkpoint_ >= kEntriesPerCheckpoint;
   if (writing.has_checkpoint) {
     write_checkpoint(record);
     for (uint64_t index = checkpoint_; index < log_pointer_; ++index) {
@@ -112,6 +132,7 @@ void Ledger::confirm(Writing writing, const QueueStep& step) {
   while (unwritten_.size() > state_.next_index - writing.log_pointer) unwritten_.pop_front();
   for (const uint64_t index : step.entries) queue_.finish(index);
   if (writing.has_checkpoint) checkpoint_ = writing.log_pointer;
+  written_whole_at_ = writing.whole_at;
   log_pointer_ = writing.log_pointer;
   schema_version_ = writing.schema_version;
   written_queue_ = std::move(writing.queue);

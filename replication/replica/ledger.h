@@ -18,6 +18,9 @@ class Transaction;
 
 class Ledger {
  public:
+  // The `whole_at` of a replica that has not seen its log yet.
+  static constexpr uint64_t kUnknownEnd = UINT64_MAX;
+
   // A new replica, which is whole once it has the rows of the entries before `whole_at`. Adds itself to `record`.
   Ledger(TableId table, LogState state, uint64_t whole_at, Transaction& record);
   Ledger(TableId table, const Catalog& catalog);
@@ -38,6 +41,12 @@ class Ledger {
 
   void accept(LogEntry entry);
 
+  // The entry_mark() of the entry that was read just before number `end`. Empty if it is no longer known.
+  std::string mark_before(uint64_t end, const Catalog& catalog) const;
+
+  // The log has no more entries than this, so being whole takes no more.
+  void limit_end(uint64_t end);
+
   // The entries that come next are gone from the log, which now ends at `end`.
   void fall_behind(uint64_t end);
 
@@ -49,6 +58,7 @@ class Ledger {
     uint64_t log_pointer = 0;
     uint64_t schema_version = 0;
     bool has_checkpoint = false;
+    uint64_t whole_at = 0;
     std::set<uint64_t> queue;
   };
 
@@ -64,8 +74,10 @@ class Ledger {
   ReplicaQueue queue_;
   uint64_t whole_at_ = 0;
   std::deque<std::string> unwritten_;  // The texts of the entries that end at state_.next_index.
+  std::string last_mark_;              // Tells the last entry that was read from others. May be empty or stale.
 
   uint64_t checkpoint_ = 0;
+  uint64_t written_whole_at_ = 0;
   uint64_t log_pointer_ = 0;
   uint64_t schema_version_ = 0;
   std::set<uint64_t> written_queue_;

@@ -81,7 +81,7 @@ Task<bool> try_create(Node& node, const TablePaths& paths, const std::string& na
   ZnodeOps ops = co_await ops_to_create_path(node.coordinator(), paths.root);
   ops.push_back(ZnodeOp::create(paths.metadata(), metadata_to_text(schema)));
   ops.push_back(ZnodeOp::create(paths.live_marker()));
-  ops.push_back(ZnodeOp::create(paths.log(), log_head_text(paths, 0)));
+  ops.push_back(ZnodeOp::create(paths.log(), log_head_text(paths, 0, {})));
   ops.push_back(ZnodeOp::create(paths.chunks()));
   ops.push_back(ZnodeOp::create(paths.blocks()));
   ops.push_back(ZnodeOp::create(paths.replicas()));

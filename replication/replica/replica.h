@@ -103,6 +103,7 @@ struct Replica : std::enable_shared_from_this<Replica> {
   std::map<PartName, Pursuit> pursuits;
   std::map<uint64_t, Arrival> arrivals;  // By checksum.
 
+  Epochs epochs;                  // As the journal has them. The log's were the same when log_head was seen.
   LogHead log_head;               // The newest that was seen.
   bool is_log_head_stale = true;  // Until it is read, at the start and after a lost race.
   Event log_changed;
@@ -112,6 +113,7 @@ struct Replica : std::enable_shared_from_this<Replica> {
   int64_t active_session = 0;
   int64_t roster_session = 0;
   bool is_leaving = false;
+  bool has_diverged = false;  // It has read entries that the log no longer has, and waits to be rebuilt.
   std::string follow_failure;
   std::string publish_failure;
   std::map<PartName, std::string> repair_failures;  // Of the visible parts that are damaged.

@@ -103,6 +103,7 @@ struct CreateTable {
   Mode mode = Mode::create;
   bool temporary = false;
   TableName name;
+  std::string uuid;  // What {uuid} stands for in the arguments of a replicated engine.
   std::vector<ColumnDefinition> columns;
   std::vector<IndexDefinition> indexes;
   std::vector<ConstraintDefinition> constraints;

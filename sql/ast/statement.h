@@ -93,8 +93,9 @@ struct System {
     reload_config,
   };
   Kind kind = Kind::sync_replica;
-  TableName table;      // Empty for every table.
-  std::string replica;  // Of DROP REPLICA.
+  TableName table;             // Empty for every table. DROP REPLICA ... FROM DATABASE has only the database.
+  std::string replica;         // Of DROP REPLICA.
+  std::string zookeeper_path;  // Of DROP REPLICA ... FROM ZKPATH.
 };
 
 struct KillQuery {

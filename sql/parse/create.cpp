@@ -142,7 +142,7 @@ void read_origin(Cursor& in, ast::CreateTable& create) {
 void read_create_table(Cursor& in, ast::CreateTable& create, ast::Statement& statement) {
   if (create.mode == Mode::create && in.accept("IF NOT EXISTS")) create.mode = Mode::if_not_exists;
   create.name = read_table_name(in);
-  in.refuse_any({"UUID"}, "CREATE with ");
+  if (in.accept("UUID")) create.uuid = in.string("the UUID in quotes");
   accept_cluster(in, statement);
   in.refuse_any({"REFRESH", "CLONE AS"}, "CREATE with ");
   const bool materialized = create.kind == ast::CreateTable::Kind::materialized_view;

@@ -199,8 +199,14 @@ void read_system(Cursor& in, Statement& statement) {
   accept_cluster(in, statement);
   if (system.kind == Kind::drop_replica) {
     system.replica = in.string("the replica's name in quotes");
-    in.refuse_any({"FROM ZKPATH", "FROM DATABASE"}, "SYSTEM DROP REPLICA ... ");
-    if (in.accept("FROM TABLE")) system.table = read_table_name(in);
+    if (in.accept("FROM TABLE")) {
+      system.table = read_table_name(in);
+    } else if (in.accept("FROM DATABASE")) {
+      system.table.database = in.name("a database");
+    } else if (in.accept("FROM ZKPATH")) {
+      system.zookeeper_path = in.string("the table's path in quotes");
+      if (system.zookeeper_path.empty()) throw Error(ErrorCode::BAD_ARGUMENTS, "The path after ZKPATH is empty.");
+    }
   } else if (system.kind == Kind::flush_logs) {
     if (at_bare_alias(in)) read_list(in, read_table_name);  // Flushing every log covers those that are named.
   } else if ((in.at_name() && !in.at_any({"SETTINGS", "FORMAT"})) || system.kind == Kind::sync_replica) {

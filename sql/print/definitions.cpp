@@ -136,6 +136,7 @@ void write_create(Writer& out, const ast::CreateTable& create, const std::string
                                             : "CREATE ");
   out << (create.temporary ? "TEMPORARY " : "") << phrase_of(kTableKinds, create.kind);
   write_table_name(out << (create.mode == Mode::if_not_exists ? " IF NOT EXISTS " : " "), create.name);
+  if (!create.uuid.empty()) out << " UUID " << quote_string(create.uuid);
   write_cluster(out, cluster);
   if (create.to) write_table_name(out << " TO ", *create.to);
   if (!create.columns.empty()) out.line().block([&] { write_elements(out, create); });

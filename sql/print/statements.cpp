@@ -123,6 +123,9 @@ struct BodyWriter {
     write_cluster(out, statement.cluster);
     if (names_replica) out << " " << quote_string(system.replica);
     if (!system.table.table.empty()) write_table_name(out << (names_replica ? " FROM TABLE " : " "), system.table);
+    if (system.table.table.empty() && !system.table.database.empty())
+      write_name(out << " FROM DATABASE ", system.table.database);
+    if (!system.zookeeper_path.empty()) out << " FROM ZKPATH " << quote_string(system.zookeeper_path);
   }
 
   void operator()(const ast::KillQuery& kill) const {

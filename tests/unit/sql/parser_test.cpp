@@ -91,6 +91,8 @@ TEST_CASE("statements print as they are written here, in either layout") {
       "EXPLAIN PIPELINE header = 1 SELECT 1",
       "SHOW TABLES FROM d NOT ILIKE 'a%' LIMIT 1",
       "SYSTEM DROP REPLICA 'r' FROM TABLE d.t",
+      "SYSTEM DROP REPLICA 'r' FROM DATABASE d",
+      "SYSTEM DROP REPLICA 'r' FROM ZKPATH '/tables/t'",
   };
   for (const std::string& text : statements) {
     const ast::Statement statement = parse_statement(text + ";");
