@@ -18,15 +18,23 @@ Peer* Roster::find(const std::string& name) {
   return found == peers_.end() ? nullptr : &*found;
 }
 
+bool Roster::all_read(SharedFormat format, uint64_t version) const {
+  const auto reads = [&](const Peer& peer) { return peer.description.reads(format, version); };
+  return was_read_ && std::all_of(peers_.begin(), peers_.end(), reads);
+}
+
 // A replica writes its host before it becomes active, so reading them in the other order gives a matching pair.
 Task<Peer> Roster::read_peer(std::string name, Event watch) const {
   Coordinator& coordinator = node_.coordinator();
-  Peer peer{name};
   const std::optional<ZnodeStat> active = co_await coordinator.exists(paths_.is_active(name), watch);
-  if (!active) co_return peer;
-  const std::optional<Znode> host = co_await coordinator.get(paths_.host(name));
-  if (!host) co_return peer;
-  peer.address = address_from_host(host->data);
+  const std::vector<std::string> wanted{paths_.replica(name), paths_.host(name)};
+  const std::vector<std::optional<Znode>> znodes = co_await get_all(coordinator, wanted);
+  Peer peer{.name = name, .node = znodes[0].value_or(Znode()).data};
+  std::optional<Znode> described;
+  if (!peer.node.empty()) described = co_await coordinator.get(node_path(peer.node));
+  peer.description = NodeDescription::parse(described.value_or(Znode()).data);
+  if (!active || !znodes[1]) co_return peer;
+  peer.address = address_from_host(znodes[1]->data);
   peer.activation = active->created_zxid;
   co_return peer;
 }
@@ -47,6 +55,7 @@ Task<bool> Roster::refresh(Event watch) {
     if (known != nullptr && known->activation == peer.activation) peer.passed_over = known->passed_over;
   }
   peers_ = std::move(peers);
+  was_read_ = true;
   co_return is_active;
 }
 

@@ -8,6 +8,7 @@
 
 #include "replication/log/decisions.h"
 #include "replication/log/table_znodes.h"
+#include "replication/node/directory.h"
 
 namespace varve {
 
@@ -26,6 +27,9 @@ struct Peer {
   std::string address;
   int64_t activation = 0;  // Differs each time that it becomes active.
   std::optional<PassedOver> passed_over;
+
+  std::string node;
+  NodeDescription description;  // Of its node, also while it is inactive.
 };
 
 class Roster {
@@ -36,6 +40,9 @@ class Roster {
   // In a ring that starts after this replica, so that copies spread evenly.
   const std::vector<Peer>& peers() const { return peers_; }
   std::vector<Peer> active_peers() const;
+
+  // Whether every peer, active or not, can read that version. False until the list has been read.
+  bool all_read(SharedFormat format, uint64_t version) const;
 
   // Reads the list again. Returns whether this replica is on it, and active.
   Task<bool> refresh(Event watch);
@@ -57,6 +64,7 @@ class Roster {
   const TablePaths& paths_;
   const std::string& own_name_;
   std::vector<Peer> peers_;
+  bool was_read_ = false;
 };
 
 }  // namespace varve
