@@ -54,8 +54,10 @@ class Catalog {
   // A place for a new part. Write to its path() and sync it before it goes into a transaction.
   DataFilePtr new_file() const;
 
-  // Moves a stray back among the parts. If no commit names it, the next start sets it aside again.
+  // Moves a stray back among the parts; sync that folder next. If no commit names it, a start sets it aside again.
   DataFilePtr take_back_stray(RandomId id) const;
+  const std::string& parts_directory() const { return parts_directory_; }
+  std::timed_mutex& strays_mutex() { return strays_mutex_; }  // Held by the statement that takes them back.
 
   // If it throws, nothing has changed; only after UNKNOWN_STATUS_OF_INSERT may a restart show the changes after all.
   // An empty transaction makes the deferred ones durable.
@@ -65,7 +67,7 @@ class Catalog {
   struct Waiter;
 
   void recover();
-  void start_afresh(const std::string& damage);
+  void start_afresh(const std::string& damage, const std::map<RandomId, DataFilePtr>& known);
   void require_room_for(const Transaction& transaction);
   void tidy_files(const std::map<RandomId, DataFilePtr>& known);
   void commit_group(const std::vector<Waiter*>& group);
@@ -81,6 +83,7 @@ class Catalog {
   const std::shared_ptr<DamageWatch> damage_watch_;
   std::unique_ptr<FileLock> lock_;
   std::string damage_;
+  std::timed_mutex strays_mutex_;
   std::shared_ptr<CarriedFiles> carried_;
 
   mutable std::mutex mutex_;  // Guards the queue, and every change to the state.
