@@ -109,12 +109,12 @@ def zookeeper(shared_zookeeper):
 
 @pytest.fixture
 def start_cluster(tmp_path, zookeeper):
-    """start_cluster(size=2, **config) starts a cluster for this test alone."""
+    """start_cluster(size=2, running=True, **config) makes a cluster for this test alone."""
     clusters = []
 
-    def start(size=2, **config):
+    def start(size=2, running=True, **config):
         clusters.append(Cluster(tmp_path / f"cluster{len(clusters) + 1}", zookeeper, size, **config))
-        return clusters[-1].start()
+        return clusters[-1].start() if running else clusters[-1].define()
 
     yield start
     for cluster in clusters:

@@ -22,13 +22,23 @@ class Cluster:
         self._size = size
         self._config = config
 
-    def start(self) -> "Cluster":
+    def define(self) -> "Cluster":
+        """Adds the first `size` nodes, and leaves them stopped."""
         for _ in range(self._size):
-            self.add_node()
+            self.define_node()
+        return self
+
+    def start(self) -> "Cluster":
+        for node in self.define():
+            node.start()
         return self
 
     def add_node(self, **config: object) -> Node:
         """Starts the next node. Beyond the first `size`, CLUSTER does not list it."""
+        return self.define_node(**config).start()
+
+    def define_node(self, **config: object) -> Node:
+        """The same, but leaves the node stopped."""
         name = f"server{len(self.nodes) + 1}"
         defaults = {
             "zookeeper": {"hosts": [self.zookeeper.address], "session_timeout_ms": 10000},
@@ -37,7 +47,7 @@ class Cluster:
             "clusters": {CLUSTER: {"shards": [{"replicas": [f"server{n + 1}" for n in range(self._size)]}]}},
         }
         self.nodes.append(Node(self.folder / name, name, **{**defaults, **self._config, **config}))
-        return self.nodes[-1].start()
+        return self.nodes[-1]
 
     def __getitem__(self, index: int) -> Node:
         return self.nodes[index]

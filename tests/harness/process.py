@@ -73,6 +73,7 @@ class Process:
 
     def __init__(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
+        (folder / "log").touch()
         self.folder = folder
         self._child: subprocess.Popen[bytes] | None = None
 

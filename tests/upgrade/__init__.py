@@ -1,0 +1,1 @@
+"""The upgrade test, and the data that each release has stored."""
