@@ -8,6 +8,7 @@
 
 #include "query/table/table.h"
 #include "storage/catalog/data_file.h"
+#include "storage/part/partition.h"
 
 namespace varve {
 
@@ -24,6 +25,9 @@ struct StagedRows {
   DefinitionPtr definition;       // Under which the rows were made. The table may have been altered since.
   std::vector<StagedPart> parts;  // In the order of their rows.
   std::vector<Chunk> chunks;      // Of a table that lives in memory.
+
+  // In place of parts, while the rows are few enough to share parts with other statements. A committer gets none.
+  std::vector<PartitionRows> kept;
 };
 
 // What makes an INSERT a repetition of another. Both are 32 hexadecimal digits and mean the same in every release.

@@ -11,7 +11,9 @@
 #include <mutex>
 #include <optional>
 #include <set>
+#include <span>
 #include <string>
+#include <vector>
 
 #include "core/run/clock.h"
 #include "storage/catalog/catalog.h"
@@ -19,6 +21,7 @@
 namespace varve {
 
 struct InsertIdentity;
+struct Sharer;
 
 class InsertTokens {
  public:
@@ -26,6 +29,9 @@ class InsertTokens {
 
   // Commits `record` with the token, or returns false if the token is known. Throws if it came with other data.
   bool commit_once(const InsertIdentity& identity, Transaction record);
+
+  // Commits `record` with the tokens of all the sharers, unless some are known. Returns the positions of those.
+  std::vector<size_t> commit_shared(std::span<const Sharer> sharers, Transaction record);
 
   // Commits `record`, which deletes rows, and with it forgets the tokens of all INSERTs that wrote to any of the
   // `partitions`. Nothing stands for all partitions.
@@ -37,6 +43,11 @@ class InsertTokens {
     std::string key;
     auto operator<=>(const Token&) const = default;
   };
+
+  // These require mutex_.
+  std::optional<std::string> find_data(const std::string& token) const;  // Nothing if the token is not known.
+  void commit_new(std::span<const Sharer> sharers, Transaction record);
+  int64_t now() const;
 
   Catalog& catalog_;
   const TableId table_;

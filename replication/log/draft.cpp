@@ -12,6 +12,16 @@ const std::string& block_id_of(const PreparedInsert& insert) {
   return insert.token_hash.empty() ? insert.data_hash : insert.token_hash;
 }
 
+// Where the newest wins, the last sharer is the newest INSERT, and the data of the others can never match again.
+std::vector<SharerIdentity> sharers_to_remember(const PreparedInsert& insert) {
+  std::vector<SharerIdentity> remembered;
+  for (const SharerIdentity& sharer : insert.sharers) {
+    const bool can_match = !insert.newest_wins || sharer.has_token() || &sharer == &insert.sharers.back();
+    if (can_match && !sharer.block_id.empty()) remembered.push_back(sharer);
+  }
+  return remembered;
+}
+
 }  // namespace
 
 LogDraft::LogDraft(const LogState& state, std::string replica, int64_t now)
@@ -21,29 +31,36 @@ LogDraft::LogDraft(const LogState& state, std::string replica, int64_t now)
       first_index_(state.next_index),
       last_insert_(state.last_insert) {}
 
-const InsertRecord* LogDraft::find_original(const PreparedInsert& insert, const std::string& block_id) const {
+const InsertRecord* LogDraft::find_original(const std::string& block_id, bool only_newest) const {
   const InsertRecord* original = inserts_.find(block_id);
   if (original == nullptr) original = state_.recent_inserts.find(block_id);
   if (original == nullptr) return nullptr;
   if (original->create_time < now_ - RecentInserts::kSeconds && !has_lasting_mark(block_id)) return nullptr;
-  if (insert.token_hash.empty()) return insert.newest_wins && original->index != last_insert_ ? nullptr : original;
-  if (original->data_hash == insert.data_hash) return original;
-  throw Error(ErrorCode::INCORRECT_DATA,
-              "An earlier INSERT had the same insert_deduplication_token and other data. Nothing was written. Give "
-              "each batch of rows a token of its own.");
+  return only_newest && original->index != last_insert_ ? nullptr : original;
 }
 
 InsertVerdict LogDraft::judge_insert(const PreparedInsert& insert) const {
-  if (const InsertRecord* original = find_original(insert, block_id_of(insert))) return {original->index, true};
+  const bool has_token = !insert.token_hash.empty();
+  if (const InsertRecord* original = find_original(block_id_of(insert), insert.newest_wins && !has_token)) {
+    if (!has_token || original->data_hash == insert.data_hash) return {original->index, true};
+    throw Error(ErrorCode::INCORRECT_DATA,
+                "An earlier INSERT had the same insert_deduplication_token and other data. Nothing was written. Give "
+                "each batch of rows a token of its own.");
+  }
+  InsertVerdict verdict{end_index()};
+  for (size_t i = 0; i < insert.sharers.size(); ++i) {
+    const SharerIdentity& sharer = insert.sharers[i];
+    if (find_original(sharer.block_id, insert.newest_wins && !sharer.has_token())) verdict.known_sharers.push_back(i);
+  }
   if (insert.schema_version < state_.layout_version) {
     throw Error(ErrorCode::METADATA_MISMATCH, "An ALTER changed the table's columns while the INSERT ran.");
   }
-  return {end_index(), false};
+  return verdict;
 }
 
 InsertVerdict LogDraft::add_insert(const PreparedInsert& insert, const std::vector<std::string>& chunks,
                                    std::vector<Sibling> siblings) {
-  if (const InsertVerdict verdict = judge_insert(insert); verdict.is_repetition) return verdict;
+  if (InsertVerdict verdict = judge_insert(insert); !verdict.adds_entry()) return verdict;
   const std::string& block_id = block_id_of(insert);
   last_insert_ = end_index();
   LogEntry& entry = add(EntryKind::insert);
@@ -52,7 +69,11 @@ InsertVerdict LogDraft::add_insert(const PreparedInsert& insert, const std::vect
   entry.siblings = std::move(siblings);
   if (!insert.token_hash.empty()) entry.data_hash = insert.data_hash;
   add_new_parts(insert.parts, entry);
+  entry.sharers = sharers_to_remember(insert);
   if (!block_id.empty()) inserts_.add({last_insert_, now_, block_id, entry.data_hash});
+  for (const SharerIdentity& sharer : entry.sharers) {
+    inserts_.add({last_insert_, now_, sharer.block_id, sharer.data_hash});
+  }
   return {last_insert_, false};
 }
 

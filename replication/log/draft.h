@@ -23,6 +23,9 @@ struct PreparedInsert {
   std::string data_hash;            // Empty if a repetition is to be stored again.
   std::string token_hash;           // Empty without a token.
 
+  // In place of those two, one for each INSERT whose rows are in the parts. One without an identity has no block id.
+  std::vector<SharerIdentity> sharers;
+
   // Where later rows replace earlier ones, writing A, B, A must end with A, so only the newest INSERT can be repeated.
   bool newest_wins = false;
 
@@ -53,6 +56,9 @@ struct PreparedLoss {
 struct InsertVerdict {
   uint64_t index = 0;  // Of the entry that holds the rows.
   bool is_repetition = false;
+  std::vector<size_t> known_sharers;  // Those whose identities the log knows, by position.
+
+  bool adds_entry() const { return !is_repetition && known_sharers.empty(); }
 };
 
 class LogDraft {
@@ -65,8 +71,8 @@ class LogDraft {
   uint64_t first_index() const { return first_index_; }
   uint64_t end_index() const { return first_index_ + entries_.size(); }
 
-  // Adds nothing for a repetition. Throws INCORRECT_DATA for a known token with other rows, and METADATA_MISMATCH
-  // if its parts must first be converted to the present schema.
+  // Adds nothing for a repetition, or if a sharer may be one. Throws INCORRECT_DATA for a known token with other rows,
+  // and METADATA_MISMATCH if its parts must first be converted to the present schema.
   InsertVerdict add_insert(const PreparedInsert& insert, const std::vector<std::string>& chunks = {},
                            std::vector<Sibling> siblings = {});
 
@@ -88,7 +94,7 @@ class LogDraft {
 
  private:
   void add_new_parts(const std::vector<PreparedPart>& parts, LogEntry& entry);
-  const InsertRecord* find_original(const PreparedInsert& insert, const std::string& block_id) const;
+  const InsertRecord* find_original(const std::string& block_id, bool only_newest) const;
   LogEntry& add(EntryKind kind);
 
   const LogState& state_;

@@ -10,6 +10,7 @@ namespace varve {
 namespace {
 
 constexpr const char* kTimeFormat = "%Y-%m-%d %H:%M:%S";
+constexpr const char* kNoHash = "-";
 
 std::string time_to_text(time_t seconds) {
   tm fields{};
@@ -44,6 +45,11 @@ void write_insert(const LogEntry& entry, std::string& out) {
   }
   for (const std::string& chunk : entry.chunks) out += fmt::format("chunk: {}\n", chunk);
   write_siblings(entry, out);
+  for (const SharerIdentity& sharer : entry.sharers) {
+    out += fmt::format("insert: {} {}", sharer.block_id, sharer.has_token() ? sharer.data_hash : kNoHash);
+    for (const std::string& partition : sharer.partitions) out += ' ' + partition;
+    out += '\n';
+  }
   if (!entry.data_hash.empty()) out += fmt::format("data hash: {}\n", entry.data_hash);
 }
 
@@ -67,10 +73,18 @@ Sibling read_sibling(LineReader& in) {
   return {std::string(words[2].begin(), text.end()), std::string(words[1]), in.number(words[0])};
 }
 
+SharerIdentity read_sharer(LineReader& in) {
+  const std::string_view text = in.field("insert");
+  const std::vector<std::string_view> words = split(text, ' ');
+  if (words.size() < 3) in.fail("a block id, a hash and partitions", text);
+  return {std::string(words[0]), std::string(words[1] == kNoHash ? "" : words[1]), {words.begin() + 2, words.end()}};
+}
+
 void read_insert(LineReader& in, LogEntry& entry) {
   while (in.next_starts_with("chunk: ")) entry.chunks.emplace_back(in.field("chunk"));
   if (entry.chunks.empty()) read_parts(in, entry.parts);
   while (in.next_starts_with("with: ")) entry.siblings.push_back(read_sibling(in));
+  while (in.next_starts_with("insert: ")) entry.sharers.push_back(read_sharer(in));
   if (!in.rest().empty()) entry.data_hash = in.field("data hash");
 }
 
@@ -128,6 +142,11 @@ void read_rewrite(LineReader& in, LogEntry& entry) {
   if (entry.changes_layout) in.line();
 }
 
+int format_version_of(const LogEntry& entry) {
+  if (entry.kind == EntryKind::lost) return kLostEntryFormatVersion;
+  return entry.sharers.empty() ? kLogFormatVersion : kSharedEntryFormatVersion;
+}
+
 EntryKind read_kind(LineReader& in) {
   const std::string_view name = in.line();
   for (const EntryKind kind : {EntryKind::insert, EntryKind::merge, EntryKind::truncate, EntryKind::alter,
@@ -158,7 +177,7 @@ std::string_view entry_kind_name(EntryKind kind) {
 }
 
 std::string entry_to_text(const LogEntry& entry) {
-  const int version = entry.kind == EntryKind::lost ? kLostEntryFormatVersion : kLogFormatVersion;
+  const int version = format_version_of(entry);
   std::string out =
       fmt::format("format version: {}\ncreate_time: {}\nsource replica: {}\nblock_id: {}\n{}\n", version,
                   time_to_text(entry.create_time), entry.source_replica, entry.block_id, entry_kind_name(entry.kind));

@@ -19,7 +19,8 @@
 namespace varve {
 
 inline constexpr int kLogFormatVersion = 1;
-inline constexpr int kLostEntryFormatVersion = 2;  // Only a `lost` entry has it, so older releases read all others.
+inline constexpr int kSharedEntryFormatVersion = 2;  // Of an insert that has sharers.
+inline constexpr int kLostEntryFormatVersion = 2;    // Of a `lost` entry. Older releases read all the others.
 
 struct SharedSchema {
   uint64_t version = 0;
@@ -56,6 +57,7 @@ struct SharerIdentity {
   std::string data_hash;                // Empty without a token.
   std::vector<std::string> partitions;  // Of its own rows. Sorted, each once.
 
+  bool has_token() const { return !data_hash.empty(); }
   bool operator==(const SharerIdentity&) const = default;
 };
 

@@ -34,6 +34,10 @@ std::vector<std::string> take_blocks(LogState& state, const LogEntry& entry) {
 void apply_insert(LogState& state, const LogEntry& entry, QueueEntry& change) {
   std::vector<std::string> partitions = take_blocks(state, entry);
   change.adds = entry.parts;
+  for (const SharerIdentity& sharer : entry.sharers) {
+    state.recent_inserts.add(
+        {state.next_index, entry.create_time, sharer.block_id, sharer.data_hash, sharer.partitions});
+  }
   if (entry.block_id.empty()) return;
   state.recent_inserts.add(
       {state.next_index, entry.create_time, entry.block_id, entry.data_hash, std::move(partitions)});

@@ -35,8 +35,10 @@ FilePiece read_piece(FileSystem& files, const PartFile& part, uint64_t offset, s
   return piece;
 }
 
-IncomingPart::IncomingPart(Catalog& catalog, const FilePiece& first)
-    : part_{catalog.new_file(), first.checksum, first.file_bytes}, out_(catalog.files().create(part_.file->path())) {}
+IncomingPart::IncomingPart(Catalog& catalog, const FilePiece& first, bool is_one_of_few)
+    : part_{catalog.new_file(), first.checksum, first.file_bytes},
+      out_(catalog.files().create(part_.file->path())),
+      leaves_unsynced_(is_one_of_few && first.file_bytes <= DataFile::kMaxUnsyncedBytes) {}
 
 IncomingPart::~IncomingPart() = default;
 
@@ -53,7 +55,11 @@ DataFilePtr IncomingPart::append(const FilePiece& piece) {
                 received_, part_.bytes);
   }
   out_->write(piece.bytes);
-  out_->sync();
+  if (leaves_unsynced_) {
+    part_.file->leave_unsynced();
+  } else {
+    out_->sync();
+  }
   received_ += size;
   if (received_ < part_.bytes) return nullptr;
 

@@ -27,7 +27,8 @@ FilePiece read_piece(FileSystem& files, const PartFile& part, uint64_t offset, s
 // A file that is arriving. It is removed from the disk if it is let go before it is whole.
 class IncomingPart {
  public:
-  IncomingPart(Catalog& catalog, const FilePiece& first);
+  // `is_one_of_few` if its commit has so few files that a small one is better left unsynced.
+  IncomingPart(Catalog& catalog, const FilePiece& first, bool is_one_of_few = false);
   ~IncomingPart();
 
   uint64_t received() const { return received_; }
@@ -40,6 +41,7 @@ class IncomingPart {
  private:
   PartFile part_;
   std::unique_ptr<WritableFile> out_;
+  const bool leaves_unsynced_;
   uint64_t received_ = 0;
 };
 

@@ -67,6 +67,7 @@ void Replica::announce() {
     whole_since = node.runtime.clock.now();
   }
   delays_inserts = !admits_inserts(*this);
+  takes_sharers = roster_session != 0 && roster.all_read(SharedFormat::log, kSharedEntryFormatVersion);
   ++revision_;
   changed_.pulse();
 }

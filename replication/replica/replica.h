@@ -134,6 +134,7 @@ struct Replica : std::enable_shared_from_this<Replica> {
   std::atomic<Time> whole_since = Time::max();
   std::atomic<bool> is_repairing = false;    // For any thread: a damaged part is on its way.
   std::atomic<bool> delays_inserts = false;  // For any thread: await_admission() may have to wait.
+  std::atomic<bool> takes_sharers = false;   // For any thread: every replica reads an entry that has sharers.
 
  private:
   uint64_t revision_ = 1;
