@@ -6,6 +6,7 @@ import pytest
 
 from harness import Cluster, Node, ZooKeeper, sql_file
 from harness.sanitizer import SANITIZER, Reports
+from harness.mysql import MYSQL_HOME, MariaDb, MySql84
 
 
 def pytest_addoption(parser):
@@ -119,3 +120,19 @@ def start_cluster(tmp_path, zookeeper):
     yield start
     for cluster in clusters:
         finish(cluster)
+
+
+@pytest.fixture(scope="session", params=[MariaDb, pytest.param(MySql84, marks=pytest.mark.slow)])
+def shared_mysql(request, tmp_path_factory):
+    if request.param is MySql84 and not MYSQL_HOME.exists():
+        pytest.skip("MySQL 8.4 is not installed; ./run test --all installs it with micromamba")
+    server = request.param(tmp_path_factory.mktemp("mysql"))
+    yield server
+    server.kill()
+    shutil.rmtree(server.data_dir, ignore_errors=True)
+
+
+@pytest.fixture
+def mysql(shared_mysql):
+    """A running MariaDB, and with --all also a MySQL 8.4, that many tests share. A test may kill it."""
+    return shared_mysql if shared_mysql.is_running else shared_mysql.start()

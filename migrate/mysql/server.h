@@ -1,0 +1,44 @@
+// migrate/mysql/server.h: what a server has, and where its binlog stands. Hides how MySQL and MariaDB differ in that.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "migrate/mysql/connection.h"
+#include "migrate/mysql/position.h"
+
+namespace varve::mysql {
+
+struct ListedTable {
+  std::string name;
+  bool is_view = false;
+};
+
+std::vector<std::string> list_databases(Connection& connection);
+std::vector<ListedTable> list_tables(Connection& connection, std::string_view database);  // Without sequences.
+
+// SHOW CREATE TABLE, for parse_create_table(). Nothing if there is no such table, or if it is a view.
+std::optional<std::string> show_create_table(Connection& connection, std::string_view database, std::string_view table);
+
+// Empty if the server has no such variable.
+std::string global_variable(Connection& connection, std::string_view name);
+
+struct BinlogStatus {
+  Position end;                    // Its file and offset come after every transaction that a query has seen.
+  std::vector<std::string> only;   // The databases of binlog_do_db,
+  std::vector<std::string> never;  // and those of binlog_ignore_db.
+};
+
+// Nothing if the binlog is off. Under writes, the GTIDs and the offset may be a few transactions apart.
+std::optional<BinlogStatus> read_binlog_status(Connection& connection);
+
+// Starts a read-only transaction on each connection. All see the same rows, those at the position returned, which is
+// missing if the binlog is off. Takes the global read lock for a moment, unless it is one connection to MariaDB.
+std::optional<Position> begin_snapshot(std::span<Connection* const> connections);
+
+// Starts such a transaction on MariaDB, and returns the file and the offset that it sees.
+Position begin_mariadb_snapshot(Connection& connection);
+
+}  // namespace varve::mysql

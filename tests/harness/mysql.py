@@ -1,0 +1,120 @@
+"""Real MySQL servers: Debian's MariaDB, and MySQL 8.4 from conda-forge."""
+
+import getpass
+import os
+import subprocess
+from pathlib import Path
+from typing import Any
+
+from harness.process import Process, free_port
+
+MYSQL_HOME = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "varve/mysql-8.4"
+
+USER = "varve"
+PASSWORD = "open-sesame-71"
+
+
+class MySqlServer(Process):
+    """Has the user USER, who may only read and follow. `options` are the server's, and may change between starts."""
+
+    flavor: str
+    program: list[str]
+
+    def __init__(self, folder: Path, *options: str) -> None:
+        super().__init__(folder)
+        self.port = free_port()
+        self.address = f"127.0.0.1:{self.port}"
+        self.options = list(options)
+        self.data_dir = folder / "data"
+        self._common = [
+            f"--user={getpass.getuser()}",
+            f"--datadir={self.data_dir}",
+            "--innodb-buffer-pool-size=64M",
+            "--innodb-flush-log-at-trx-commit=2",
+        ]
+
+    def initialize(self) -> None:
+        raise NotImplementedError
+
+    def start(self) -> "MySqlServer":
+        is_new = not self.data_dir.exists()
+        if is_new:
+            self.initialize()
+        # A socket's path must be short, so it is relative to the data folder.
+        network = ["--bind-address=127.0.0.1", f"--port={self.port}", "--socket=socket", "--pid-file=pid"]
+        binlog = ["--server-id=1", "--log-bin=binlog", "--binlog-format=ROW", "--sync-binlog=0"]
+        command = [*self.program, *self._common, *network, *binlog, f"--tmpdir={self.folder}", *self.options]
+        self.spawn(command, lambda: self.value("SELECT 1") == 1)
+        if is_new:
+            self.execute(
+                f"CREATE USER {USER}@'127.0.0.1' IDENTIFIED BY '{PASSWORD}';"
+                "GRANT SELECT, RELOAD, LOCK TABLES, SHOW VIEW, REPLICATION SLAVE, REPLICATION CLIENT"
+                f" ON *.* TO {USER}@'127.0.0.1'"
+            )
+        return self
+
+    def restart(self) -> None:
+        """kill -9, and start again."""
+        self.kill()
+        self.start()
+
+    def connect(self, database: str | None = None) -> Any:
+        """A PyMySQL connection as root, with autocommit, that takes several statements at once."""
+        import pymysql  # Here, so that running SQL files needs only the standard library.
+
+        return pymysql.connect(
+            host="127.0.0.1",
+            port=self.port,
+            user="root",
+            database=database,
+            autocommit=True,
+            ssl_disabled=True,
+            client_flag=pymysql.constants.CLIENT.MULTI_STATEMENTS,
+        )
+
+    def execute(self, sql: str | bytes, database: str | None = None) -> list[tuple[Any, ...]]:
+        """Runs statements in one new session, and returns the rows of the last."""
+        with self.connect(database) as connection, connection.cursor() as cursor:
+            cursor.execute(sql)
+            rows = cursor.fetchall()
+            while cursor.nextset():
+                rows = cursor.fetchall()
+            return list(rows)
+
+    def value(self, sql: str, database: str | None = None) -> Any:
+        return self.execute(sql, database)[0][0]
+
+    def binlog_position(self) -> str:
+        """Such as binlog.000003:1234."""
+        file, offset, *_ = self.execute("SHOW MASTER STATUS" if self.flavor == "mariadb" else "SHOW BINARY LOG STATUS")[0]
+        return f"{file}:{offset}"
+
+    def engine(self, database: str) -> str:
+        """What follows ENGINE = in a CREATE DATABASE that follows `database`."""
+        return f"MaterializedMySQL('{self.address}', '{database}', '{USER}', '{PASSWORD}')"
+
+
+class MariaDb(MySqlServer):
+    flavor = "mariadb"
+    program = ["/usr/sbin/mariadbd", "--no-defaults", "--skip-name-resolve", "--innodb-log-file-size=16M"]
+
+    def initialize(self) -> None:
+        options = ["--auth-root-authentication-method=normal", "--skip-test-db", "--innodb-log-file-size=16M"]
+        command = ["mariadb-install-db", "--no-defaults", *self._common, *options, f"--tmpdir={self.folder}"]
+        subprocess.run(command, check=True, capture_output=True)
+
+
+class MySql84(MySqlServer):
+    flavor = "mysql"
+    program = [
+        str(MYSQL_HOME / "bin/mysqld"),
+        "--no-defaults",
+        "--mysqlx=OFF",
+        "--performance-schema=OFF",
+        "--gtid-mode=ON",
+        "--enforce-gtid-consistency=ON",
+    ]
+
+    def initialize(self) -> None:
+        command = [*self.program[:2], "--initialize-insecure", *self._common]
+        subprocess.run(command, check=True, capture_output=True)
