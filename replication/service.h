@@ -26,6 +26,7 @@ struct NodeOptions {
   std::string address;  // "host:port" of the fetch port, as other nodes reach it.
   std::map<std::string, std::string> macros;
   uint16_t http_port = 0;
+  uint64_t kept_log_entries = 1000;  // Of each table, in the coordinator. A replica further behind adopts a state.
 };
 
 class Replication {

@@ -8,8 +8,6 @@
 namespace varve {
 namespace {
 
-constexpr uint64_t kKeptEntries = 1000;
-
 // Takes one step towards a single part, and returns its sources.
 std::vector<PartName> merge_some(std::vector<LogPart>& parts) {
   std::vector<MergeCandidate> candidates;
@@ -75,7 +73,5 @@ QueueEntry plan_adoption(const LogState& state, const std::set<PartName>& visibl
 size_t required_copies(uint64_t insert_quorum, size_t replicas) {
   return insert_quorum == Settings::kMajority ? replicas / 2 + 1 : std::max<size_t>(insert_quorum, 1);
 }
-
-uint64_t first_kept_entry(uint64_t log_pointer) { return log_pointer - std::min(log_pointer, kKeptEntries); }
 
 }  // namespace varve

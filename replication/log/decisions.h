@@ -47,7 +47,4 @@ QueueEntry plan_adoption(const LogState& state, const std::set<PartName>& visibl
 // How many replicas must hold an INSERT before it commits. `insert_quorum` may be Settings::kMajority.
 size_t required_copies(uint64_t insert_quorum, size_t replicas);
 
-// The first entry that stays in the coordinator once a replica has read up to `log_pointer`.
-uint64_t first_kept_entry(uint64_t log_pointer);
-
 }  // namespace varve

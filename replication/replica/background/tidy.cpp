@@ -59,8 +59,9 @@ Task<> tidy(Replica& replica, Trimmed& trimmed) {
   if (!replica.why_read_only().empty()) co_return;
   co_await release_uncommitted_files(replica);
 
-  const uint64_t log_start = first_kept_entry(replica.reported ? replica.reported->log_pointer : 0);
-  if (log_start >= trimmed.log + kEntriesPerTrim) {
+  const uint64_t kept = replica.node.options.kept_log_entries;
+  const uint64_t log_start = std::max(replica.reported ? replica.reported->log_pointer : 0, kept) - kept;
+  if (log_start >= trimmed.log + std::min(kEntriesPerTrim, kept)) {
     co_await trim(replica, replica.paths.log(), log_start, trimmed.log);
   }
   if (trimmed.log > trimmed.chunks) co_await trim(replica, replica.paths.chunks(), trimmed.log, trimmed.chunks);
