@@ -83,7 +83,9 @@ def main(argv: Sequence[str]) -> None:
         start, own_cpu = time.perf_counter(), time.process_time()
         with watch_parts(cluster.nodes, "visits", pause=2) as parts:
             run_writers(cluster.nodes, options.writers, inserts, send)
-            counts = [int(node.value("SELECT count() FROM visits", select_sequential_consistency=1)) for node in cluster]
+            counts = [
+                int(node.value("SELECT count() FROM visits", select_sequential_consistency=1)) for node in cluster
+            ]
         seconds, own_cpu = time.perf_counter() - start, time.process_time() - own_cpu
         server_cpu = sum(node.cpu_seconds() for node in cluster)
         totals = {node.value(f"{TOTALS} FROM visits") for node in cluster}

@@ -1,0 +1,1 @@
+"""Workloads, and the ClickHouse that generates their rows and knows their answers."""

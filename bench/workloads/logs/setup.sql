@@ -1,0 +1,1 @@
+CREATE TABLE requests (service String, logged DateTime, trace UInt64, client UInt32, account UInt32, method String, path String, status UInt16, bytes UInt32, millis Float64, agent String, message String) ENGINE = MergeTree ORDER BY (service, logged) SETTINGS fsync_after_insert = 1;
