@@ -17,6 +17,8 @@ const FormatRegistry& registry() {
     register_json_each_row(formats);
     register_line_as_string(formats);
     register_pretty(formats);
+    register_native(formats);
+    register_row_binary(formats);
     register_null(formats);
     return formats;
   }();

@@ -32,8 +32,10 @@ void register_json(FormatRegistry& registry);
 void register_json_compact_each_row(FormatRegistry& registry);
 void register_json_each_row(FormatRegistry& registry);
 void register_line_as_string(FormatRegistry& registry);
+void register_native(FormatRegistry& registry);
 void register_null(FormatRegistry& registry);
 void register_pretty(FormatRegistry& registry);
+void register_row_binary(FormatRegistry& registry);
 void register_tab_separated(FormatRegistry& registry);
 void register_values(FormatRegistry& registry);
 
