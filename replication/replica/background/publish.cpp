@@ -39,7 +39,7 @@ void write_mutations(const Replica& replica, const QueueStep& step, Transaction&
 void write_detachments(const Replica& replica, Transaction& record) {
   const ReplicaQueue& queue = replica.ledger.queue();
   for (auto item = queue.entries().lower_bound(replica.ledger.log_pointer()); item != queue.entries().end(); ++item) {
-    const auto& [detached, definition, undetached] = item->second.detachment;
+    const auto& [detached, definition, undetached, lost, ignored] = item->second.detachment;
     for (const PartName& name : detached) {
       const LogPart* added = queue.find_added(name);
       const DataFilePtr file = replica.shelf.find(added ? *added : LogPart{name}).value_or(nullptr);
