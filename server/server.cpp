@@ -13,6 +13,8 @@
 #include "server/ports/fetch_port.h"
 #include "server/ports/query_port.h"
 #include "server/system/system_tables.h"
+#include "server/scrubber.h"
+#include "storage/catalog/lost_journal.h"
 
 namespace varve {
 namespace {
@@ -39,6 +41,12 @@ std::shared_ptr<MemoryBudget> server_budget(const Config& config) {
 std::unique_ptr<Coordinator> connect_coordinator(const Config& config, Runtime& runtime) {
   if (!config.zookeeper) return nullptr;
   return connect_to_zookeeper(runtime, *config.zookeeper);
+}
+
+// After a lost journal. ZooKeeper's copy of the definitions is newer, so a node that has one uses that.
+Catalog& with_definitions(Catalog& catalog, const Config& config) {
+  if (!config.zookeeper) restore_definitions(catalog);
+  return catalog;
 }
 
 EngineRegistry all_engines(const EngineResources& resources, Replication& replication) {
@@ -75,7 +83,8 @@ struct Server::Parts {
 
   EngineRegistry engines = all_engines(resources, replication);
   ProcessList processes;
-  Tables tables{catalog, engines};
+  Tables tables{with_definitions(catalog, config), engines};
+  Scrubber scrubber{catalog, runtime, config.scrub};
   DistributedDdl distributed_ddl{config, runtime, coordinator.get(), tables, resources};
   QueryPort query_port{{config, pool, resources.memory, tables, distributed_ddl, processes}, system_clock()};
 

@@ -9,6 +9,7 @@
 #include "query/table/committer.h"
 #include "storage/merge/expiry.h"
 #include "storage/part/part_reader.h"
+#include "storage/catalog/lost_journal.h"
 
 namespace varve {
 namespace {
@@ -48,14 +49,7 @@ bool was_overtaken(const Error& error) {
          error.code() == ErrorCode::TABLE_IS_DROPPED;
 }
 
-bool is_damaged(const ActivePart& part) {
-  try {
-    part.file->part()->verify();
-    return false;
-  } catch (const Error& error) {
-    return error.code() == ErrorCode::CORRUPTED_DATA || error.code() == ErrorCode::FILE_DOESNT_EXIST;
-  }
-}
+bool is_sound(const ActivePart& part) { return part.file->health() == DataFile::Health::sound; }
 
 // Whether merging `part` alone would write the same rows, columns and summaries again.
 bool is_fully_merged(const Part& part, const TableSchema& schema) {
@@ -82,11 +76,19 @@ MergeTree::MergeTree(const TableToOpen& table, const EngineResources& resources,
       threads_(threads),
       tokens_(table.catalog, table.id, resources.clock) {}
 
+void MergeTree::before_read(QueryContext& /*context*/) { require_journal(catalog()); }
+
+void MergeTree::before_write(const QueryContext& context) {
+  require_journal(catalog());
+  MergeTreeBase::before_write(context);
+}
+
 void MergeTree::add_to_commit(const StagedRows& staged, Transaction& transaction) {
   for (const StagedPart& part : staged.parts) transaction.append_part(id(), part.partition, part.file);
 }
 
 void MergeTree::truncate(const QueryContext& context) {
+  require_journal(catalog());
   Transaction record = context.ddl_record;
   record.remove_all_parts(id());
   tokens_.commit_and_forget(std::move(record));
@@ -172,7 +174,7 @@ std::optional<MergeRange> MergeTree::select_unclaimed(const TableState& state,
   std::vector<MergeCandidate> candidates = to_candidates(parts);
   for (size_t i = 0; i < parts.size(); ++i) {
     const auto holds_it = [&](const Claim& claim) { return claim.blocks.overlaps(parts[i].name); };
-    if (damaged_.contains(parts[i].name) || std::ranges::any_of(claims_, holds_it)) candidates[i].is_available = false;
+    if (!is_sound(parts[i]) || std::ranges::any_of(claims_, holds_it)) candidates[i].is_available = false;
     if (candidates[i].is_available && expired.contains(parts[i].name)) return MergeRange{i, i + 1};
   }
   MergeLimits limits = time_until_quiet().count() > 0 ? MergeLimits() : kQuietMergeLimits;
@@ -239,12 +241,7 @@ void MergeTree::merge_in_background() {
 }
 
 void MergeTree::pause_after_failure(std::span<const ActivePart> inputs) {
-  const auto damaged = std::ranges::find_if(inputs, is_damaged);
-  const std::lock_guard lock(mutex_);
-  if (damaged != inputs.end()) {
-    damaged_.insert(damaged->name);
-    return;
-  }
+  if (!std::ranges::all_of(inputs, is_sound)) return;  // The next merges go around that part.
   is_paused_ = true;
   resources_.clock.call_after(kPauseAfterFailure, callback(&MergeTree::resume_after_failure));
 }

@@ -24,6 +24,10 @@ class MergeTree final : public MergeTreeBase {
   // `threads` must last until stop().
   MergeTree(const TableToOpen& table, const EngineResources& resources, MergeThreads& threads);
 
+  // These refuse the statement while a lost journal may have left the table without its parts.
+  void before_read(QueryContext& context) override;
+  void before_write(const QueryContext& context) override;
+
   std::shared_ptr<void> admit(const QueryContext& context) override;
   InsertTokens* tokens() override { return &tokens_; }
   void add_to_commit(const StagedRows& staged, Transaction& transaction) override;
@@ -91,7 +95,6 @@ class MergeTree final : public MergeTreeBase {
   std::mutex mutex_;
   std::condition_variable claim_released_;
   std::list<Claim> claims_;
-  std::set<PartName> damaged_;  // Merges go around them.
   std::chrono::steady_clock::time_point last_insert_;
   std::set<std::chrono::steady_clock::time_point> expiry_timers_;  // When each one that is set goes off.
   bool is_watching_for_quiet_ = false;

@@ -13,6 +13,7 @@
 #include "query/table/committer.h"
 #include "storage/merge/merge.h"
 #include "storage/merge/write_parts.h"
+#include "storage/catalog/origin.h"
 
 namespace varve {
 namespace {
@@ -151,8 +152,8 @@ void MergeTreeBase::before_write(const QueryContext& context) {
 }
 
 void MergeTreeBase::stage(std::vector<Chunk> chunks, StagedRows& staged, const QueryContext& context) {
-  current_state();  // Ends a long INSERT early if its table is gone.
-  NewFiles files(catalog(), "insert " + staged.attempt.text());
+  const uint64_t next_block = current_state()->next_block;  // Also ends a long INSERT early if its table is gone.
+  NewFiles files(catalog(), insert_origin(staged.attempt, next_block));
   const TableSchemaPtr schema = schema_of(staged.definition);
   for (const PartPtr& part : write_parts(*schema, std::move(chunks), files.target(), context.execution)) {
     staged.parts.push_back({part->footer().partition.id, files.claim(*part)});
@@ -179,9 +180,7 @@ DataFilePtr MergeTreeBase::merge(const DefinitionPtr& definition, std::span<cons
 DataFilePtr MergeTreeBase::merge(const TableSchemaPtr& schema, std::span<const ActivePart> inputs, Execution& execution,
                                  const MergeOptions& options) const {
   const RunningMerges::Listing listing(running_merges_, inputs, execution.progress());
-  std::string origin = "merge";
-  for (const ActivePart& input : inputs) origin += " " + input.name.text();
-  NewFiles files(catalog(), std::move(origin));
+  NewFiles files(catalog(), merge_origin(inputs));
   const PartPtr part = merge_parts(schema, make_all_visible(inputs), files.target(), execution, options);
   return part ? files.claim(*part) : nullptr;
 }

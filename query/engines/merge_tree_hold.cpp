@@ -5,6 +5,8 @@
 #include "query/rewrite/detached_parts.h"
 #include "query/rewrite/hold.h"
 #include "query/rewrite/mutation_list.h"
+#include "query/rewrite/waiting_parts.h"
+#include "storage/catalog/lost_journal.h"
 
 namespace varve {
 
@@ -50,6 +52,7 @@ class MergeTree::Hold final : public TableHold {
 
   void pause_inserts() override {
     if (!closed_gate_) closed_gate_ = table_.gate_.close(context_.execution);
+    await_waiting_parts(table_.id(), context_);
   }
 
   bool commit(const PartSwap& swap) override {
@@ -110,6 +113,7 @@ class MergeTree::Hold final : public TableHold {
 };
 
 std::unique_ptr<TableHold> MergeTree::hold(const QueryContext& context) {
+  require_journal(catalog());
   return std::make_unique<Hold>(*this, context);
 }
 

@@ -8,6 +8,7 @@
 #include "query/rewrite/hold.h"
 #include "query/rewrite/transplant.h"
 #include "sql/printer.h"
+#include "query/repair/set_aside.h"
 
 namespace varve {
 namespace {
@@ -15,26 +16,20 @@ namespace {
 using Command = ast::AlterCommand;
 using Kind = Command::Kind;
 
-// The parts that a PARTITION or PART clause names. With neither field, all.
-struct Selection {
-  std::optional<std::string> partition;
-  std::optional<PartName> part;
+using Selection = PartSelection;
 
-  bool has(const PartName& name) const { return part ? name == *part : !partition || name.partition == *partition; }
-  bool overlaps(const Selection& other) const {
-    if (part && other.part) return part == other.part;
-    return !partition || !other.partition || partition == other.partition;
-  }
-};
+const std::string& part_text(const ast::Partition& clause) { return clause.value->as<ast::Literal>()->value.string(); }
 
 Selection select(const MergeTreeBase& table, const Command& command, const QueryContext& context) {
-  if (command.partition->kind != ast::Partition::Kind::part || command.table) {
-    return {table.partition_id(*command.partition, context)};
+  const ast::Partition& clause = *command.partition;
+  if (command.table) return {table.partition_id(clause, context)};
+  const bool is_of_detached = command.kind == Kind::drop_detached || command.kind == Kind::attach_partition;
+  if (is_of_detached && clause.kind == ast::Partition::Kind::part) {
+    for (const SetAsidePart& part : list_set_aside(table.catalog(), table.id())) {
+      if (part.label == part_text(clause)) return {part.name.partition, part.name, part.label};
+    }
   }
-  const std::string text = command.partition->value->as<ast::Literal>()->value.string();
-  if (const std::optional<PartName> name = PartName::parse(text)) return {name->partition, name};
-  throw Error(ErrorCode::BAD_DATA_PART_NAME, "{} is not the name of a part, such as '202008_1_5_1'.",
-              quote_string(text));
+  return select_parts(table, clause, context);
 }
 
 std::vector<Selection> select_all(const MergeTreeBase& table, std::span<const Command> commands,
@@ -73,6 +68,8 @@ class SwapMaker {
     if (command.kind == Kind::detach_partition) return detach(selection);
     if (command.kind == Kind::replace_partition) remove(selection);
     if (command.table) return copy_from(command, selection);
+    if (command.kind == Kind::drop_detached || !selection.label.empty()) take_set_aside(command, selection);
+    if (!selection.label.empty()) return;
     for (const DetachedPart& part : find_detached(selection)) {
       if (command.kind == Kind::attach_partition) attach(part);
       swap_.undetached.push_back(part.name);
@@ -115,7 +112,20 @@ class SwapMaker {
                 selection.part->text());
   }
 
+  // They are this server's alone. Only its own label attaches one, since the table may have its rows already.
+  void take_set_aside(const Command& command, const Selection& selection) {
+    for (const SetAsidePart& part : list_set_aside(table_.catalog(), table_.id())) {
+      if (selection.part ? part.label != selection.label : !selection.has(part.name)) continue;
+      if (command.kind == Kind::attach_partition) attach(part);
+      erase_set_aside(table_.id(), part, swap_.record);
+    }
+  }
+
   void attach(const DetachedPart& part) {
+    if (const std::string damage = part.file->check([&] { context_.execution.check(); }); !damage.empty()) {
+      throw Error(ErrorCode::CORRUPTED_DATA, "Part {} cannot be attached. {} Restore that file from a backup first.",
+                  part.name.text(), damage);
+    }
     StagedRows staged{.definition = std::make_shared<TableDefinition>(definition_from_text(part.definition))};
     staged.parts.push_back({part.name.partition, part.file});
     convert_staged_parts(table_, staged, hold_.definition(), context_);
@@ -185,6 +195,18 @@ void move_partition(MergeTreeBase& source, MergeTreeBase& target, const Selectio
 }
 
 }  // namespace
+
+bool PartSelection::overlaps(const PartSelection& other) const {
+  if (part && other.part) return part == other.part && label == other.label;
+  return !partition || !other.partition || partition == other.partition;
+}
+
+PartSelection select_parts(const MergeTreeBase& table, const ast::Partition& clause, const QueryContext& context) {
+  if (clause.kind != ast::Partition::Kind::part) return {table.partition_id(clause, context)};
+  if (const std::optional<PartName> name = PartName::parse(part_text(clause))) return {name->partition, name};
+  throw Error(ErrorCode::BAD_DATA_PART_NAME, "{} is not the name of a part, such as '202008_1_5_1'.",
+              quote_string(part_text(clause)));
+}
 
 bool is_partition_command(const Command& command) {
   constexpr Kind kKinds[] = {Kind::drop_partition,   Kind::drop_detached,     Kind::detach_partition,

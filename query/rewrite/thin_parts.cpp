@@ -8,6 +8,7 @@
 #include "query/select.h"
 #include "sql/ast/select.h"
 #include "storage/merge/distinct.h"
+#include "storage/catalog/origin.h"
 
 namespace varve {
 namespace {
@@ -53,7 +54,7 @@ DataFilePtr thin_partition(const MergeTreeBase& table, const DefinitionPtr& defi
   const ActivePart merged{parts[0].name, table.merge(definition, parts, execution)};
   if (!merged.file) return nullptr;
   const DataFilePtr file = table.catalog().new_file();
-  const PartTarget target{table.catalog().files(), [&] { return file->path(); }, "rewrite " + file->id().text()};
+  const PartTarget target{table.catalog().files(), [&] { return file->path(); }, rewrite_origin(file->id(), parts)};
   return thin_part(table.schema_of(definition), make_visible(merged), thinning, target, execution) ? file : nullptr;
 }
 

@@ -1,6 +1,7 @@
 #include "query/table/context.h"
 
 #include "query/table/tables.h"
+#include "storage/catalog/lost_journal.h"
 
 namespace varve {
 
@@ -35,6 +36,7 @@ TablePtr QueryContext::table(const ast::TableName& name) const {
   // The part of the journal that cannot be read may have created the table.
   const std::string& damage = tables.catalog().damage();
   if (!damage.empty()) throw Error(ErrorCode::CORRUPTED_DATA, "{}", damage);
+  require_journal(tables.catalog());
   return snapshot->get({database_of(name), name.table});
 }
 

@@ -184,6 +184,10 @@ Task<> Backoff::pause(Event interruption) {
   co_await interruption.wait_for(delay);
 }
 
+std::function<void()> setter_for_any_thread(const Event& event, Executor& loop) {
+  return [event, &loop] { loop.post([event] { event.set(); }); };
+}
+
 Task<> retry_until_done(std::string what, std::function<Task<>()> attempt) {
   const Scope* scope = co_await CurrentScope();
   Backoff backoff(20ms, 2s);

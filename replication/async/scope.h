@@ -68,6 +68,9 @@ class Scope {
   std::vector<std::function<void()>> when_empty_;
 };
 
+// A function that any thread may call, for as long as `loop` lives, to set `event`.
+std::function<void()> setter_for_any_thread(const Event& event, Executor& loop);
+
 Task<> run_on_worker(std::function<void()> work);
 
 // Runs `work`, which may block, off the loop, and gives its result. `work` captures by reference.

@@ -7,6 +7,8 @@
 #include "replication/replica/membership.h"
 #include "replication/replica/replica.h"
 #include "replication/replica/statements/statements.h"
+#include "replication/replica/healing/healing.h"
+#include "query/rewrite/partitions.h"
 
 namespace varve {
 namespace {
@@ -88,6 +90,10 @@ void ReplicatedTable::run(Task<> task, const QueryContext& context) const {
 }
 
 void ReplicatedTable::before_read(QueryContext& context) {
+  if (replica_->is_repairing) {
+    run(await_repair(*replica_), context);
+    context.renew_snapshot();
+  }
   const bool saw_whole_table = replica_->whole_since.load() < context.functions.statement_time;
   if (saw_whole_table && !context.settings.select_sequential_consistency) return;
   run(await_readable(*replica_, context.settings), context);
@@ -104,6 +110,19 @@ void ReplicatedTable::change(std::function<void(LogDraft&)> draft, const QueryCo
   if (const auto* companions = std::any_cast<ZnodeOps>(&context.ddl_coordination)) proposal.companions = *companions;
   run(commit_change(*replica_, std::move(proposal), context.settings), context);
   if (!context.ddl_record.empty()) catalog().commit(context.ddl_record);
+}
+
+// The log may have replaced a damaged part already, by a merge that cannot finish. No swap can name that one.
+void ReplicatedTable::alter(std::span<const ast::AlterCommand> commands, const QueryContext& context) {
+  using Kind = ast::AlterCommand::Kind;
+  const bool removes = commands.size() == 1 && (commands[0].kind == Kind::drop_partition || commands[0].kind == Kind::detach_partition);
+  if (removes && !context.ddl_coordination.has_value()) {
+    const std::optional<PartName> part = select_parts(*this, *commands[0].partition, context).part;
+    std::optional<bool> is_given_up;
+    if (part) run(store_result(give_up_damaged_part(*replica_, *part, context.settings.receive_timeout), is_given_up), context);
+    if (is_given_up.value_or(false)) return;
+  }
+  MergeTreeBase::alter(commands, context);
 }
 
 void ReplicatedTable::truncate(const QueryContext& context) {

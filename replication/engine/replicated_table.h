@@ -31,6 +31,7 @@ class ReplicatedTable final : public MergeTreeBase, private Committer {
   Committer* committer() override { return this; }
 
   std::unique_ptr<TableHold> hold(const QueryContext& context) override;
+  void alter(std::span<const ast::AlterCommand> commands, const QueryContext& context) override;
   void truncate(const QueryContext& context) override;
   void optimize(const ast::Optimize& statement, const QueryContext& context) override;
   void sync_replica(const QueryContext& context) override;

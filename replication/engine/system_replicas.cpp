@@ -5,6 +5,7 @@
 #include "replication/engine/replicated_table.h"
 #include "replication/engine/system_tables.h"
 #include "replication/node/node.h"
+#include "replication/replica/healing/healing.h"
 #include "replication/replica/replica.h"
 
 namespace varve {
@@ -99,6 +100,9 @@ void add_replica_row(const NamedReplica& table, std::vector<Row>& rows) {
                   replica.roster.active_peers().size() + is_active,
                   replica.follow_failure,
                   activity(replica, is_active),
+                  lost_part_names(replica).size(),
+                  describe_losses(replica),
+                  describe_damage(replica),
                   reason});
 }
 
@@ -151,6 +155,9 @@ TablePtr make_replicas_table(Node& node) {
                         {"active_replicas", TypeId::uint32},
                         {"last_queue_update_exception", TypeId::string},
                         {"replica_is_active", Type::map(TypeId::string, TypeId::uint8)},
+                        {"lost_part_count", TypeId::uint64},
+                        {"loss_reason", TypeId::string},
+                        {"damage_reason", TypeId::string},
                         {"readonly_reason", TypeId::string}};
   return std::make_shared<ReplicaRows>(node, "SystemReplicas", columns, "The state of this server's replicas.",
                                        add_replica_row);

@@ -70,6 +70,14 @@ QueueEntry plan_adoption(const LogState& state, const std::set<PartName>& visibl
   return entry;
 }
 
+Detachment adopt_detached(const std::set<PartName>& ours, const std::set<PartName>& theirs,
+                          const std::vector<PartName>& removed) {
+  Detachment change;
+  std::ranges::set_difference(ours, theirs, std::back_inserter(change.ignored));
+  std::ranges::copy_if(removed, std::back_inserter(change.detached), [&](const PartName& name) { return theirs.contains(name); });
+  return change;
+}
+
 size_t required_copies(uint64_t insert_quorum, size_t replicas) {
   return insert_quorum == Settings::kMajority ? replicas / 2 + 1 : std::max<size_t>(insert_quorum, 1);
 }

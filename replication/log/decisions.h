@@ -44,6 +44,11 @@ std::vector<std::vector<PartName>> merges_for_optimize(const LogState& state,
 // the peer has not finished: their results may exist nowhere, while this replica holds the only copy of a source.
 QueueEntry plan_adoption(const LogState& state, const std::set<PartName>& visible, Recipes recipes);
 
+// What an adoption does to the detached parts. Those that the peer lacks may be back in the table, or may be the only
+// copy. `removed` are the parts that the adoption takes from queries.
+Detachment adopt_detached(const std::set<PartName>& ours, const std::set<PartName>& theirs,
+                          const std::vector<PartName>& removed);
+
 // How many replicas must hold an INSERT before it commits. `insert_quorum` may be Settings::kMajority.
 size_t required_copies(uint64_t insert_quorum, size_t replicas);
 

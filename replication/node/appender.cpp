@@ -192,7 +192,10 @@ Appender::Batch Appender::take_batch() {
 }
 
 Task<> Appender::commit(Batch batch) {
-  const std::string id = fmt::format("transaction: {:016x}{:016x}\n", node_.run_id(), node_.runtime.random());
+  Receipts receipts = receipts_;
+  for (const Batch::Table& table : batch.tables) receipts.add_inserts(table.replica->local_id, table.draft);
+  receipts.drop_settled(batch.tables.front().replica->catalog);
+  const std::string id = fmt::format("transaction: {:016x}{:016x}\n{}", node_.run_id(), node_.runtime.random(), receipts.text());
   ZnodeOps ops;
   ops.push_back(ZnodeOp::set(node_.path() + "/commit", id, *commit_version_));
   for (Batch::Table& table : batch.tables) {
@@ -217,6 +220,7 @@ Task<> Appender::commit(Batch batch) {
 
   if (result.ok()) {
     ++*commit_version_;
+    receipts_ = std::move(receipts);
   } else if (result.status != MultiStatus::unknown) {
     co_return reject(batch, result, ops[result.failed_op]);
   } else {
@@ -290,6 +294,7 @@ Task<> Appender::try_fence(std::string& last_transaction) {
   if (!result.ok()) co_return;
   commit_version_ = znode->stat.version + 1;
   last_transaction = znode->data;
+  receipts_ = Receipts::parse(last_transaction);
 }
 
 }  // namespace varve

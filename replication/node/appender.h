@@ -15,6 +15,7 @@
 
 #include "replication/coordinator/coordinator.h"
 #include "replication/log/draft.h"
+#include "replication/node/receipts.h"
 
 namespace varve {
 
@@ -53,6 +54,9 @@ class Appender {
   // Tells the appender that a replica has read more of its log.
   void wake() const { work_.set(); }
 
+  // As of the last transaction whose outcome is known.
+  const Receipts& receipts() const { return receipts_; }
+
  private:
   struct Ticket;
   struct Batch;
@@ -68,6 +72,7 @@ class Appender {
   Node& node_;
   std::deque<std::shared_ptr<Ticket>> waiting_;
   std::optional<int32_t> commit_version_;  // Nothing until the node is fenced.
+  Receipts receipts_;
   Event work_;
 };
 

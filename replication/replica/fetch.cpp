@@ -3,6 +3,8 @@
 #include "core/error.h"
 #include "core/log.h"
 #include "replication/node/node.h"
+#include "storage/part/file_check.h"
+#include "replication/replica/statements/copy.h"
 
 namespace varve {
 namespace {
@@ -28,14 +30,31 @@ DataFilePtr store_piece(Catalog& catalog, std::unique_ptr<IncomingPart>& downloa
   return file;
 }
 
+// The lender sends its bytes unchecked, so it is told if they are damaged.
+Task<DataFilePtr> store(Replica& replica, const ReplicaReport& source, const PeerRequest& request, const FilePiece& piece,
+                        Pursuit& pursuit) {
+  pursuit.is_storing = true;
+  try {
+    DataFilePtr file = co_await on_worker([&] { return store_piece(replica.catalog, pursuit.download, piece); });
+    pursuit.is_storing = false;
+    co_return file;
+  } catch (const Error& error) {
+    pursuit.is_storing = false;
+    if (!shows_damage(error)) throw;
+    const PeerRequest doubt{.verb = PeerRequest::Verb::doubt, .part = request.part, .layer = request.layer};
+    replica.scope.spawn(tell_holders(replica, {Peer{source.name, source.address}}, doubt));
+    throw Error(ErrorCode::CORRUPTED_DATA, "Its file is damaged.");
+  }
+}
+
 Task<DataFilePtr> fetch_from(Replica& replica, const ReplicaReport& source, const LogPart& part, Pursuit& pursuit) {
   PeerRequest request{.verb = PeerRequest::Verb::fetch, .part = part, .layer = pursuit.layers.size()};
-  while (replica.ledger.queue().wants(part.name)) {
+  while (pursuit.is_repair || replica.ledger.queue().wants(part.name)) {
     request.position = pursuit.download ? pursuit.download->received() : 0;
     const PeerAnswer answer = co_await replica.ask(source.name, source.address, request, kFetchPatience);
     check_answer(request, answer);
     if (answer.holding == PeerAnswer::Holding::no_rows) co_return nullptr;
-    DataFilePtr file = co_await on_worker([&] { return store_piece(replica.catalog, pursuit.download, answer.piece); });
+    DataFilePtr file = co_await store(replica, source, request, answer.piece, pursuit);
     if (file) co_return file;
   }
   throw Error(ErrorCode::ABORTED, "The part is no longer needed.");
@@ -58,6 +77,21 @@ Task<DataFilePtr> fetch_part(Replica& replica, const LogPart& part, Pursuit& pur
     }
   }
   throw Error(ErrorCode::NO_REPLICA_HAS_PART, "No active replica gave the part {}.{}", part.name.text(), failures);
+}
+
+Task<DataFilePtr> fetch_whole_part(Replica& replica, LogPart part) {
+  Pursuit pursuit{.is_repair = true};
+  std::vector<DataFilePtr>& layers = pursuit.layers;
+  for (bool lies_over_more = true; lies_over_more;) {
+    const DataFilePtr file = co_await fetch_part(replica, part, pursuit);
+    if (!file) co_return nullptr;
+    layers.push_back(file);
+    lies_over_more = co_await on_worker([&] { return file->part()->footer().is_overlay; });
+  }
+  if (layers.size() == 1) co_return layers.front();
+  const auto stack = std::make_shared<DataFile>(std::vector(layers.rbegin(), layers.rend()));
+  co_await on_worker([&] { stack->part(); });  // Its files may have come from different replicas.
+  co_return stack;
 }
 
 }  // namespace varve

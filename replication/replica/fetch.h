@@ -10,4 +10,7 @@ namespace varve {
 // Of a part with overlays it fetches one file: the next below pursuit.layers.
 Task<DataFilePtr> fetch_part(Replica& replica, const LogPart& part, Pursuit& pursuit);
 
+// The same with all its overlays, whether or not the queue wants it.
+Task<DataFilePtr> fetch_whole_part(Replica& replica, LogPart part);
+
 }  // namespace varve

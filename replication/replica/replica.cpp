@@ -5,6 +5,8 @@
 #include "query/table/tables.h"
 #include "replication/node/node.h"
 #include "replication/replica/background/background.h"
+#include "replication/replica/healing/healing.h"
+#include "core/log.h"
 
 namespace varve {
 namespace {
@@ -40,7 +42,7 @@ void Replica::start() {
   if (!node.has_coordinator()) return;
   unpublished.set();
   for (const auto keep : {keep_following_log, keep_following_roster, keep_following_hold, keep_obtaining,
-                          keep_publishing, keep_planning_merges, keep_reporting, keep_tidying}) {
+                          keep_publishing, keep_planning_merges, keep_reporting, keep_tidying, keep_repairing, keep_judging_losses}) {
     scope.spawn(keep(*this));
   }
 }
@@ -55,6 +57,9 @@ void Replica::see(LogHead head) {
 void Replica::accept(uint64_t index, const LogEntry& entry) {
   if (index != ledger.state().next_index) return;
   ledger.accept(entry);
+  for (const PartName& part : entry.lost) {
+    log::error("{}: part {} is lost, since no replica has it. Send the statement that wrote it again.", title(), part.text());
+  }
   delays_inserts = !admits_inserts(*this);
   unpublished.set();
   node.appender.wake();

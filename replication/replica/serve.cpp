@@ -6,6 +6,8 @@
 #include "replication/node/node.h"
 #include "replication/replica/replica.h"
 #include "storage/catalog/catalog.h"
+#include "replication/replica/healing/census.h"
+#include "storage/part/file_check.h"
 
 namespace varve {
 namespace {
@@ -56,8 +58,14 @@ Task<> lend(Replica& replica, const PeerRequest& request, PeerAnswer& answer) {
   replica.shelf.keep_longer(request.part.name);
   answer.holding = *file ? PeerAnswer::Holding::file : PeerAnswer::Holding::no_rows;
   if (!*file) co_return;
-  answer.piece = co_await on_worker(
-      [&] { return read_piece(replica.catalog.files(), describe_file(*file), request.position, kPieceBytes); });
+  if ((*file)->health() == DataFile::Health::damaged) throw Error(ErrorCode::CORRUPTED_DATA, "Its file is damaged.");
+  try {
+    answer.piece = co_await on_worker(
+        [&] { return read_piece(replica.catalog.files(), describe_file(*file), request.position, kPieceBytes); });
+  } catch (const Error& error) {
+    if (shows_damage(error)) (*file)->suspect();
+    throw;
+  }
 }
 
 }  // namespace
@@ -81,9 +89,15 @@ Task<PeerAnswer> serve_peer(Node& node, PeerRequest request) {
     answer.is_settled = co_await replica->wait_until(is_done, kSettleWait);
   } else if (request.verb == Verb::fetch) {
     co_await lend(*replica, request, answer);
+  } else if (request.verb == Verb::doubt) {
+    if (const DataFilePtr file = find_layer(replica->shelf, request).value_or(nullptr)) file->suspect();
+  } else if (request.verb == Verb::inventory) {
+    const Inventory inventory = co_await take_inventory(*replica);
+    answer.inventory = inventory.to_bytes();
   } else {
     answer.log_state = to_bytes(replica->ledger.state());
     answer.recipes = to_bytes(replica->ledger.queue().recipes());
+    answer.inventory = list_detached(*replica).to_bytes();
   }
   co_return answer;
 }

@@ -13,16 +13,6 @@ namespace {
 
 using Row = std::vector<Value>;
 
-SelectResult result_of(const Columns& columns, const std::vector<Row>& rows) {
-  Chunk chunk{.rows = rows.size()};
-  for (size_t position = 0; position < columns.size(); ++position) {
-    VectorBuilder values(columns[position].type, rows.size());
-    for (const Row& row : rows) values.append_value(row[position]);
-    chunk.columns.push_back(values.finish());
-  }
-  return {.columns = columns, .rows = make_chunk_source({std::move(chunk)})};
-}
-
 // Each SHOW is a SELECT from a system table.
 struct Listing {
   std::string columns;
@@ -119,6 +109,16 @@ std::string pretty_name(const ast::DataType& type, size_t indent) {
 }
 
 }  // namespace
+
+SelectResult result_of(const Columns& columns, const std::vector<Row>& rows) {
+  Chunk chunk{.rows = rows.size()};
+  for (size_t position = 0; position < columns.size(); ++position) {
+    VectorBuilder values(columns[position].type, rows.size());
+    for (const Row& row : rows) values.append_value(row[position]);
+    chunk.columns.push_back(values.finish());
+  }
+  return {.columns = columns, .rows = make_chunk_source({std::move(chunk)})};
+}
 
 SelectResult run_show(const ast::Show& show, const QueryContext& context) {
   const Listing listing = listing_for(show, context);

@@ -6,6 +6,8 @@
 
 namespace varve {
 
+SelectResult result_of(const Columns& columns, const std::vector<std::vector<Value>>& rows);
+
 SelectResult run_show(const ast::Show& show, const QueryContext& context);
 SelectResult run_show_create(const ast::ShowCreate& show, const QueryContext& context);
 SelectResult run_exists(const ast::Exists& exists, const QueryContext& context);

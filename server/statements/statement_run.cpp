@@ -8,6 +8,7 @@
 #include "formats/format.h"
 #include "query/table/tables.h"
 #include "server/statements/inspect.h"
+#include "server/statements/repair.h"
 
 namespace varve {
 namespace {
@@ -134,6 +135,9 @@ std::optional<SelectResult> StatementRun::dispatch() {
   if (const auto* show = statement_.as<ast::ShowCreate>()) return run_show_create(*show, context_);
   if (const auto* exists = statement_.as<ast::Exists>()) return run_exists(*exists, context_);
   if (const auto* describe = statement_.as<ast::Describe>()) return run_describe(*describe, context_);
+  if (const auto* check = statement_.as<ast::Check>()) return run_check(*check, context_);
+  const auto* system = statement_.cluster.empty() ? statement_.as<ast::System>() : nullptr;
+  if (system && system->kind == ast::System::Kind::restore_tables) return run_restore_tables(*system, context_);
 
   if (const auto* insert = statement_.as<ast::Insert>()) {
     MemoryInput data(std::string_view(text_).substr(insert->data_offset.value_or(text_.size())), &request_.input);
@@ -145,8 +149,6 @@ std::optional<SelectResult> StatementRun::dispatch() {
     Settings changed = request_.session.settings;
     apply(statement_.settings, changed);
     request_.session.settings = std::move(changed);
-  } else if (statement_.as<ast::Check>()) {
-    throw Error(ErrorCode::NOT_IMPLEMENTED, "CHECK TABLE is not implemented");
   } else if (statement_.as<ast::KillQuery>()) {
     throw Error(ErrorCode::NOT_IMPLEMENTED, "KILL QUERY is not implemented; closing its connection cancels a query");
   } else if (!statement_.cluster.empty()) {

@@ -1,8 +1,7 @@
-// system.merges, system.detached_parts and system.data_skipping_indices.
+// system.merges and system.data_skipping_indices.
 #include "core/error.h"
 #include "query/engines/merge_tree_base.h"
 #include "query/engines/merge_tree_schema.h"
-#include "query/rewrite/detached_parts.h"
 #include "query/table/tables.h"
 #include "server/system/row_table.h"
 #include "server/system/system_tables.h"
@@ -94,32 +93,6 @@ TablePtr merges_table() {
       });
 }
 
-std::vector<DetachedPart> detached_parts_of(const MergeTreeBase& table, const TableState& /*state*/) {
-  return list_detached_parts(table.catalog(), table.id());
-}
-
-TablePtr detached_parts_table() {
-  using Row = const Owned<DetachedPart>&;
-  return RowTable<Owned<DetachedPart>>::make(
-      "SystemDetachedParts", "The parts that DETACH has set aside.",
-      [](const QueryContext& context) { return list_owned(context, detached_parts_of); },
-      {
-          {"database", "String", [](Row row) -> Value { return row.name.database; }},
-          {"table", "String", [](Row row) -> Value { return row.name.table; }},
-          {"partition_id", "Nullable(String)", [](Row row) -> Value { return row.item.name.partition; }},
-          {"name", "String", [](Row row) -> Value { return row.item.name.text(); }},
-          {"bytes_on_disk", "UInt64",
-           [](Row row) -> Value { return total(std::array<ActivePart, 1>{row.item}, file_bytes); }},
-          {"modification_time", "DateTime", [](Row row) -> Value { return row.item.time; }},
-          {"disk", "String", [](Row) -> Value { return "default"; }},
-          {"path", "String", [](Row row) -> Value { return row.item.file->path(); }},
-          {"reason", "Nullable(String)", [](Row) -> Value { return ""; }},
-          {"min_block_number", "Nullable(Int64)", [](Row row) -> Value { return row.item.name.min_block; }},
-          {"max_block_number", "Nullable(Int64)", [](Row row) -> Value { return row.item.name.max_block; }},
-          {"level", "Nullable(UInt32)", [](Row row) -> Value { return row.item.name.level; }},
-      });
-}
-
 struct Index : ast::IndexDefinition {
   uint64_t bytes = 0;
 
@@ -166,7 +139,7 @@ TablePtr indexes_table() {
 
 void attach_merge_tree_tables(Tables& tables) {
   tables.attach_system_table("merges", merges_table());
-  tables.attach_system_table("detached_parts", detached_parts_table());
+  attach_detached_parts_table(tables);
   tables.attach_system_table("data_skipping_indices", indexes_table());
 }
 

@@ -14,6 +14,7 @@ void attach_schema_tables(Tables& tables);
 
 void attach_parts_table(Tables& tables);
 void attach_mutations_table(Tables& tables);
+void attach_detached_parts_table(Tables& tables);
 
 // merges, detached_parts and data_skipping_indices.
 void attach_merge_tree_tables(Tables& tables);

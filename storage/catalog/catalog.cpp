@@ -1,12 +1,14 @@
 #include "storage/catalog/catalog.h"
 
 #include <utility>
+#include <algorithm>
 
 #include "core/error.h"
 #include "core/io/bytes.h"
 #include "core/log.h"
 #include "storage/catalog/damage_watch.h"
 #include "storage/catalog/state.h"
+#include "storage/catalog/lost_journal.h"
 
 namespace varve {
 namespace {
@@ -71,15 +73,11 @@ void Catalog::recover() {
   }
   state_->install(history, apply_transaction(*state_->snapshot(), history));
 
-  damage_ = contents.damage;
-  if (damage_.empty() && contents.records.empty() && !files_.list(parts_directory_).empty()) {
-    damage_ = fmt::format("The journal is missing from {}, which holds parts.", directory_);
+  std::string damage = contents.damage;
+  if (damage.empty() && contents.records.empty() && !files_.list(parts_directory_).empty()) {
+    damage = fmt::format("The journal is missing from {}, which holds parts.", directory_);
   }
-  if (!damage_.empty()) {
-    damage_ += " No file was changed. Restore the data folder from a backup, or move it away to start empty.";
-    log::error("{}", damage_);
-    return;
-  }
+  if (!damage.empty()) return start_afresh(damage, known);
 
   // What was read may never have been synced, so it justifies no removal until it has been written again.
   try {
@@ -88,6 +86,31 @@ void Catalog::recover() {
     tidy_files(known);
   } catch (const Error& error) {
     log::error("The data folder can be read, but writes will fail until this is cured: {}", error.message());
+  }
+}
+
+// The state so far is that of the records before the damage. It is remembered, and not served: it may lack any commit.
+void Catalog::start_afresh(const std::string& damage, const std::map<RandomId, DataFilePtr>& known) {
+  LostJournal lost = LostJournal::find(*this).value_or(LostJournal());
+  lost.cause = damage;
+  lost.remember(*state_->snapshot());
+  for (const std::string& name : files_.list(parts_directory_)) {
+    const std::optional<RandomId> id = id_of_file(name, DataFile::kPublishedSuffix);
+    if (id && !known.contains(*id)) lost.files.insert(*id);
+  }
+  Transaction record;
+  record.put(kServerScope, LostJournal::kKey, lost.to_bytes());
+  std::unique_ptr<CatalogState> outdated = std::exchange(state_, std::make_unique<CatalogState>());
+  state_->install(record, apply_transaction(*state_->snapshot(), record));
+  try {
+    journal_.keep_copies_in(strays_directory());
+    fold();
+    tidy_files({});
+    log::error("{}", lost_journal_notice(*this));
+  } catch (const Error& error) {
+    state_ = std::move(outdated);
+    damage_ = fmt::format("{} No new one could be started: {} Cure that, and restart the server.", damage, error.message());
+    log::error("{}", damage_);
   }
 }
 
@@ -134,6 +157,12 @@ DataFilePtr Catalog::new_file() const {
   return std::make_shared<DataFile>(files_, parts_directory_, RandomId::generate(), false, damage_watch_);
 }
 
+DataFilePtr Catalog::take_back_stray(RandomId id) const {
+  auto file = std::make_shared<DataFile>(files_, parts_directory_, id, true, damage_watch_);
+  files_.rename(fmt::format("{}/{}{}", strays_directory(), id.text(), DataFile::kPublishedSuffix), file->path());
+  return file;
+}
+
 void Catalog::commit(const Transaction& transaction, Durability durability) {
   if (!damage_.empty()) throw Error(ErrorCode::CORRUPTED_DATA, "{}", damage_);
   Waiter self{transaction, durability};
@@ -170,6 +199,7 @@ void Catalog::commit_group(const std::vector<Waiter*>& group) {
   for (Waiter* waiter : group) {
     try {
       waiter->applied = apply_transaction(*latest, waiter->transaction);
+      require_room_for(waiter->transaction);
       publish_files(waiter->transaction);
     } catch (const Error&) {
       waiter->error = std::current_exception();
@@ -192,6 +222,20 @@ void Catalog::commit_group(const std::vector<Waiter*>& group) {
     }
   }
   if (must_sync) state_->release_unused_files();
+}
+
+// Once a full disk has cost the journal its reserve, that space is for removals. A merge is one, and an INSERT is not.
+void Catalog::require_room_for(const Transaction& transaction) {
+  using Change = Transaction::Change;
+  const auto adds = [](const Change& change) { return change.file != nullptr; };
+  const auto removes = [](const Change& change) { return change.kind == Change::Kind::remove_part; };
+  const std::vector<Change>& changes = transaction.changes();
+  if (std::ranges::none_of(changes, adds) || std::ranges::any_of(changes, removes)) return;
+  if (journal_.restore_reserve()) return;
+  throw Error(ErrorCode::NOT_ENOUGH_SPACE,
+              "The disk of {} is full or cannot be written, so nothing was changed. Make room, for example with DROP "
+              "or TRUNCATE, and writes resume.",
+              directory_);
 }
 
 void Catalog::publish_files(const Transaction& transaction) {

@@ -108,6 +108,19 @@ std::string Journal::read_copy(size_t copy) const {
   }
 }
 
+void Journal::keep_copies_in(const std::string& directory) const {
+  files_.create_directories(directory);
+  for (size_t copy = 0; copy < kCopySuffixes.size(); ++copy) {
+    if (!files_.exists(path(copy))) continue;
+    files_.open(path(copy));  // A lack of rights or descriptors is not damage, and must not cost the journal.
+    const std::unique_ptr<WritableFile> kept =
+        files_.create(fmt::format("{}/journal-{:010}{}", directory, generation_, kCopySuffixes[copy]));
+    kept->write(read_copy(copy));
+    kept->sync();
+  }
+  files_.sync_directory(directory);
+}
+
 void Journal::fold(std::string_view snapshot) {
   copies_ = {};
   try {

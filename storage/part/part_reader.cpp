@@ -127,7 +127,8 @@ const Chunk& PartReader::key_index(const TableSchema& schema) const {
     for (size_t row = 0; row < index.rows; ++row) {
       for (VectorBuilder& builder : builders) read_binary(in, builder);
     }
-    require_intact(in.at_end(), "its sorting key is not the table's");
+    // A table that was recovered from its parts has no key, whatever theirs was.
+    require_intact(in.at_end() || builders.empty(), "its sorting key is not the table's");
     for (VectorBuilder& builder : builders) index.columns.push_back(builder.finish());
     return index;
   });

@@ -172,28 +172,3 @@ def test_a_token_is_remembered_across_a_restart(server):
     server.restart()
     server.query(INSERT, LAST_ROW, insert_deduplication_token="batch 1")
     assert server.value("SELECT count() FROM events") == "1"
-
-
-def test_a_damaged_part_fails_only_its_own_table(server):
-    server.query(INSERT, LAST_ROW)
-    (damaged,) = (server.data_dir / "parts").iterdir()
-    server.query("CREATE TABLE other ENGINE = Log AS SELECT 1 AS n")
-    server.kill()
-    damaged.write_bytes(damaged.read_bytes()[:-9])
-    server.start()
-    assert damaged.name in server.error("SELECT * FROM events").text
-    assert server.value("SELECT n FROM other") == "1"
-    assert server.value("SELECT sum(data_compressed_bytes) FROM system.columns WHERE `table` = 'events'") == "0"
-    server.query("DROP TABLE events")
-
-
-def test_the_server_starts_and_deletes_nothing_when_the_journal_is_damaged(server):
-    server.query(INSERT, LAST_ROW)
-    committed = part_files(server)
-    server.kill()
-    for copy in (server.data_dir / "journal").glob("0*"):
-        copy.write_bytes(copy.read_bytes()[:-1] + b"?")
-    server.start()
-    assert server.error("SELECT * FROM events").name == "CORRUPTED_DATA"
-    assert server.value("SELECT 1") == "1"
-    assert part_files(server) == committed

@@ -13,6 +13,7 @@
 #include "server/system/system_tables.h"
 #include "tests/simulator/fake_host.h"
 #include "tests/simulator/trace.h"
+#include "server/scrubber.h"
 
 namespace varve::sim {
 namespace {
@@ -155,6 +156,7 @@ struct Machine::Server {
   EngineRegistry engines = all_engines();
   ProcessList processes;
   Tables tables{catalog, engines};
+  Scrubber scrubber{catalog, host.runtime, config.scrub};
   DistributedDdl distributed_ddl{config, host.runtime, &host.coordinator, tables, resources};
   StatementServices services{config, pool, nullptr, tables, distributed_ddl, processes};
 };

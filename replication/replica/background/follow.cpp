@@ -9,6 +9,8 @@
 #include "replication/replica/background/background.h"
 #include "replication/replica/membership.h"
 #include "replication/replica/replica.h"
+#include "replication/replica/healing/census.h"
+#include "query/engines/merge_tree_base.h"
 
 namespace varve {
 namespace {
@@ -80,6 +82,9 @@ Task<> adopt_state_of(Replica& replica, const ReplicaReport& source) {
     throw Error(ErrorCode::NO_REPLICA_HAS_PART, "It has not read further than this replica.");
   }
   QueueEntry change = plan_adoption(state, replica.shelf.visible_names(), from_bytes<Recipes>(answer.recipes));
+  const Inventory theirs = answer.inventory.empty() ? Inventory() : Inventory::from_bytes(answer.inventory);
+  change.detachment = adopt_detached(list_detached(replica).detached, theirs.detached, change.removes);
+  change.detachment.definition = *replica.storage.current_state()->definition;
   change.create_time = replica.node.unix_time();
   change.source_replica = source.name;
   log::info("{} adopts the state of replica {} at entry {}, and lacks {} parts.", replica.title(), source.name,

@@ -73,6 +73,9 @@ Task<> merge(Replica& replica, const LogPart& part, const Recipe& recipe, Pursui
   for (const LogPart& source : recipe.sources) {
     const std::optional<DataFilePtr> file = replica.shelf.find(source);
     if (!file) co_return;
+    if (*file && (*file)->health() == DataFile::Health::damaged) {
+      throw Error(ErrorCode::CORRUPTED_DATA, "The merge needs the damaged part {}.", source.name.text());
+    }
     if (*file) inputs.push_back({source.name, *file});
   }
 

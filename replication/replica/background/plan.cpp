@@ -34,6 +34,7 @@ size_t runnable_merges(const Replica& replica) {
 // Blocks, to read the part's footer.
 MergeCandidate measure(const Candidate& part) {
   MergeCandidate candidate{.partition = part.name.partition, .is_available = part.file.has_value()};
+  if (part.file && *part.file && (*part.file)->health() != DataFile::Health::sound) candidate.is_available = false;
   try {
     if (part.file && *part.file) candidate.bytes = describe_file(*part.file).bytes;
   } catch (const Error&) {

@@ -11,6 +11,7 @@
 #include "replication/replica/background/joint_step.h"
 #include "replication/replica/replica.h"
 #include "replication/replica/statements/plain_parts.h"
+#include "replication/replica/healing/healing.h"
 
 namespace varve {
 namespace {
@@ -40,6 +41,7 @@ void write_detachments(const Replica& replica, Transaction& record) {
   const ReplicaQueue& queue = replica.ledger.queue();
   for (auto item = queue.entries().lower_bound(replica.ledger.log_pointer()); item != queue.entries().end(); ++item) {
     const auto& [detached, definition, undetached, lost, ignored] = item->second.detachment;
+    write_set_aside(replica, item->second, record);
     for (const PartName& name : detached) {
       const LogPart* added = queue.find_added(name);
       const DataFilePtr file = replica.shelf.find(added ? *added : LogPart{name}).value_or(nullptr);
@@ -58,8 +60,11 @@ void write_schema(const Replica& replica, const SharedSchema& schema, Transactio
 void write_plain_parts(const Replica& replica, const QueueStep& step, Transaction& record) {
   for (const uint64_t index : step.entries) {
     const QueueEntry& entry = replica.ledger.queue().entries().at(index);
-    if (entry.kind != EntryKind::insert || entry.source_replica != replica.name) continue;
-    show_plain_parts(replica, entry.adds.front().checksum, record);
+    if (entry.kind == EntryKind::insert && entry.source_replica == replica.name) {
+      show_plain_parts(replica, entry.adds.front().checksum, record);
+    } else if (entry.kind == EntryKind::adopt) {
+      for (const LogPart& part : entry.adds) show_plain_parts(replica, part.checksum, record);
+    }
   }
 }
 

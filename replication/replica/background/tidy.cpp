@@ -31,7 +31,7 @@ Task<> remove_unused_files(Replica& replica) {
 }
 
 // An empty proposal comes after every commit of this node, whatever its outcome. A file that is still held when all
-// the entries before it are done was never committed.
+// the entries before it are done was never committed, or was merged in a gap that an adoption skipped.
 Task<> release_uncommitted_files(Replica& replica) {
   const std::vector<uint64_t> expired = replica.shelf.expired_holds();
   if (expired.empty() || replica.ledger.queue().has_before(replica.ledger.log_pointer(), false)) co_return;
@@ -44,7 +44,10 @@ Task<> release_uncommitted_files(Replica& replica) {
   std::vector<uint64_t> unused;  // A statement that is trying again holds its files anew.
   std::ranges::set_intersection(expired, replica.shelf.expired_holds(), std::back_inserter(unused));
   Transaction record;
-  for (const uint64_t checksum : unused) drop_plain_parts(replica, checksum, record);
+  for (const uint64_t checksum : unused) {
+    const bool was_committed = replica.node.appender.receipts().has(replica.local_id, checksum);
+    (was_committed ? show_plain_parts : drop_plain_parts)(replica, checksum, record);
+  }
   co_await replica.shelf.release(std::move(unused), std::move(record));
 }
 

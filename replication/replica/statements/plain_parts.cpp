@@ -3,14 +3,19 @@
 #include "replication/coordinator/coordinator.h"
 #include "replication/replica/replica.h"
 #include "storage/catalog/catalog.h"
+#include "query/rewrite/waiting_parts.h"
 
 namespace varve {
 namespace {
 
 // The part's number follows. The value is the table's id, a space, and the partition.
-std::string key_prefix(uint64_t checksum) { return fmt::format("plain/{}/", checksum); }
+std::string key_prefix(uint64_t checksum) { return fmt::format("{}{}/", kWaitingPartKeys, checksum); }
 
 }  // namespace
+
+bool has_plain_parts(const Catalog& catalog, TableId replicated_table, uint64_t checksum) {
+  return !catalog.entries(replicated_table, key_prefix(checksum)).empty();
+}
 
 void keep_plain_parts(const Replica& replica, uint64_t checksum, const std::vector<PlainPart>& parts,
                       Transaction& record) {

@@ -11,12 +11,15 @@
 
 namespace varve {
 
+class Catalog;
 struct Replica;
 
 struct PlainPart {
   TableId table;
   StagedPart part;
 };
+
+bool has_plain_parts(const Catalog& catalog, TableId replicated_table, uint64_t checksum);
 
 // These only add to `record`.
 void keep_plain_parts(const Replica& replica, uint64_t checksum, const std::vector<PlainPart>& parts,

@@ -5,6 +5,7 @@
 #include "query/engines/merge_tree_base.h"
 #include "replication/node/node.h"
 #include "replication/replica/background/background.h"
+#include "replication/replica/healing/healing.h"
 #include "replication/replica/membership.h"
 #include "replication/replica/replica.h"
 
@@ -20,8 +21,10 @@ constexpr auto kPeerPatience = 3s;
 std::string why_behind(const Replica& replica) {
   if (!replica.publish_failure.empty()) return replica.publish_failure;
   if (!replica.follow_failure.empty()) return replica.follow_failure;
+  if (!replica.repair_failures.empty()) return describe_damage(replica);
   for (const auto& [name, pursuit] : replica.pursuits) {
-    if (!pursuit.last_failure.empty()) return pursuit.last_failure;
+    if (pursuit.last_failure.empty()) continue;
+    return replica.loss_verdict.empty() ? pursuit.last_failure : pursuit.last_failure + ' ' + replica.loss_verdict;
   }
   return "system.replication_queue shows what it is working on.";
 }

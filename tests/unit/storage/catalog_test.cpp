@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "core/log.h"
+#include "storage/catalog/lost_journal.h"
 #include "tests/unit/support/memory_file_system.h"
 
 namespace varve {
@@ -203,13 +204,13 @@ TEST_CASE("any one damaged byte of the journal is healed from the other copy") {
     folder.insert(kFirst, "a");
     folder.journal(offset % 2)[offset] ^= 0x40;
     folder.reopen();
-    REQUIRE(folder.catalog->damage().empty());
+    REQUIRE_FALSE(LostJournal::find(*folder.catalog));
     REQUIRE(folder.contents(kFirst) == "a");
     REQUIRE(folder.journal(0) == folder.journal(1));
   }
 }
 
-TEST_CASE_METHOD(Folder, "damage to both copies is never taken for the end, and changes no file") {
+TEST_CASE_METHOD(Folder, "damage to both copies is never taken for the end, and deletes no file") {
   insert(kFirst, "a");
   const size_t middle = journal(0).size() - 1;
   insert(kFirst, "b");
@@ -218,11 +219,12 @@ TEST_CASE_METHOD(Folder, "damage to both copies is never taken for the end, and 
   journal(1)[offset] ^= 1;
   const std::string before = journal(0);
   reopen();
-  CHECK_THAT(catalog->damage(), Catch::Contains("damaged"));
-  CHECK(failure_of([&] { catalog->commit({}); }) == ErrorCode::CORRUPTED_DATA);
-  catalog.reset();
-  CHECK(part_files() == 2);
-  CHECK(journal(0) == before);
+  reopen();
+  CHECK_THAT(lost_journal_notice(*catalog), Catch::Contains("damaged"));
+  CHECK(catalog->snapshot()->tables.empty());
+  CHECK(LostJournal::find(*catalog)->files.size() == 2);
+  CHECK(list_strays(*catalog).size() == 2);
+  CHECK(disk.bytes("data/detached/" + disk.list("data/detached")[2]) == before);
 }
 
 TEST_CASE_METHOD(Folder, "a missing journal is damage, and an outdated one sets newer parts aside") {
@@ -231,8 +233,8 @@ TEST_CASE_METHOD(Folder, "a missing journal is damage, and an outdated one sets 
   SECTION("missing") {
     for (const std::string& file : disk.list("data/journal")) disk.remove("data/journal/" + file);
     reopen();
-    CHECK_THAT(catalog->damage(), Catch::Contains("missing"));
-    CHECK(part_files() == 1);
+    CHECK_THAT(lost_journal_notice(*catalog), Catch::Contains("missing"));
+    CHECK(list_strays(*catalog).size() == 1);
   }
   SECTION("outdated") {
     journal(0) = journal(1) = outdated;
@@ -306,7 +308,7 @@ TEST_CASE("crashes at any step keep every acknowledged commit, and no part of an
       folder.disk.stop_failing();
 
       folder.reopen();
-      REQUIRE(folder.catalog->damage().empty());
+      REQUIRE_FALSE(LostJournal::find(*folder.catalog));
       const std::string found = folder.contents(kFirst);
       REQUIRE((found == acknowledged || found == attempted));
       REQUIRE(folder.contents(kSecond) == found);
