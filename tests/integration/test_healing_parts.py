@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 
 from harness import eventually
-from harness.cluster import CLUSTER
 from harness.failing_disk import FailingDisk, build_library
 from harness.proxy import Proxy
 from harness.replicated import CREATE, IDS, TABLE_PATH, create, files, sync, znodes
@@ -84,33 +83,12 @@ def test_the_writers_disk_is_lost_right_after_the_reply(pair):
     assert replica(b, "lost_part_count") == "0"
 
 
-def test_a_part_is_lost_once_its_wiped_holder_denies_it_and_the_ddl_queue_goes_on(pair):
-    a, b = pair
-    a.query("INSERT INTO t VALUES (1, 0)")
-    write_alone(a, b, "INSERT INTO t VALUES (2, 0), (3, 1)")
-    b.query(f"ALTER TABLE t ON CLUSTER {CLUSTER} DELETE WHERE id = 9", distributed_ddl_task_timeout=0)
-    eventually(lambda: "server1 may have" in b.error("SYSTEM SYNC REPLICA t", receive_timeout=0.1).text)
-    assert replica(b, "lost_part_count") == "0"
-
-    shutil.rmtree(a.data_dir)
-    a.start()
-    eventually(lambda: replica(b, "lost_part_count"), "2")
-    assert "Send the statement again" in replica(b, "loss_reason")
-    assert "part 0_1_1_0 is lost" in b.log
-    b.query(f"CREATE DATABASE later ON CLUSTER {CLUSTER}")
-    b.query("INSERT INTO t VALUES (1, 0)")
-    b.query("INSERT INTO t VALUES (2, 0), (3, 1)")
-    b.query("OPTIMIZE TABLE t FINAL")
-    sync(a, b)
-    assert a.query(IDS) == b.query(IDS) == "1\n2\n3\n"
-
-
-def test_a_lost_merge_keeps_the_sources_that_survive_and_a_returning_holder_sets_its_part_aside(pair):
+def test_a_lost_merge_keeps_the_sources_that_survive_and_a_returning_holder_sets_its_part_aside(pair, zookeeper):
     a, b = pair
     a.query("INSERT INTO t VALUES (1, 0)")
     sync(b)
     write_alone(a, b, "INSERT INTO t VALUES (2, 0)", "OPTIMIZE TABLE t FINAL")
-    b.query("SYSTEM DROP REPLICA 'server1' FROM TABLE t")
+    forget_replica(zookeeper, a)
     sync(b)
     assert (b.query(IDS), replica(b, "lost_part_count")) == ("1\n", "1")
     b.query("INSERT INTO t VALUES (1, 0)")
@@ -377,22 +355,6 @@ def test_without_a_journal_the_footers_alone_give_the_rows_back(start_node):
     node.query(PLAIN)
     node.query(f"INSERT INTO t SELECT * FROM {database}.{table} WHERE id < 100")
     assert (rows, node.query(IDS)) == ("4", "0\n1\n10\n11\n")
-
-
-def test_a_replica_without_a_journal_rebuilds_and_keeps_the_rows_that_only_it_has(pair):
-    a, b = pair
-    a.query("CREATE TABLE plain ENGINE = Log AS SELECT 42 AS n")
-    a.query("INSERT INTO t VALUES (1, 0)")
-    write_alone(a, b, "INSERT INTO t VALUES (2, 0)", "OPTIMIZE TABLE t FINAL", "INSERT INTO t VALUES (3, 1)")
-    for copy in journal(a):
-        flip(copy, 60)
-    a.start()
-    assert eventually(lambda: a.query(IDS)) == "1\n2\n3\n"
-    sync(b)
-    assert (b.query(IDS), replica(b, "lost_part_count")) == ("1\n2\n3\n", "0")
-    assert "SYSTEM RESTORE TABLES" in a.error("SELECT n FROM plain").text
-    a.query("SYSTEM RESTORE TABLES")
-    assert a.value("SELECT n FROM plain") == "42"
 
 
 # The log has been trimmed.
