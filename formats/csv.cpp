@@ -122,6 +122,7 @@ Dialect make_dialect(const Settings& settings) {
       .other_delimiters = delimiter == ',' ? ";\t|" : "",
       .requires_utf8 = !settings.input_format_csv_allow_invalid_utf8,
       .spreads_tuples = true,
+      .allows_any_width = settings.input_format_csv_allow_variable_number_of_columns,
       .lines_to_skip = settings.input_format_csv_skip_first_lines,
       .skip_setting = "input_format_csv_skip_first_lines",
       .detects_header = settings.input_format_csv_detect_header};
@@ -130,7 +131,8 @@ Dialect make_dialect(const Settings& settings) {
 Format make_format(HeaderRows header_rows) {
   const auto make_writer = [=](const WriteRequest& request) {
     const LineSyntax syntax{.options = output_options(TextStyle::csv, request.settings),
-                            .separator = {request.settings.format_csv_delimiter}};
+                            .separator = {request.settings.format_csv_delimiter},
+ .closing = request.settings.output_format_csv_crlf_end_of_line ? "\r\n" : "\n"};
     return make_line_writer({request.output, flatten_tuples(request.columns), request.settings}, syntax, header_rows);
   };
   const auto make_reader = [=](const ReadRequest& request) {
@@ -139,7 +141,7 @@ Format make_format(HeaderRows header_rows) {
     });
   };
   const auto infer_columns = [=](std::string_view text, const Settings& settings) {
-    return infer_delimited_columns(text, make_dialect(settings), header_rows);
+    return infer_delimited_columns(text, make_dialect(settings), header_rows, settings);
   };
   const char* header = header_rows == HeaderRows::none ? "absent" : "present";
   return {"CSV", fmt::format("text/csv; charset=UTF-8; header={}", header), make_writer, make_reader, infer_columns};

@@ -63,10 +63,15 @@ Columns flatten_tuples(const Columns& columns) {
 
 std::unique_ptr<FormatReader> read_flat_tuples(
     const ReadRequest& request, const std::function<std::unique_ptr<FormatReader>(const ReadRequest&)>& make_reader) {
-  ReadRequest flat{.input = request.input, .settings = request.settings, .execution = request.execution};
+  ReadRequest flat = request;
+  flat.columns.clear();
+  flat.has_default.clear();
+  flat.is_unused.clear();
   for (size_t i = 0; i < request.columns.size(); ++i) {
     flatten(request.columns[i], flat.columns);
-    if (!request.has_default.empty()) flat.has_default.resize(flat.columns.size(), request.has_default[i]);
+    const bool is_unused = !request.is_unused.empty() && request.is_unused[i] && !is_spread(request.columns[i].type);
+    flat.is_unused.resize(flat.columns.size(), is_unused);
+    flat.has_default.resize(flat.columns.size(), !request.has_default.empty() && request.has_default[i]);
   }
   return std::make_unique<TupleAssembler>(request.columns, make_reader(flat));
 }

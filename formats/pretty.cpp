@@ -1,4 +1,4 @@
-// Formats for people: the tables Pretty, PrettyCompact and Markdown, and Vertical, which has a line for each value.
+// Formats for people: the Pretty tables, Markdown, and Vertical, which has a line for each value.
 #include <algorithm>
 
 #include "config/settings.h"
@@ -52,12 +52,15 @@ constexpr Rule kBottom{"└─", "─", "─┴─", "─┘"};
 constexpr Rule kAboveNames{"┏━", "━", "━┳━", "━┓"};
 constexpr Rule kNames{"┃ ", " ", " ┃ ", " ┃"};
 constexpr Rule kBelowNames{"┡━", "━", "━╇━", "━┩"};
+constexpr Rule kSpaces{" ", " ", "   ", " "};
+
+enum class Grid : uint8_t { full, compact, none };
 
 // Holds the rows back, because a column is as wide as its widest value.
 class PrettyWriter final : public RowWriter {
  public:
-  PrettyWriter(const WriteRequest& request, bool is_compact)
-      : RowWriter(request, display_options(request.settings)), is_compact_(is_compact) {
+  PrettyWriter(const WriteRequest& request, Grid grid)
+      : RowWriter(request, display_options(request.settings)), grid_(grid) {
     for (const Column& column : columns_) names_.push_back(printable(column.name));
   }
 
@@ -102,7 +105,10 @@ class PrettyWriter final : public RowWriter {
     }
     margin_ = fmt::format("{}. ", rows_shown_ + held_.size()).size();
     const Cells none(names_.size());
-    if (is_compact_) {
+    if (grid_ == Grid::none) {
+      write_line(kSpaces, names_);
+      out_ += '\n';
+    } else if (grid_ == Grid::compact) {
       write_line(kTop, names_);
     } else {
       write_line(kAboveNames, none);
@@ -110,10 +116,10 @@ class PrettyWriter final : public RowWriter {
       write_line(kBelowNames, none);
     }
     for (const Cells& cells : held_) {
-      if (!is_compact_ && &cells != &held_.front()) write_line(kBetween, none);
-      write_line(kValues, cells, fmt::format("{}. ", ++rows_shown_));
+      if (grid_ == Grid::full && &cells != &held_.front()) write_line(kBetween, none);
+      write_line(grid_ == Grid::none ? kSpaces : kValues, cells, fmt::format("{}. ", ++rows_shown_));
     }
-    write_line(kBottom, none);
+    if (grid_ != Grid::none) write_line(kBottom, none);
     held_.clear();
     held_bytes_ = 0;
   }
@@ -128,7 +134,7 @@ class PrettyWriter final : public RowWriter {
     out_.append(rule.right).append("\n");
   }
 
-  const bool is_compact_;
+  const Grid grid_;
   Cells names_;
   std::vector<Cells> held_;
   size_t held_bytes_ = 0;
@@ -198,10 +204,10 @@ class MarkdownWriter final : public RowWriter {
 
 void register_pretty(FormatRegistry& registry) {
   // These tables have no colours and come in one piece, so ClickHouse's names for such variants are aliases.
-  for (const bool is_compact : {false, true}) {
-    const std::string name = is_compact ? "PrettyCompact" : "Pretty";
+  for (const Grid grid : {Grid::full, Grid::compact, Grid::none}) {
+    const std::string name = grid == Grid::full ? "Pretty" : grid == Grid::compact ? "PrettyCompact" : "PrettySpace";
     registry.add({name, kPlainText,
-                  [=](const WriteRequest& request) { return std::make_unique<PrettyWriter>(request, is_compact); }},
+                  [=](const WriteRequest& request) { return std::make_unique<PrettyWriter>(request, grid); }},
                  {name + "NoEscapes", name + "MonoBlock", name + "NoEscapesMonoBlock"});
   }
   registry.add(

@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "core/text/strings.h"
+#include "formats/arrow/formats.h"
 
 namespace varve {
 namespace {
@@ -12,17 +13,30 @@ const FormatRegistry& registry() {
     register_tab_separated(formats);
     register_csv(formats);
     register_values(formats);
-    register_json(formats);
+    register_json_documents(formats);
     register_json_compact_each_row(formats);
-    register_json_each_row(formats);
+    register_json_rows(formats);
+    register_tskv(formats);
+    register_hive_text(formats);
     register_line_as_string(formats);
     register_pretty(formats);
     register_native(formats);
     register_row_binary(formats);
     register_null(formats);
+#ifdef VARVE_HAS_ARROW
+    register_parquet(formats);
+    register_orc(formats);
+    register_arrow(formats);
+#endif
     return formats;
   }();
   return instance;
+}
+
+// They are missing only from a build without the library.
+bool needs_arrow(std::string_view name) {
+  const std::string lower = to_lower(name);
+  return lower == "parquet" || lower == "orc" || lower == "arrow" || lower == "arrowstream";
 }
 
 }  // namespace
@@ -53,6 +67,9 @@ const Format* FormatRegistry::find(std::string_view name) const {
 
 const Format& find_format(std::string_view name) {
   if (const Format* format = registry().find(name)) return *format;
+  if (needs_arrow(name)) {
+    throw Error(ErrorCode::NOT_IMPLEMENTED, "The format {} needs Apache Arrow, which this build of Varve lacks", name);
+  }
   std::vector<std::string> names;
   for (const Format& format : all_formats()) names.push_back(format.name);
   const std::string suggestion = did_you_mean(name, names);
@@ -73,7 +90,7 @@ const Format& find_output_format(std::string_view name) {
   throw Error(ErrorCode::NOT_IMPLEMENTED, "The format {} is only for input", format.name);
 }
 
-bool is_format(std::string_view name) { return registry().find(name) != nullptr; }
+bool is_format(std::string_view name) { return registry().find(name) != nullptr || needs_arrow(name); }
 
 std::span<const Format> all_formats() { return registry().formats(); }
 

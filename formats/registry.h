@@ -26,17 +26,20 @@ class FormatRegistry {
 };
 
 inline constexpr const char* kPlainText = "text/plain; charset=UTF-8";
+inline constexpr const char* kBinaryData = "application/octet-stream";
 
 void register_csv(FormatRegistry& registry);
-void register_json(FormatRegistry& registry);
+void register_hive_text(FormatRegistry& registry);
+void register_json_documents(FormatRegistry& registry);
 void register_json_compact_each_row(FormatRegistry& registry);
-void register_json_each_row(FormatRegistry& registry);
+void register_json_rows(FormatRegistry& registry);
 void register_line_as_string(FormatRegistry& registry);
 void register_native(FormatRegistry& registry);
 void register_null(FormatRegistry& registry);
 void register_pretty(FormatRegistry& registry);
 void register_row_binary(FormatRegistry& registry);
 void register_tab_separated(FormatRegistry& registry);
+void register_tskv(FormatRegistry& registry);
 void register_values(FormatRegistry& registry);
 
 }  // namespace varve

@@ -1,4 +1,6 @@
 // TabSeparated: tabs between fields, and backslash escapes inside them. TabSeparatedRaw has no escapes.
+#include "formats/tab_separated.h"
+
 #include <cstring>
 
 #include "config/settings.h"
@@ -91,6 +93,7 @@ Dialect make_dialect(const Settings& settings) {
       },
       .whole_rows_size = whole_rows_size<kHasEscapes>,
       .blank_is_string = true,
+      .allows_any_width = settings.input_format_tsv_allow_variable_number_of_columns,
       .lines_to_skip = settings.input_format_tsv_skip_first_lines,
       .skip_setting = "input_format_tsv_skip_first_lines",
       .detects_header = settings.input_format_tsv_detect_header};
@@ -100,20 +103,24 @@ template <bool kHasEscapes>
 Format make_format(HeaderRows header_rows) {
   const auto make_writer = [=](const WriteRequest& request) {
     const TextStyle style = kHasEscapes ? TextStyle::escaped : TextStyle::raw;
-    return make_line_writer(request, {.options = output_options(style, request.settings), .separator = "\t"},
-                            header_rows);
+    const LineSyntax syntax{.options = output_options(style, request.settings),
+                            .separator = "\t",
+                            .closing = request.settings.output_format_tsv_crlf_end_of_line ? "\r\n" : "\n"};
+    return make_line_writer(request, syntax, header_rows);
   };
   const auto make_reader = [=](const ReadRequest& request) {
     return make_delimited_reader(request, make_dialect<kHasEscapes>(request.settings), header_rows);
   };
   const auto infer_columns = [=](std::string_view text, const Settings& settings) {
-    return infer_delimited_columns(text, make_dialect<kHasEscapes>(settings), header_rows);
+    return infer_delimited_columns(text, make_dialect<kHasEscapes>(settings), header_rows, settings);
   };
   return {kHasEscapes ? "TabSeparated" : "TabSeparatedRaw", "text/tab-separated-values; charset=UTF-8", make_writer,
           make_reader, infer_columns};
 }
 
 }  // namespace
+
+Dialect tab_separated_dialect(const Settings& settings) { return make_dialect<true>(settings); }
 
 void register_tab_separated(FormatRegistry& registry) {
   registry.add_with_headers(make_format<true>, {"TSV"});

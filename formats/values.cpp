@@ -58,6 +58,17 @@ size_t find_value_end(std::string_view text) {
   return kNotFound;
 }
 
+// Of the row that `text` starts with.
+size_t row_size(std::string_view text) {
+  size_t size = 0;
+  do {
+    const size_t end = find_value_end(text.substr(size + 1));
+    if (end == kNotFound) return kNotFound;
+    size += end + 1;
+  } while (text[size] == ',');
+  return size + 1;
+}
+
 TextRules literal_rules(const Settings& settings) {
   TextRules rules = input_rules(settings);
   rules.cut_time_from_date = true;  // As now() would be.
@@ -79,12 +90,9 @@ class ValuesReader final : public TextReader {
       skip_filler(rest, ",;");
       if (rest.size() < 2) return size;
       if (rest[0] != '(') return size > 0 ? size : text.size();
-      do {
-        const size_t end = find_value_end(rest.substr(1));
-        if (end == kNotFound) return size;
-        rest.remove_prefix(end + 1);
-      } while (rest[0] == ',');
-      rest.remove_prefix(1);
+      const size_t row = row_size(rest);
+      if (row == kNotFound) return size;
+      rest.remove_prefix(row);
     }
   }
 
@@ -98,7 +106,13 @@ class ValuesReader final : public TextReader {
             "at a time",
             quote_excerpt(text));
       }
-      parse_row(text, rows);
+      const std::string_view start = text;
+      try {
+        parse_row(text, rows);
+      } catch (const Error&) {
+        if (const size_t size = row_size(start); size != kNotFound) rows.mark_row_end(start.begin() + size);
+        throw;
+      }
       rows.end_row();
     }
   }

@@ -3,6 +3,7 @@
 #include "core/io/file_system.h"
 #include "ddl/distributed/service.h"
 #include "ddl/execute.h"
+#include "formats/files/file_access.h"
 #include "query/analyzer/from/table_functions.h"
 #include "query/table/tables.h"
 #include "replication/coordinator/zookeeper.h"
@@ -127,6 +128,7 @@ struct Server::Parts {
 };
 
 Server::Server(Config config) : parts_(std::make_unique<Parts>(std::move(config))) {
+  parts_->tables.set_file_access(std::make_shared<FileAccess>(parts_->config));
   parts_->attach_system_tables();
   parts_->clean_up_after_crash();
   parts_->start();

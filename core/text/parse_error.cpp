@@ -20,7 +20,7 @@ Advice advise_malformed(const Type& type, std::string_view text) {
   if (type.is_number() && type.id() != TypeId::boolean) {
     const bool has_comma = text.find(',') != std::string_view::npos;
     return {ErrorCode::CANNOT_PARSE_TEXT,
-            has_comma           ? "Write numbers with a decimal point, not a comma, and with no thousands separator"
+            has_comma           ? "Write numbers with a decimal point and no thousands separator, or set input_format_decimal_comma = 1 for 1.234,5"
             : type.is_integer() ? "Write a whole number in plain digits"
                                 : "Write a plain number, such as 1234.5"};
   }

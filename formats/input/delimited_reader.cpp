@@ -28,19 +28,21 @@ class DelimitedReader final : public TextReader {
   }
 
   void parse_rows(std::string_view text, RowCollector& rows) const override {
-    const bool has_invalid_text = layout_.dialect.requires_utf8 && !is_valid_utf8(text);
+    const bool has_invalid_text = layout_.dialect.requires_utf8 && !rows.is_block_utf8();
     const auto splitter = layout_.dialect.make_splitter(layout_.dialect, text, rows.arena());
     for (Fields fields; !splitter->at_end();) {
       rows.begin_row(splitter->position());
       splitter->split(fields);
+      rows.mark_row_end(splitter->position());
       const std::string_view line(rows.row_position(), splitter->position());
       if (fields[0].is_blank() && is_blank_row(fields)) continue;
       if (has_invalid_text && !is_valid_utf8(line)) {
         throw Error(ErrorCode::INCORRECT_DATA,
-                    "The text {} is not in the UTF-8 encoding. Save the file as UTF-8, or set "
-                    "input_format_csv_allow_invalid_utf8 = 1 to store its bytes as they are",
+                    "The text {} is not in the UTF-8 encoding. Name the file's with input_format_encoding, such as "
+                    "windows-1252, or set input_format_csv_allow_invalid_utf8 = 1 to store its bytes as they are",
                     quote_excerpt(trim(line)));
       }
+      if (layout_.dialect.allows_any_width) fields.resize(layout_.column_of_field.size(), {.kind = Field::Kind::missing});
       if (fields.size() == layout_.column_of_field.size()) {
         add_row(fields, line, rows);
       } else if (!trim(line).empty()) {
@@ -69,7 +71,7 @@ class DelimitedReader final : public TextReader {
     const Field* field = fields.data();
     for (const std::optional<size_t> column : layout_.column_of_field) {
       if (!column) {
-        if (!layout_.has_header && !field->is_blank()) refuse_width(fields, line);
+        if (!layout_.has_header && !layout_.dialect.allows_any_width && !field->is_blank()) refuse_width(fields, line);
       } else if (field->kind == Field::Kind::null) {
         rows.add_null(*column);
       } else if (field->kind == Field::Kind::json) {
@@ -89,6 +91,7 @@ class DelimitedReader final : public TextReader {
 
   bool takes_empty_text(size_t column, const Field& field) const {
     const Type& type = columns()[column].type();
+    if (field.kind == Field::Kind::missing) return false;
     return (layout_.dialect.blank_is_string || !field.is_blank()) && (type.is_string() || type.is_enum());
   }
 

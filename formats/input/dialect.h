@@ -14,6 +14,7 @@ struct Field {
   enum class Kind : uint8_t {
     value,
     blank,  // Nothing is written there, not even quotes.
+    missing,  // The row ends before it.
     null,
     json,  // A JSON value that is not a string.
   };
@@ -69,6 +70,7 @@ struct Dialect {
   bool requires_utf8 = false;
   bool spreads_tuples = false;  // Each field of a tuple is a field of the row.
   bool holds_json = false;
+  bool allows_any_width = false;  // Missing fields take their defaults, and extra ones are skipped.
 
   uint64_t lines_to_skip = 0;
   std::string_view skip_setting;  // Its name, for errors.

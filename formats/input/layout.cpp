@@ -6,7 +6,8 @@
 #include "config/settings.h"
 #include "core/text/strings.h"
 #include "core/text/utf8.h"
-#include "formats/input/column_names.h"
+#include "formats/input/named_row.h"
+#include "formats/input/text_reader.h"
 
 namespace varve {
 namespace {
@@ -40,9 +41,8 @@ class LayoutDetector {
 
   Layout detect(Dialect dialect) {
     const char* start = text_.data();
-    const bool has_only_returns = text_.find('\n') == std::string_view::npos && text_.find('\r') < text_.size() - 1;
-    if (has_only_returns) dialect.line_end = '\r';
-    skip_lines(dialect);
+    dialect.line_end = detect_line_end(text_);
+    skip_first_lines(dialect);
 
     const Sample sample = best_sample(dialect);
     dialect.delimiter = sample.delimiter;
@@ -57,10 +57,8 @@ class LayoutDetector {
   }
 
  private:
-  void skip_lines(const Dialect& dialect) {
-    for (uint64_t line = 0; line < dialect.lines_to_skip && !text_.empty(); ++line) {
-      text_.remove_prefix(std::min(text_.find(dialect.line_end), text_.size() - 1) + 1);
-    }
+  void skip_first_lines(const Dialect& dialect) {
+    text_ = skip_lines(text_, dialect.lines_to_skip, dialect.line_end);
     if (text_.empty() && !is_whole_input_) {
       throw Error(ErrorCode::INCORRECT_DATA, "{} skips more than the first megabyte. Remove those lines from the file",
                   dialect.skip_setting);
@@ -131,21 +129,9 @@ class LayoutDetector {
   }
 
   void map_by_name(const Fields& header, Layout& layout) const {
-    std::vector<bool> filled(columns_.size());
-    std::optional<std::string_view> unknown;
-    for (const Field& field : header) {
-      const std::optional<size_t> column = layout.column_of_field.emplace_back(names_.find(field.text));
-      if (!column && !unknown) unknown = field.text;
-      if (column && filled[*column]) {
-        throw Error(ErrorCode::INCORRECT_DATA, "Two fields name column {}. Remove or rename one of them",
-                    backquote_if_needed(columns_[*column].name));
-      }
-      if (column) filled[*column] = true;
-    }
-    if (unknown) names_.require_skippable(*unknown, filled);
-    for (size_t i = 0; i < columns_.size(); ++i) {
-      if (!filled[i]) layout.omitted_columns.push_back(i);
-    }
+    NamedRow row(columns_, names_);
+    for (const Field& field : header) layout.column_of_field.push_back(row.claim(field.text));
+    layout.omitted_columns = row.finish();
     layout.has_header = true;
   }
 
@@ -200,6 +186,10 @@ class LayoutDetector {
 };
 
 }  // namespace
+
+char detect_line_end(std::string_view text) {
+  return text.find('\n') == std::string_view::npos && text.find('\r') < text.size() - 1 ? '\r' : '\n';
+}
 
 Layout detect_layout(std::string_view text, bool is_whole_input, Dialect dialect, HeaderRows header_rows,
                      const TargetColumns& columns, const Settings& settings) {

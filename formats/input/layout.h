@@ -20,6 +20,9 @@ struct Layout {
   std::vector<size_t> omitted_columns;
 };
 
+// A carriage return if the text has lines but no line feed.
+char detect_line_end(std::string_view text);
+
 // Finds the delimiter, the line ends, a title, and a header even where the format promises none. `text` is the start
 // of the input. Throws for a header that does not suit the columns.
 Layout detect_layout(std::string_view text, bool is_whole_input, Dialect dialect, HeaderRows header_rows,

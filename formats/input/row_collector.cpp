@@ -1,29 +1,79 @@
 #include "formats/input/row_collector.h"
 
 #include "config/settings.h"
+#include "core/text/utf8.h"
+#include "formats/input/decimal_comma.h"
 
 namespace varve {
 
+TargetColumns make_target_columns(const ReadRequest& request, TextRules rules) {
+  TargetColumns columns;
+  for (size_t i = 0; i < request.columns.size(); ++i) {
+    columns.push_back({.name = request.columns[i].name,
+                       .parser = TextParser(request.columns[i].type, rules),
+                       .has_default = !request.has_default.empty() && request.has_default[i],
+                       .is_unused = !request.is_unused.empty() && request.is_unused[i]});
+  }
+  return columns;
+}
+
+Vector unused_vector(size_t rows) { return Vector::constant(Type::null(), Value(), rows); }
+
+Error null_refused(const Type& type) {
+  return {ErrorCode::TYPE_MISMATCH,
+          "{} cannot hold NULL. Make the column Nullable, or set input_format_null_as_default = 1", type.name()};
+}
+
 RowCollector::RowCollector(const TargetColumns& columns, const Settings& settings, const Buffer& block,
                            size_t expected_rows)
-    : columns_(columns), settings_(settings), row_position_(block.data()) {
-  slots_.reserve(columns.size());
-  for (const TargetColumn& column : columns) {
+    : columns_(columns), settings_(settings), block_(block), row_position_(block.data()), row_end_(block.data()) {
+  make_slots(expected_rows);
+}
+
+RowCollector::Reading RowCollector::reading_of(const TargetColumn& column) const {
+  if (column.is_unused) return Reading::skipped;
+  if (column.type().id() == TypeId::string) return Reading::as_it_is;
+  return settings_.input_format_decimal_comma && column.type().is_number() ? Reading::with_comma : Reading::parsed;
+}
+
+void RowCollector::make_slots(size_t expected_rows) {
+  slots_.reserve(columns_.size());
+  for (const TargetColumn& column : columns_) {
     Slot& slot = slots_.emplace_back(
-        Slot{column.type().id() == TypeId::string, &column.parser, VectorBuilder(column.type(), expected_rows)});
-    if (!slot.is_string) continue;
-    slot.values.keep_alive(block.owner());
+        Slot{reading_of(column), &column.parser, VectorBuilder(column.type(), column.is_unused ? 0 : expected_rows)});
+    if (slot.reading != Reading::as_it_is) continue;
+    slot.values.keep_alive(block_.owner());
     slot.values.keep_alive(arena_);
   }
+}
+
+void RowCollector::discard_rows() {
+  slots_.clear();
+  make_slots(0);
+  rows_ = 0;
+  failed_column_ = nullptr;
+}
+
+bool RowCollector::is_block_utf8() {
+  if (!is_block_utf8_) is_block_utf8_ = is_valid_utf8(block_.view());
+  return *is_block_utf8_;
+}
+
+void RowCollector::add_with_decimal_comma(size_t column, std::string_view text) {
+  Slot& slot = slots_[column];
+  const std::optional<std::string> plain = with_decimal_point(text);
+  if (plain) return check(column, *plain, slot.parser->parse(*plain, slot.values));
+  fail(column, Error(ErrorCode::CANNOT_PARSE_TEXT,
+                     "In {}, a point or a space is not between thousands. Write a decimal comma, or set "
+                     "input_format_decimal_comma = 0",
+                     quote_excerpt(text)));
 }
 
 void RowCollector::add_null(size_t column) {
   const Type& type = columns_[column].type();
   if (type.is_nullable()) return slots_[column].values.append_null();
-  if (settings_.input_format_null_as_default) return omit(column);
-  fail(column,
-       Error(ErrorCode::TYPE_MISMATCH,
-             "{} cannot hold NULL. Make the column Nullable, or set input_format_null_as_default = 1", type.name()));
+  if (!settings_.input_format_null_as_default) fail(column, null_refused(type));
+  omit(column);
 }
 
 void RowCollector::omit(size_t column) {
@@ -39,8 +89,9 @@ void RowCollector::fail(size_t column, const Error& error) {
 InputChunk RowCollector::finish() {
   InputChunk result{.chunk = {.rows = rows_}};
   for (Slot& slot : slots_) {
-    VARVE_ASSERT(slot.values.size() == rows_);
-    result.chunk.columns.push_back(slot.values.finish());
+    const bool is_unused = slot.reading == Reading::skipped;
+    VARVE_ASSERT(is_unused || slot.values.size() == rows_);
+    result.chunk.columns.push_back(is_unused ? unused_vector(rows_) : slot.values.finish());
     const Buffer& mask = result.omitted.emplace_back(slot.omitted_rows.empty() ? Buffer() : Buffer::zeroed(rows_));
     for (const uint32_t row : slot.omitted_rows) mask.data()[row] = 1;
   }

@@ -1,10 +1,12 @@
 #include "formats/input/text_reader.h"
 
 #include <mutex>
+#include <utility>
 
 #include "config/settings.h"
 #include "core/simd.h"
 #include "core/text/strings.h"
+#include "formats/input/encoding.h"
 
 namespace varve {
 namespace {
@@ -31,13 +33,21 @@ size_t choose_block_bytes(std::string_view sample, const TargetColumns& columns)
 
 // Catches the files that are most often sent in place of text.
 void require_text(std::string_view start) {
-  if (start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF")) {
-    throw Error(ErrorCode::INCORRECT_DATA, "The data is in the UTF-16 encoding. Save it as UTF-8");
-  }
   if (start.starts_with("\x1F\x8B\x08") || start.starts_with("\x28\xB5\x2F\xFD") || start.starts_with("PK\x03\x04")) {
     throw Error(ErrorCode::INCORRECT_DATA,
                 "The data is a compressed file or a workbook, not text. Unpack it, or export it as text");
   }
+}
+
+// Empty if no row may be skipped.
+std::function<void(const RejectedRow&)> choose_reject(const ReadRequest& request) {
+  const uint64_t allowed = request.settings.input_format_allow_errors_num;
+  if (request.reject || allowed == 0) return request.reject;
+  return [allowed, seen = uint64_t{0}](const RejectedRow& row) mutable {
+    if (++seen <= allowed) return;
+    throw Error(row.error.code(), "More than {} rows are bad, which is input_format_allow_errors_num. {}", allowed,
+                row.error.message());
+  };
 }
 
 }  // namespace
@@ -50,13 +60,17 @@ TextRules input_rules(const Settings& settings) {
   return {};
 }
 
-TextReader::TextReader(const ReadRequest& request, TextRules rules)
-    : input_(request.input), settings_(request.settings), execution_(request.execution) {
-  for (size_t i = 0; i < request.columns.size(); ++i) {
-    const bool has_default = !request.has_default.empty() && request.has_default[i];
-    columns_.push_back({request.columns[i].name, TextParser(request.columns[i].type, rules), has_default});
-  }
+std::string_view skip_lines(std::string_view text, uint64_t count, char line_end) {
+  for (; count > 0 && !text.empty(); --count) text.remove_prefix(std::min(text.find(line_end), text.size() - 1) + 1);
+  return text;
 }
+
+TextReader::TextReader(const ReadRequest& request, TextRules rules)
+    : input_(as_utf8(request.input, request.settings)),
+      settings_(request.settings),
+      execution_(request.execution),
+      columns_(make_target_columns(request, rules)),
+      reject_(choose_reject(request)) {}
 
 // Reads until `bytes` are unread or the input ends. What was unread moves to a buffer that no block shares.
 void TextReader::fill(size_t bytes) {
@@ -64,7 +78,7 @@ void TextReader::fill(size_t bytes) {
   if (input_ended_ || size >= bytes) return;
   const Buffer buffer = unread_.resized(bytes, size);
   while (size < bytes && !input_ended_) {
-    const size_t count = input_.read(buffer.data() + size, bytes - size);
+    const size_t count = input_->read(buffer.data() + size, bytes - size);
     input_ended_ = count == 0;
     size += count;
   }
@@ -76,8 +90,7 @@ void TextReader::start() {
   fill(kBlockBytes);
   const std::string_view text = unread_.view();
   require_text(text);
-  size_t skipped = text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0;
-  skipped += read_preamble(text.substr(skipped), input_ended_);
+  const size_t skipped = read_preamble(text, input_ended_);
   passed_.lines = count_lines(text.substr(0, skipped));
   block_bytes_ = choose_block_bytes(text, columns_);
   unread_ = unread_.slice(skipped, text.size() - skipped);
@@ -100,16 +113,50 @@ Buffer TextReader::read_block() {
       readable_size(kMaxRowBytes));
 }
 
-TextReader::ParsedBlock TextReader::parse_block(const Buffer& block, size_t expected_rows) const {
-  RowCollector rows(columns_, settings_, block, expected_rows);
-  try {
-    parse_rows(block.view(), rows);
-  } catch (const Error& error) {
-    return {.end = {rows.rows(), count_lines({block.data(), rows.row_position()})},
-            .error = error,
-            .failed_column = rows.failed_column()};
+TextReader::ParsedBlock TextReader::parse_block(const Buffer& block, bool is_last, size_t expected_rows) const {
+  ParsedBlock parsed = parse_around({}, block, is_last, expected_rows);
+  return parsed.error && reject_ ? parse_around(find_bad_rows(block), block, is_last, expected_rows) : std::move(parsed);
+}
+
+// Stops at an error that it cannot step over.
+std::vector<TextReader::BadRow> TextReader::find_bad_rows(const Buffer& block) const {
+  std::vector<BadRow> bad_rows;
+  RowCollector rows(columns_, settings_, block, 0);
+  for (const char* start = block.data();; start = bad_rows.back().text.end()) {
+    try {
+      parse_rows({start, block.view().end()}, rows);
+      return bad_rows;
+    } catch (const Error& error) {
+      if (rows.row_end() == nullptr || error.code() == ErrorCode::MEMORY_LIMIT_EXCEEDED) return bad_rows;
+    }
+    const size_t rows_before = bad_rows.empty() ? 0 : bad_rows.back().rows_before + 1;
+    bad_rows.push_back({{rows.row_position(), rows.row_end()}, rows_before + rows.rows()});
+    rows.discard_rows();
+    execution_.check();
   }
-  return {.rows = rows.finish(), .end = {rows.rows(), count_lines(block.view())}};
+}
+
+TextReader::ParsedBlock TextReader::parse_around(std::vector<BadRow> bad_rows, const Buffer& block, bool is_last,
+                                                 size_t expected_rows) const {
+  ParsedBlock parsed{.text = block, .skipped = std::move(bad_rows)};
+  RowCollector rows(columns_, settings_, block, expected_rows);
+  const char* end = block.view().end();
+  try {
+    const char* start = block.data();
+    for (const BadRow& bad : parsed.skipped) {
+      parse_rows({start, bad.text.begin()}, rows);
+      start = bad.text.end();
+    }
+    parse_rows({start, end}, rows);
+    rows.begin_row(end);
+    if (is_last) check_end(block.view());
+    parsed.rows = rows.finish();
+  } catch (const Error& error) {
+    parsed.error = error;
+    parsed.failed_column = rows.failed_column();
+  }
+  parsed.end = {rows.rows() + parsed.skipped.size(), count_lines({block.data(), rows.row_position()})};
+  return parsed;
 }
 
 void TextReader::parse_ahead() {
@@ -131,10 +178,38 @@ void TextReader::parse_ahead() {
       stream_failed = true;
       return false;
     }
+    const bool is_last = input_ended_ && unread_.size() == 0;
     lock.unlock();
-    result = parse_block(block, expected_rows);
+    result = parse_block(block, is_last, expected_rows);
     return !result.error;
   });
+}
+
+void TextReader::add_place(Error& error, Position inside, const TargetColumn* column) const {
+  const size_t row = passed_.rows + inside.rows + 1;
+  const size_t line = passed_.lines + inside.lines + 1;
+  std::string place = fmt::format("In row {}", row);
+  if (line > row) place += fmt::format(" (line {})", line);
+  if (column != nullptr) place += ", column " + backquote_if_needed(column->name);
+  error.add_place(place);
+}
+
+void TextReader::reject_rows(const ParsedBlock& block) {
+  RowCollector rows(columns_, settings_, block.text, 0);
+  const char* counted = block.text.data();
+  size_t lines = 0;
+  for (const BadRow& bad : block.skipped) {
+    lines += count_lines({std::exchange(counted, bad.text.begin()), bad.text.begin()});
+    RejectedRow row{passed_.lines + lines + 1, std::string(bad.text), {ErrorCode::INCORRECT_DATA, "It cannot be read"}};
+    try {
+      parse_rows(bad.text, rows);
+    } catch (const Error& error) {
+      row.error = error;
+    }
+    add_place(row.error, {bad.rows_before, lines}, rows.failed_column());
+    rows.discard_rows();
+    reject_(row);
+  }
 }
 
 std::optional<InputChunk> TextReader::next() {
@@ -144,17 +219,15 @@ std::optional<InputChunk> TextReader::next() {
     if (parsed_.empty()) return std::nullopt;
     ParsedBlock block = std::move(parsed_.front());
     parsed_.pop_front();
-    passed_.rows += block.end.rows;
-    passed_.lines += block.end.lines;
+    if (!block.skipped.empty()) reject_rows(block);
     if (block.error) {
-      std::string place = fmt::format("In row {}", passed_.rows + 1);
-      if (passed_.lines > passed_.rows) place += fmt::format(" (line {})", passed_.lines + 1);
-      if (block.failed_column) place += ", column " + backquote_if_needed(block.failed_column->name);
-      block.error->add_place(place);
+      add_place(*block.error, block.end, block.failed_column);
       throw Error(std::move(*block.error));
     }
+    passed_.rows += block.end.rows;
+    passed_.lines += block.end.lines;
     rows_in_last_block_ = block.end.rows;
-    if (block.end.rows > 0) return std::move(block.rows);
+    if (block.rows.chunk.rows > 0) return std::move(block.rows);
   }
 }
 

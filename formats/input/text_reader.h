@@ -13,8 +13,6 @@
 
 namespace varve {
 
-inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-
 class TextReader : public FormatReader {
  public:
   static constexpr size_t kBlockBytes = size_t{1} << 20;
@@ -36,6 +34,9 @@ class TextReader : public FormatReader {
   // Called on many threads at once. The input's last row may be incomplete.
   virtual void parse_rows(std::string_view text, RowCollector& rows) const = 0;
 
+  // Sees the last block after its rows, and throws if the input may not end so.
+  virtual void check_end(std::string_view /*text*/) const {}
+
   const TargetColumns& columns() const { return columns_; }
   const Settings& settings() const { return settings_; }
 
@@ -45,7 +46,13 @@ class TextReader : public FormatReader {
     size_t rows = 0;
     size_t lines = 0;
   };
+  struct BadRow {
+    std::string_view text;
+    size_t rows_before = 0;  // In its block, with the bad ones.
+  };
   struct ParsedBlock {
+    Buffer text;
+    std::vector<BadRow> skipped;  // Their errors would take far more memory, so they are made again in their turn.
     InputChunk rows;
     Position end;  // Or where it failed.
     std::optional<Error> error;
@@ -55,13 +62,18 @@ class TextReader : public FormatReader {
   void start();
   void fill(size_t bytes);
   Buffer read_block();
-  ParsedBlock parse_block(const Buffer& block, size_t expected_rows) const;
+  ParsedBlock parse_block(const Buffer& block, bool is_last, size_t expected_rows) const;
+  std::vector<BadRow> find_bad_rows(const Buffer& block) const;
+  ParsedBlock parse_around(std::vector<BadRow> bad_rows, const Buffer& block, bool is_last, size_t expected_rows) const;
   void parse_ahead();
+  void reject_rows(const ParsedBlock& block);
+  void add_place(Error& error, Position inside, const TargetColumn* column) const;
 
-  InputStream& input_;
+  const std::unique_ptr<InputStream> input_;
   const Settings& settings_;
   const Execution& execution_;
-  TargetColumns columns_;
+  const TargetColumns columns_;
+  const std::function<void(const RejectedRow&)> reject_;
 
   Buffer unread_;  // Taken from the stream, but not yet part of a block.
   bool input_ended_ = false;
@@ -73,5 +85,8 @@ class TextReader : public FormatReader {
 
 // The rules that the settings ask for.
 TextRules input_rules(const Settings& settings);
+
+// What follows the first `count` lines.
+std::string_view skip_lines(std::string_view text, uint64_t count, char line_end);
 
 }  // namespace varve

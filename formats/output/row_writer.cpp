@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "config/settings.h"
+#include "formats/json/scan.h"
 
 namespace varve {
 namespace {
@@ -12,7 +13,7 @@ constexpr size_t kSendBytes = size_t{256} << 10;
 class LineWriter final : public RowWriter {
  public:
   LineWriter(const WriteRequest& request, LineSyntax syntax, HeaderRows header_rows)
-      : RowWriter(request, syntax.options), syntax_(std::move(syntax)), header_rows_(header_rows) {}
+      : RowWriter(request, syntax.options, syntax.as_strings), syntax_(std::move(syntax)), header_rows_(header_rows) {}
 
  private:
   void write_prefix() override {
@@ -49,8 +50,22 @@ class LineWriter final : public RowWriter {
 
 }  // namespace
 
-RowWriter::RowWriter(const WriteRequest& request, WriteOptions options)
-    : columns_(request.columns), settings_(request.settings), options_(std::move(options)), output_(request.output) {}
+RowWriter::RowWriter(const WriteRequest& request, WriteOptions options, bool as_strings)
+    : columns_(request.columns),
+      settings_(request.settings),
+      options_(std::move(options)),
+      as_strings_(as_strings),
+      text_options_(options_),
+      output_(request.output) {
+  text_options_.style = TextStyle::raw;
+  text_options_.null_text = json::kNullString;
+}
+
+void RowWriter::write_as_string(const Vector& values, size_t row, std::string& out) {
+  text_.clear();
+  write_text(values, row, text_options_, text_);
+  write_string(text_, options_, out);
+}
 
 void RowWriter::write(const Chunk& chunk) {
   start();
@@ -70,7 +85,7 @@ void RowWriter::finish(const ResultSummary& summary) {
 void RowWriter::write_values(const Chunk& chunk, size_t row, std::string_view separator) {
   for (size_t i = 0; i < chunk.columns.size(); ++i) {
     if (i > 0) out_ += separator;
-    write_text(chunk.columns[i], row, options_, out_);
+    write_value(chunk.columns[i], row, out_);
   }
 }
 

@@ -4,6 +4,8 @@
 
 #include "core/log.h"
 #include "core/text/strings.h"
+#include "query/files/file_call.h"
+#include "query/files/file_insert.h"
 #include "query/insert/batches.h"
 #include "query/insert/commit.h"
 #include "query/insert/identity.h"
@@ -38,7 +40,7 @@ std::unique_ptr<FormatReader> open_rows(const ast::Insert& insert, InputStream& 
   if (insert.select) return open_select(*insert.select, writer.supplied_columns(), context);
   return find_input_format(insert.format)
       .make_reader({data, writer.supplied_columns(), writer.supplied_have_defaults(), context.settings,
-                    context.execution, context.functions, parameters});
+                    context.execution, context.functions, parameters, /*file=*/nullptr, temporary_folder(context)});
 }
 
 // A table such as a Null one leaves that to the target of one of its views.
@@ -70,7 +72,7 @@ std::optional<InsertIdentity> begin_identity(const ast::Insert& insert, const Ta
 
 InsertResult run_insert(const ast::Insert& insert, InputStream& data, QueryContext& context,
                         const QueryParameters* parameters) {
-  if (insert.function) throw Error(ErrorCode::NOT_IMPLEMENTED, "INSERT INTO FUNCTION is not implemented.");
+  if (insert.function) return {.rows = insert_into_file(insert, data, context, parameters)};
   const TablePtr table = storage_of(context.table(insert.table), context);
   table->before_write(context);
   std::optional<InsertIdentity> identity = begin_identity(insert, table, context);

@@ -6,6 +6,7 @@
 #include "ddl/distributed/service.h"
 #include "ddl/execute.h"
 #include "formats/format.h"
+#include "query/files/secrets.h"
 #include "query/table/tables.h"
 #include "server/statements/inspect.h"
 #include "server/statements/repair.h"
@@ -63,14 +64,26 @@ const ast::Query* query_of(const ast::Statement& statement) {
   return statement.as<ast::Query>();
 }
 
-// For getSetting().
+// A syntax error quotes the text near it, and is logged. So it is made again from a text with no secrets.
+ast::Statement parse_keeping_secrets(std::string_view sql, const SyntaxOptions& options) try {
+  ast::Statement statement = parse_statement(sql, options);
+  require_no_kept_secrets(statement, sql);
+  return statement;
+} catch (const Error& error) {
+  if (error.code() != ErrorCode::SYNTAX_ERROR) throw;
+  const std::string hidden = hide_secrets(sql);
+  if (hidden == sql) throw;
+  parse_statement(hidden, options);
+  throw Error(ErrorCode::SYNTAX_ERROR, "A password or a key is not a valid string. Check its quotes");
+}
+
 }  // namespace
 
 StatementRun::StatementRun(const StatementServices& services, StatementRequest request)
     : services_(services),
       request_(std::move(request)),
       text_(read_text(request_.input, query_size_limit(request_.settings))),
-      statement_(parse_statement(
+      statement_(parse_keeping_secrets(
           text_, {.max_query_size = query_size_limit(request_.settings), .parameters = &request_.parameters})),
       settings_(statement_settings()),
       process_(services.processes.add(new_process())),
@@ -97,7 +110,7 @@ Process StatementRun::new_process() const {
   return {.query_id = request_.query_id,
           .user = request_.user,
           .database = request_.database,
-          .sql = std::string(trim(std::string_view(text_).substr(0, std::min(sql_bytes, kMaxListedSqlBytes)))),
+          .sql = hide_secrets(trim(std::string_view(text_).substr(0, std::min(sql_bytes, kMaxListedSqlBytes)))),
           .execution =
               std::make_shared<Execution>(services_.pool, std::min(workers, kMaxWorkers), settings_.max_execution_time),
           .memory = std::make_shared<MemoryBudget>("max_memory_usage", settings_.max_memory_usage, services_.memory)};
@@ -120,12 +133,14 @@ bool StatementRun::lacks_data() const {
   return insert && insert->data_offset && trim(std::string_view(text_).substr(*insert->data_offset)).empty();
 }
 
-void StatementRun::run(OutputStream& output) {
-  const Format& format = find_format(statement_.format.empty() ? request_.default_format : statement_.format);
+void StatementRun::run(OutputStream& output) try {
+  const Format& format = find_output_format(statement_.format.empty() ? request_.default_format : statement_.format);
   if (const std::optional<SelectResult> result = dispatch()) {
     result_format_ = &format;
     write_result(*result, output);
   }
+} catch (const Error& error) {
+  throw hide_secrets(error, text_);
 }
 
 std::optional<SelectResult> StatementRun::dispatch() {

@@ -36,6 +36,9 @@ SAME_ROWS = {
     "blank rows in TSV": ("TSV", ROWS + "\t\t\t\n  \n\n"),
     "trailing delimiters": ("CSV", BODY.replace("\n", ",\n")),
     "spellings": ("CSV", ' 1.0 , Åsa ,2020/8/19,1.25e1\n"2", "Li, Bo" ,12/31/2020 00:00,-3.00\n'),
+    "UTF-16": ("TSV", ROWS.encode("utf-16")),
+    "byte order mark in JSON": ("JSON", '\ufeff{"data": [' + ",".join(OBJECTS) + "]}"),
+    "ISO 8601 with an offset": ("CSV", BODY.replace("2020-08-19", "2020-08-19T00:00:00+02:00")),
     "objects": ("JSONEachRow", "\n".join(OBJECTS)),
     "array of objects": ("JSONEachRow", "[\n" + ",\n".join(OBJECTS).replace(', "day"', ',\n "day"') + "\n]\n"),
 }
@@ -55,7 +58,7 @@ REFUSED = {
     "late date": ("JSONEachRow", '{"day": "2150-01-01"}', ["column day", "'2150-01-01'", "2149-06-06"]),
     "huge float": ("CSV", HEADER + "1,a,2020-01-01,1e40", ["row 1 (line 2)", "column price", "'1e40'", "Float32"]),
     "day or month": ("CSV", "1,a,01/02/2024,1", ["'01/02/2024'", "ambiguous", "input_format_date_order"]),
-    "decimal comma": ("CSV", "1;a;2020-01-01;12,5", ["'12,5'", "decimal point"]),
+    "decimal comma": ("CSV", "1;a;2020-01-01;12,5", ["'12,5'", "decimal point", "input_format_decimal_comma"]),
     "cut in a row": ("TSV", ROWS + "3\ta", ["row 3", "ends inside this row"]),
     "cut in quotes": ("CSV", BODY + '3,"a', ["row 3", "never closes"]),
     "cut in an object": ("JSONEachRow", OBJECTS[0] + OBJECTS[1][:20], ["row 2", "never closes"]),
@@ -66,8 +69,12 @@ REFUSED = {
     "missing header": ("CSVWithNames", BODY, ["names no column"]),
     "wrong type": ("CSVWithNamesAndTypes", HEADER + "UInt32,String,Date,Int8\n" + BODY, ["Float32, not 'Int8'"]),
     "bad JSON": ("JSONEachRow", '{"id" 1}', ["row 1", "not valid JSON"]),
-    "Latin-1": ("CSV", BODY.encode("latin-1"), ["row 1", "UTF-8"]),
-    "UTF-16": ("TSV", ROWS.encode("utf-16"), ["UTF-16"]),
+    "Latin-1": ("CSV", BODY.encode("latin-1"), ["row 1", "UTF-8", "input_format_encoding"]),
+    "cut in UTF-16": ("TSV", ROWS.encode("utf-16")[:-1], ["no character of UTF-16"]),
+    "cut in an array": ("JSONEachRow", "[" + OBJECTS[0] + ",", ["array of objects never closes"]),
+    "two documents": ("JSON", '{"data": []} {"data": []}', ["the end of the document"]),
+    "uneven columns": ("JSONColumns", '{"id": [1, 2], "price": [1]}', ["as many values"]),
+    "31 February": ("CSV", "1,a,31.02.2020,1", ["row 1", "column day", "'31.02.2020'"]),
     "gzip": ("CSV", gzip.compress(BODY.encode()), ["compressed"]),
 }
 
@@ -87,6 +94,11 @@ def test_bad_file_is_refused_with_its_place_and_cause(orders, format_name, data,
         ({"format_csv_delimiter": ":"}, "1:a,b:2024-01-02:1", "1\ta,b\t2024-01-02\t1"),
         ({"input_format_csv_skip_first_lines": 2}, "a,b\nc,d\n1,a,2024-01-02,1", "1\ta\t2024-01-02\t1"),
         ({"input_format_csv_allow_invalid_utf8": 1}, b"1,\xc5,2024-01-02,1", "1\t\udcc5\t2024-01-02\t1"),
+        ({"input_format_encoding": "windows-1252"}, b"1,\x80\xc5,2024-01-02,1", "1\t€Å\t2024-01-02\t1"),
+        ({"input_format_encoding": "GBK"}, "1,北京,2024-01-02,1".encode("gbk"), "1\t北京\t2024-01-02\t1"),
+        ({"input_format_decimal_comma": 1}, "1 000;1,5;2024-01-02;-1.234,5", "1000\t1,5\t2024-01-02\t-1234.5"),
+        ({"input_format_csv_allow_variable_number_of_columns": 1}, "1,a", "1\ta\t1970-01-01\t0"),
+        ({"input_format_csv_allow_variable_number_of_columns": 1}, "1,a,2024-01-02,1,x", "1\ta\t2024-01-02\t1"),
         ({"format_csv_null_representation": "NA"}, "1,NA,2024-01-02,NA", "1\t\t2024-01-02\t0"),
     ],
 )
@@ -99,6 +111,10 @@ def test_settings_make_reading_stricter(orders):
     insert = "INSERT INTO orders FORMAT JSONEachRow"
     assert "'extra'" in orders.error(insert, OBJECTS[1], input_format_skip_unknown_fields=0).text
     assert "cannot hold NULL" in orders.error(insert, '{"id": null}', input_format_null_as_default=0).text
+    assert (
+        "'1.5'"
+        in orders.error("INSERT INTO orders FORMAT CSV", "1;a;2024-01-02;1.5", input_format_decimal_comma=1).text
+    )
 
 
 def test_rows_of_empty_strings_are_data(db):
@@ -136,3 +152,82 @@ def test_a_blank_row_is_data_where_every_column_can_be_blank(db, columns, data, 
     db.query(f"CREATE TABLE t ({columns}) ENGINE = Memory")
     db.query("INSERT INTO t FORMAT CSV", data)
     assert db.query("SELECT * FROM t") == rows
+
+
+@pytest.mark.parametrize(
+    "format_name",
+    [
+        "JSON",
+        "JSONStrings",
+        "JSONCompact",
+        "JSONCompactStrings",
+        "JSONColumns",
+        "JSONCompactColumns",
+        "JSONColumnsWithMetadata",
+        "JSONObjectEachRow",
+        "JSONStringsEachRow",
+        "JSONCompactStringsEachRowWithNamesAndTypes",
+        "PrettyJSONEachRow",
+        "TSKV",
+    ],
+)
+def test_output_is_read_back_unless_it_is_cut_off(db, format_name):
+    rows = (
+        "SELECT number AS n, if(n % 3 = 0, NULL, '}]\",:\\\\=\\t\\n' || repeat('x', n % 200)) AS `a=\"b`,"
+        " [toString(n), '\\''] AS list FROM numbers(12000)"
+    )
+    db.query(f"CREATE TABLE t ENGINE = Memory EMPTY AS {rows}")
+    db.query(f"INSERT INTO t FORMAT {format_name}", db.query(f"{rows} LIMIT 0 FORMAT {format_name}") or "\n")
+    data = db.query(f"{rows} FORMAT {format_name}")
+    db.error(f"INSERT INTO t FORMAT {format_name}", data.rstrip()[:-1])
+    db.query(f"INSERT INTO t FORMAT {format_name}", data)
+    assert db.query("SELECT * FROM t") == db.query(rows)
+
+
+@pytest.mark.parametrize(
+    ("format_name", "row", "bad_rows"),
+    [
+        ("CSV", '{},"[1]"\n', ['1,"[1,x]"\n', "1\n", "-1,[]\n"]),
+        ("JSONEachRow", '{{"n": {}, "a": [1]}}\n', ['{"a": [1, "x"]}\n', "no object\n", '{"n" 1}\n']),
+        ("Values", "({}, [1])\n", ["(1, [1, 'x'])\n", "(1)\n", "(-1, [])\n"]),
+        ("HiveText", "{}\x011\n", ["1\x011\x02x\n", "x\n", "-1\n"]),
+    ],
+)
+def test_bad_rows_are_skipped_up_to_a_number(db, format_name, row, bad_rows):
+    db.query("CREATE TABLE t (n UInt32, a Array(UInt8)) ENGINE = Memory")
+    rows = [row.format(n) for n in range(150_000)]
+    data = "".join([bad_rows[0], *rows[:-1], bad_rows[1], rows[-1], bad_rows[2]])
+    insert = f"INSERT INTO t FORMAT {format_name}"
+    assert "In row 150003" in db.error(insert, data, input_format_allow_errors_num=2).text
+    db.query(insert, data, input_format_allow_errors_num=3)
+    assert db.value("SELECT count(), uniqExact(n), sum(length(a)) FROM t") == "150000\t150000\t150000"
+
+
+def test_hive_text(db):
+    db.query(
+        "CREATE TABLE t (n Nullable(Int8), s Nullable(String), a Array(Array(Nullable(Int8))),"
+        " m Map(String, Array(String)), p Tuple(x Int8, y Nullable(Date))) ENGINE = Memory"
+    )
+    insert = "INSERT INTO t FORMAT HiveText"
+    db.query(
+        insert,
+        '1\x01"a\\b\x011\x03\\N\x022\x01k\x03v\x04w\x02e\x03\x017\x022020-08-19\x01extra\n\x01\x01\\N\x01\x017\n3\n',
+    )
+    custom = {"fields_delimiter": "|", "collection_items_delimiter": ",", "map_keys_delimiter": ":", "escaped": 1}
+    settings = {f"input_format_hive_text_{name}": value for name, value in custom.items()}
+    db.query(
+        insert,
+        "header\n-|a\\|b\\n|1:2|k\\::v\r\n",
+        input_format_csv_skip_first_lines=1,
+        input_format_hive_text_null_representation="-",
+        **settings,
+    )
+    assert db.rows("SELECT * FROM t") == [
+        ["1", '"a\\\\b', "[[1,NULL],[2]]", "{'k':['v','w'],'e':[]}", "(7,'2020-08-19')"],
+        ["\\N", "", "[]", "{}", "(7,NULL)"],
+        ["3", "\\N", "[]", "{}", "(0,NULL)"],
+        ["\\N", "a|b\\n", "[[1,2]]", "{'k:':['v']}", "(0,NULL)"],
+    ]
+    assert "row 1, column a" in db.error(insert, "1\x01a\x01300").text
+    assert "Expected 5 fields" in db.error(insert, "1", input_format_hive_text_allow_variable_number_of_columns=0).text
+    assert "only for input" in db.error("SELECT 1 FORMAT HiveText").text

@@ -8,6 +8,7 @@
 #include "expr/value_set.h"
 #include "formats/inline_data.h"
 #include "query/analyzer/names/scope.h"
+#include "query/files/file_table.h"
 #include "query/operators/numbers.h"
 #include "query/operators/shapes/transform.h"
 #include "query/table/chunk_table.h"
@@ -173,10 +174,7 @@ TablePtr generate_series(const Call& call) {
 std::optional<Columns> as_structure(const Expression& argument) {
   if (argument.type() != TypeId::string) return std::nullopt;
   try {
-    const Type tuple = parse_type("Tuple(" + argument.value().string() + ")");
-    Columns columns;
-    for (const std::string& name : tuple.field_names()) columns.push_back({name, tuple.fields()[columns.size()]});
-    return columns.empty() ? std::nullopt : std::optional(columns);
+    return parse_structure(argument.value().string());
   } catch (const Error& error) {
     if (error.code() == ErrorCode::NOT_IMPLEMENTED) throw;
     return std::nullopt;
@@ -229,16 +227,18 @@ TablePtr formatted_data(const Call& call) {
   const std::string data = call.text(call.arguments.size() - 1);
   const QueryContext& context = call.context;
   const bool has_structure = call.arguments.size() == 3 && call.text(1) != "auto";
-  const std::optional<Columns> columns =
-      has_structure ? as_structure(*call.arguments[1]) : infer_columns(format, data, context.settings);
-  if (!columns) {
-    throw Error(ErrorCode::BAD_ARGUMENTS,
-                "Cannot read the structure {}. Give only names and types, as in 'id UInt8, name String'.",
-                quote_string(call.text(1)));
-  }
+  const Columns columns = has_structure ? parse_structure(call.text(1)) : infer_columns(format, data, context.settings);
   MemoryInput input(data);
-  const ReadRequest request{input, *columns, {}, context.settings, context.execution, context.functions};
-  return std::make_shared<ConstantTable>("Values", *columns, read_all(format, request));
+  ReadRequest request{input, columns, {}, context.settings, context.execution, context.functions};
+  request.temporary_folder = temporary_folder(context);
+  return std::make_shared<ConstantTable>("Values", columns, read_all(format, request));
+}
+
+// file() and s3().
+TablePtr stored_files(const Call& call) {
+  std::vector<std::string> arguments;
+  while (arguments.size() < call.arguments.size()) arguments.push_back(call.text(arguments.size()));
+  return open_file_table(FileCall::parse(call.name, arguments, FileAccess::Purpose::reading, call.context), call.context);
 }
 
 // With `takes_names`, a name that stands for nothing is its own text, as CSV is in format(CSV, ...).
@@ -264,16 +264,18 @@ constexpr TableFunction kTableFunctions[] = {
     {"generateSeries", generate_series},
     {"values", values},
     {"format", formatted_data},
+    {"file", stored_files},
+    {"s3", stored_files},
 };
 
 constexpr std::string_view kMissingTableFunctions[] = {
     "cluster",      "clusterAllReplicas",
     "dictionary",   "executable",
-    "file",         "generateRandom",
+    "generateRandom",
     "input",        "loop",
     "mysql",        "null",
     "postgresql",   "remote",
-    "remoteSecure", "s3",
+    "remoteSecure",
     "url",
 };
 
@@ -295,7 +297,7 @@ TablePtr analyzer::call_table_function(const ast::Function& call, Scope& scope) 
     if (!equals_ignoring_case(name, call.name)) continue;
     Call bound{call.name, scope.context()};
     for (const ast::ExpressionPtr& argument : call.arguments) {
-      const bool takes_names = make == formatted_data && argument != call.arguments.back();
+      const bool takes_names = make == stored_files || (make == formatted_data && argument != call.arguments.back());
       bound.arguments.push_back(bind_argument(argument, takes_names, scope));
     }
     return make(bound);

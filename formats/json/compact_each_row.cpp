@@ -1,4 +1,4 @@
-// JSONCompactEachRow: a JSON array for each row.
+// JSONCompactEachRow and JSONCompactStringsEachRow: a JSON array for each row.
 #include <algorithm>
 
 #include "core/error.h"
@@ -7,26 +7,16 @@
 #include "core/text/utf8.h"
 #include "formats/inference/columns.h"
 #include "formats/input/delimited_reader.h"
+#include "formats/json/scan.h"
 #include "formats/output/row_writer.h"
 #include "formats/registry.h"
 
 namespace varve {
 namespace {
 
-constexpr size_t kNotFound = std::string_view::npos;
+using json::find_value_end;
 
-// The first comma or closing bracket that is outside all brackets and strings of `text`.
-size_t find_value_end(std::string_view text) {
-  size_t depth = 0;
-  for (size_t i = 0; i < text.size(); ++i) {
-    const bool closes = text[i] == ']' || text[i] == '}';
-    if (depth == 0 && (closes || text[i] == ',')) return i;
-    depth += text[i] == '[' || text[i] == '{';
-    depth -= closes;
-    if (text[i] == '"') i += std::min(quoted_size(text.substr(i)), text.size() - i) - 1;
-  }
-  return kNotFound;
-}
+constexpr size_t kNotFound = std::string_view::npos;
 
 std::string_view without_separators(std::string_view text) {
   return text.substr(std::min(text.find_first_not_of(" \t\r\n,;"), text.size()));
@@ -34,7 +24,7 @@ std::string_view without_separators(std::string_view text) {
 
 class ArraySplitter final : public RowSplitter {
  public:
-  ArraySplitter(std::string_view text, Arena& arena) : RowSplitter(without_separators(text), arena) {}
+  ArraySplitter(const Dialect& dialect, std::string_view text, Arena& arena) : RowSplitter(without_separators(text), arena), null_string_(dialect.null_text) {}
 
   void split(Fields& fields) override {
     fields.clear();
@@ -62,12 +52,14 @@ class ArraySplitter final : public RowSplitter {
     if (text[0] != '"') return {text, text == "null" ? Field::Kind::null : Field::Kind::json};
     if (quoted_size(text) != text.size()) refuse(row);
     text = text.substr(1, text.size() - 2);
+    if (!text.empty() && text == null_string_) return {text, Field::Kind::null};
     if (text.find('\\') == kNotFound) return {text};
     unescaped_.clear();
     if (!append_json_unescaped(text, unescaped_)) refuse(row);
     return {keep(unescaped_)};
   }
 
+  const std::string_view null_string_;
   std::string unescaped_;
 };
 
@@ -86,10 +78,11 @@ size_t whole_rows_size(const Dialect&, std::string_view text) {
   }
 }
 
-Dialect make_dialect() {
+Dialect make_dialect(bool as_strings) {
   return {.delimiter = ',',
-          .make_splitter = [](const Dialect&, std::string_view text, Arena& arena) -> std::unique_ptr<RowSplitter> {
-            return std::make_unique<ArraySplitter>(text, arena);
+          .null_text = std::string(as_strings ? json::kNullString : ""),
+          .make_splitter = [](const Dialect& dialect, std::string_view text, Arena& arena) -> std::unique_ptr<RowSplitter> {
+            return std::make_unique<ArraySplitter>(dialect, text, arena);
           },
           .whole_rows_size = whole_rows_size,
           .holds_json = true,
@@ -97,24 +90,30 @@ Dialect make_dialect() {
           .detects_header = false};
 }
 
-Format make_format(HeaderRows header_rows) {
+Format make_format(HeaderRows header_rows, bool as_strings) {
   const auto make_writer = [=](const WriteRequest& request) {
     const LineSyntax syntax{.options = output_options(TextStyle::json, request.settings),
                             .separator = ", ",
                             .opening = "[",
                             .closing = "]\n",
-                            .writes_totals = false};
+                            .writes_totals = false, .as_strings = as_strings};
     return make_line_writer(request, syntax, header_rows);
   };
-  return {"JSONCompactEachRow", kPlainText, make_writer,
-          [=](const ReadRequest& request) { return make_delimited_reader(request, make_dialect(), header_rows); },
-          [=](std::string_view text, const Settings&) {
-            return infer_delimited_columns(text, make_dialect(), header_rows);
-          }};
+  const auto make_reader = [=](const ReadRequest& request) {
+    return make_delimited_reader(request, make_dialect(as_strings), header_rows);
+  };
+  const auto infer_columns = [=](std::string_view text, const Settings& settings) {
+    return infer_delimited_columns(text, make_dialect(as_strings), header_rows, settings);
+  };
+  return {as_strings ? "JSONCompactStringsEachRow" : "JSONCompactEachRow", kPlainText, make_writer, make_reader, infer_columns};
 }
 
 }  // namespace
 
-void register_json_compact_each_row(FormatRegistry& registry) { registry.add_with_headers(make_format); }
+void register_json_compact_each_row(FormatRegistry& registry) {
+  for (const bool as_strings : {false, true}) {
+    registry.add_with_headers([=](HeaderRows header_rows) { return make_format(header_rows, as_strings); });
+  }
+}
 
 }  // namespace varve

@@ -1,0 +1,127 @@
+#include "query/files/secrets.h"
+
+#include "core/text/strings.h"
+#include "formats/format.h"
+#include "sql/ast/statement.h"
+#include "sql/parse/lexer.h"
+
+namespace varve {
+namespace {
+
+using sql::Token;
+using sql::TokenKind;
+
+constexpr std::string_view kHidden = "'[HIDDEN]'";
+
+struct Argument {
+  std::string_view text;
+  std::string word;  // What it stands for, if it is one string or name.
+};
+
+class Tokens {
+ public:
+  explicit Tokens(std::string_view sql) : sql_(sql) { advance(); }
+
+  const Token& current() const { return current_; }
+  bool at_end() const { return current_.kind == TokenKind::end; }
+  bool at_symbol(std::string_view any_of) const {
+    return current_.kind == TokenKind::symbol && any_of.find(current_.text) != std::string_view::npos;
+  }
+
+  void advance() {
+    current_ = sql::next_token(sql_, offset_, current_);
+    if (!at_end()) offset_ = current_.text.end() - sql_.begin();
+  }
+
+  // From the opening bracket of a call, up to its closing one or the end.
+  std::vector<Argument> take_arguments() {
+    std::vector<Argument> arguments;
+    do {
+      advance();
+      arguments.push_back(take_argument());
+    } while (at_symbol(","));
+    return arguments;
+  }
+
+ private:
+  Argument take_argument() {
+    const Token first = current_;
+    Argument argument;
+    for (size_t depth = 0; !at_end() && (depth > 0 || !at_symbol(",)")); advance()) {
+      depth += at_symbol("(");
+      depth -= at_symbol(")");
+      argument.text = {first.text.begin(), current_.text.end()};
+    }
+    const bool is_quoted = first.kind == TokenKind::string || first.kind == TokenKind::quoted_name;
+    if (argument.text == first.text) argument.word = is_quoted ? sql::unquote(first) : std::string(first.text);
+    return argument;
+  }
+
+  const std::string_view sql_;
+  size_t offset_ = 0;
+  Token current_;
+};
+
+// In their order in `sql`.
+std::vector<std::string_view> find_secrets(std::string_view sql) {
+  std::vector<std::string_view> secrets;
+  for (Tokens tokens(sql); !tokens.at_end();) {
+    const Token name = tokens.current();
+    tokens.advance();
+    if (!tokens.at_symbol("(")) continue;
+    const std::string called = to_lower(name.kind == TokenKind::quoted_name ? sql::unquote(name) : std::string(name.text));
+    if (called != "s3" && called != "materializedmysql" && called != "materializemysql") continue;
+    const std::vector<Argument> arguments = tokens.take_arguments();
+    if (called != "s3") {
+      for (size_t i = 3; i < arguments.size(); ++i) secrets.push_back(arguments[i].text);
+    } else if (arguments.size() > 2 && starts_keys(arguments[1].word)) {
+      secrets.push_back(arguments[2].text);
+      if (arguments.size() > 3 && starts_keys(arguments[3].word)) secrets.push_back(arguments[3].text);
+    }
+  }
+  std::erase(secrets, std::string_view());
+  return secrets;
+}
+
+bool only_runs_here(const ast::Statement& statement) {
+  if (statement.as<ast::CreateDatabase>()) return true;  // Its engine takes the password out of the definition.
+  if (!statement.cluster.empty()) return false;
+  if (const auto* create = statement.as<ast::CreateTable>()) return create->kind == ast::CreateTable::Kind::table;
+  return statement.as<ast::Query>() || statement.as<ast::Insert>() || statement.as<ast::Explain>() ||
+         statement.as<ast::Describe>();
+}
+
+}  // namespace
+
+bool starts_keys(std::string_view argument) {
+  return !is_format(argument) && argument != "auto" && !equals_ignoring_case(argument, "NOSIGN");
+}
+
+std::string hide_secrets(std::string_view sql) {
+  std::string hidden;
+  const char* passed = sql.begin();
+  for (const std::string_view secret : find_secrets(sql)) {
+    hidden.append(passed, secret.begin()).append(kHidden);
+    passed = secret.end();
+  }
+  return hidden.append(passed, sql.end());
+}
+
+Error hide_secrets(const Error& error, std::string_view sql) {
+  std::string message = error.message();
+  for (const std::string_view secret : find_secrets(sql)) {
+    for (size_t at = 0; (at = message.find(secret, at)) != std::string::npos; at += kHidden.size()) {
+      message.replace(at, secret.size(), kHidden);
+    }
+  }
+  return {error.code(), "{}", message};
+}
+
+void require_no_kept_secrets(const ast::Statement& statement, std::string_view sql) {
+  if (only_runs_here(statement) || find_secrets(sql).empty()) return;
+  throw Error(ErrorCode::BAD_ARGUMENTS,
+              "This statement would be stored, and the keys of s3() with it. Give them to the endpoint in the "
+              "configuration, and leave them out here");
+}
+
+}  // namespace varve
