@@ -14,4 +14,7 @@ void wait_for_stop_signal();
 // The machine's memory in bytes, or the limit of this process's control group if that is lower.
 uint64_t usable_memory();
 
+// The bytes of this process that are in memory now.
+uint64_t resident_memory();
+
 }  // namespace varve

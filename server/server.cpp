@@ -9,8 +9,8 @@
 #include "replication/coordinator/zookeeper.h"
 #include "replication/peers/peers.h"
 #include "replication/service.h"
-#include "server/host.h"
 #include "server/http/listener.h"
+#include "server/memory.h"
 #include "server/ports/fetch_port.h"
 #include "server/ports/query_port.h"
 #include "server/system/system_tables.h"
@@ -31,12 +31,6 @@ std::unique_ptr<http::Listener> listen_on(const Config& config, uint16_t port, s
                                                               .port_key = std::move(port_key),
                                                               .max_connections = config.max_connections,
                                                               .idle_timeout = config.idle_timeout});
-}
-
-std::shared_ptr<MemoryBudget> server_budget(const Config& config) {
-  // The rest is for the page cache, and for what no budget counts.
-  const uint64_t limit = config.max_server_memory != 0 ? config.max_server_memory : usable_memory() / 10 * 8;
-  return std::make_shared<MemoryBudget>("max_server_memory", limit);
 }
 
 std::unique_ptr<Coordinator> connect_coordinator(const Config& config, Runtime& runtime) {
@@ -68,8 +62,9 @@ struct Server::Parts {
   std::unique_ptr<http::Listener> fetch_listener =
       config.zookeeper ? listen_on(config, config.fetch_port, "fetch_port") : nullptr;
 
+  ServerMemory memory{config};
   ThreadPool pool{available_cores()};
-  EngineResources resources{.pool = pool, .clock = system_clock(), .memory = server_budget(config)};
+  EngineResources resources{.pool = pool, .clock = system_clock(), .memory = memory.whole()};
   Catalog catalog{local_file_system(), config.data_dir};
 
   Runtime runtime = make_system_runtime();
@@ -87,7 +82,7 @@ struct Server::Parts {
   Tables tables{with_definitions(catalog, config), engines};
   Scrubber scrubber{catalog, runtime, config.scrub};
   DistributedDdl distributed_ddl{config, runtime, coordinator.get(), tables, resources};
-  QueryPort query_port{{config, pool, resources.memory, tables, distributed_ddl, processes}, system_clock()};
+  QueryPort query_port{{config, pool, memory, tables, distributed_ddl, processes}, system_clock()};
 
   explicit Parts(Config given) : config(std::move(given)) {}
 

@@ -4,6 +4,8 @@
 #include <exception>
 #include <utility>
 
+#include "core/memory/budget.h"
+
 namespace varve {
 namespace {
 
@@ -78,16 +80,19 @@ struct OrderedReader::Slot {
   bool started = false;
   bool ended = false;
   std::deque<Chunk> ready;
+  size_t chunk_bytes = 0;      // Of one of them, which stands for the others.
   std::exception_ptr failure;  // Raised only when the reader gets this far: a LIMIT may stop before it.
 
-  void fill(size_t most_chunks, const Execution& execution) {
+  void fill(size_t most_chunks, size_t most_bytes, const Execution& execution) {
     try {
       if (!std::exchange(started, true)) cursor->seek(morsel);
-      while (!ended && ready.size() < most_chunks) {
+      while (!ended && ready.size() < most_chunks && ready.size() * chunk_bytes <= most_bytes) {
         execution.check();
         auto chunk = cursor->next();
         ended = !chunk;
-        if (chunk) ready.push_back(std::move(*chunk));
+        if (!chunk) break;
+        if (ready.empty() && most_chunks > 1) chunk_bytes = chunk->byte_size();
+        ready.push_back(std::move(*chunk));
       }
     } catch (...) {
       failure = std::current_exception();
@@ -140,7 +145,8 @@ void OrderedReader::open_slots() {
 void OrderedReader::fill_slots() {
   constexpr size_t kMostChunks = 2 * kMorselRows / kVectorRows;
   const size_t most_chunks = slots_.size() == 1 ? 1 : std::min(chunks_given_ + 1, kMostChunks);
-  execution_.for_each(slots_.size(), [&](size_t, size_t index) { slots_[index]->fill(most_chunks, execution_); });
+  const size_t most_bytes = available_memory() / 16 / slots_.size();
+  execution_.for_each(slots_.size(), [&](size_t, size_t i) { slots_[i]->fill(most_chunks, most_bytes, execution_); });
 }
 
 }  // namespace varve

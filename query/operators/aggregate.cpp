@@ -1,70 +1,20 @@
 // Each worker aggregates its morsels into partitioned groups of its own. A run of partitions is then one morsel of
 // the output: whoever reads it merges the groups with equal keys, in the cache, and finishes their states.
+// When memory is short, a worker moves its groups to disk and starts afresh.
 #include "query/operators/aggregate.h"
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
 
+#include "core/memory/budget.h"
 #include "query/operators/group/grouper.h"
+#include "query/operators/group/state_row.h"
 #include "query/operators/shapes/blocking.h"
+#include "query/operators/spill/spilled_groups.h"
 
 namespace varve {
 namespace {
-
-// The states of all calls, side by side in a group from `start` on.
-class StateRow {
- public:
-  StateRow(std::vector<AggregateCall> calls, size_t start) : calls_(std::move(calls)) {
-    for (const AggregateCall& call : calls_) {
-      offsets_.push_back(start + bytes_);
-      bytes_ += call.function->state_size();
-    }
-  }
-
-  size_t bytes() const { return bytes_; }
-
-  void add(std::span<char* const> groups, Chunk& chunk, Arena& arena) const {
-    for (size_t i = 0; i < calls_.size(); ++i) {
-      calls_[i].function->add({groups, offsets_[i]}, arguments_of(calls_[i], chunk), arena);
-    }
-  }
-
-  void add_all(char* group, Chunk& chunk, Arena& arena) const {
-    for (size_t i = 0; i < calls_.size(); ++i) {
-      calls_[i].function->add_all(group + offsets_[i], arguments_of(calls_[i], chunk), chunk.rows, arena);
-    }
-  }
-
-  void merge(std::span<char* const> targets, std::span<char* const> sources, Arena& arena) const {
-    for (size_t i = 0; i < calls_.size(); ++i) {
-      calls_[i].function->merge({targets, offsets_[i]}, {sources, offsets_[i]}, arena);
-    }
-  }
-
-  void finish(std::span<char* const> groups, std::vector<Vector>& columns) const {
-    for (size_t i = 0; i < calls_.size(); ++i) {
-      VectorBuilder results(calls_[i].function->result_type(), groups.size());
-      calls_[i].function->finish({groups, offsets_[i]}, results);
-      columns.push_back(results.finish());
-    }
-  }
-
- private:
-  // Flattens in place, so that calls on the same column share the work.
-  static std::vector<Vector> arguments_of(const AggregateCall& call, Chunk& chunk) {
-    std::vector<Vector> arguments;
-    for (const size_t position : call.arguments) {
-      Vector& column = chunk.columns[position];
-      if (!column.is_flat()) column = column.flatten();
-      arguments.push_back(column);
-    }
-    return arguments;
-  }
-
-  std::vector<AggregateCall> calls_;
-  std::vector<size_t> offsets_;
-  size_t bytes_ = 0;
-};
 
 // As consume_in_parallel(). In order, all chunks go to worker 0 as one morsel.
 void consume(Source& input, bool in_order, const Execution& execution,
@@ -202,6 +152,11 @@ class GroupAggregate final : public Source {
     groupers.resize(execution_.workers());
     consume(*input_, in_order_, execution_, [&](size_t worker, size_t, Chunk chunk) { add(groupers[worker], chunk); });
     std::erase(groupers, nullptr);
+    if (spilled_.has_groups()) {
+      execution_.for_each(groupers.size(), [&](size_t, size_t i) { spill(groupers[i]); });
+      merged_from_disk_ = spilled_.merge();
+      return merged_from_disk_->start();
+    }
 
     constexpr size_t kGroupsPerMorsel = 4 << 10;
     size_t groups = 0;
@@ -215,17 +170,31 @@ class GroupAggregate final : public Source {
     return morsels;
   }
 
-  std::unique_ptr<Cursor> open() override { return std::make_unique<GroupCursor>(partial_); }
+  std::unique_ptr<Cursor> open() override {
+    return merged_from_disk_ ? merged_from_disk_->open() : std::make_unique<GroupCursor>(partial_);
+  }
 
  private:
-  void add(std::unique_ptr<Grouper>& grouper, Chunk& chunk) const {
+  void add(std::unique_ptr<Grouper>& grouper, Chunk& chunk) {
     const StateRow& states = partial_->states;
+    const size_t before = grouper ? grouper->peak_bytes() : 0;
     const Grouper::Mode mode = in_order_ ? Grouper::Mode::exact : Grouper::Mode::partial;
     if (!grouper) grouper = std::make_unique<Grouper>(partial_->layout, states.bytes(), mode);
     std::vector<Vector> keys;
     keys.reserve(keys_.size());
     for (const size_t position : keys_) keys.push_back(chunk.columns[position]);
     states.add(grouper->find_groups(keys, chunk.rows), chunk, grouper->store().arena());
+
+    const size_t own = grouper->peak_bytes();
+    if (own == before) return;
+    const size_t total = held_ += own - before;
+    if (should_spill(total, total) && is_worth_spilling(own, total, execution_.workers())) spill(grouper);
+  }
+
+  void spill(std::unique_ptr<Grouper>& grouper) {
+    spilled_.add(grouper->store());
+    held_ -= grouper->peak_bytes();
+    grouper.reset();
   }
 
   SourcePtr input_;
@@ -233,6 +202,9 @@ class GroupAggregate final : public Source {
   const bool in_order_;
   std::shared_ptr<PartialGroups> partial_;
   const Execution& execution_;
+  std::atomic<size_t> held_ = 0;  // By all workers.
+  SpilledGroups spilled_{partial_->layout, partial_->states, execution_};
+  SourcePtr merged_from_disk_;
 };
 
 }  // namespace

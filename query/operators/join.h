@@ -1,4 +1,5 @@
 // query/operators/join.h: every JOIN, as a hash join. The right input is held in memory and the left one streams.
+// If the right one does not fit, both are divided on disk by their keys, and each pair of partitions is joined apart.
 #pragma once
 
 #include <functional>
@@ -55,7 +56,8 @@ struct Join {
   std::function<PairCondition()> make_condition;
 };
 
-// Gives the left outputs and then the right ones: in the order of the left rows, and then any unmatched right rows.
+// Gives the left outputs and then the right ones. Unless it spills, they come in the order of the left rows, and then
+// any unmatched right rows.
 SourcePtr make_join(Join join, const Execution& execution);
 
 }  // namespace varve

@@ -3,9 +3,12 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/memory/budget.h"
 #include "core/types/dispatch.h"
+#include "query/operators/limit.h"
 #include "query/operators/shapes/blocking.h"
 #include "query/operators/shapes/materialize.h"
+#include "query/operators/spill/sorted_runs.h"
 
 namespace varve {
 namespace {
@@ -95,6 +98,14 @@ SourcePtr first_in_order(std::optional<Chunk> rows, std::span<const SortKey> key
   return make_gather_source(std::move(*rows), std::move(order));
 }
 
+SourcePtr sort_all(Source& input, const std::vector<SortKey>& keys, size_t count, const Execution& execution) {
+  SortedRuns runs(keys, execution);
+  const Overflow overflow{kSortBytesPerRow, [&](const Chunk& rows) { runs.add(rows, count); }};
+  Materialized all = materialize(input, overflow, execution);
+  if (!all.spilled) return first_in_order(std::move(all.rows), keys, count, execution);
+  return make_limit(make_generated(1, [merged = runs.merge()](size_t) { return merged; }), 0, count, execution);
+}
+
 }  // namespace
 
 // Splits the rows into ranges of the order, which are then sorted apart.
@@ -140,7 +151,7 @@ std::vector<uint32_t> sort_in_parallel(const Chunk& chunk, std::span<const SortK
 
 SourcePtr make_sort(SourcePtr input, std::vector<SortKey> keys, const Execution& execution) {
   return make_blocking(std::move(input), [keys = std::move(keys), &execution](Source& rows) {
-    return first_in_order(materialize(rows, execution), keys, SIZE_MAX, execution);
+    return sort_all(rows, keys, SIZE_MAX, execution);
   });
 }
 
@@ -150,8 +161,12 @@ SourcePtr make_top(SourcePtr input, std::vector<SortKey> keys, size_t count, std
   VARVE_ASSERT(!keys.empty());
   return make_blocking(std::move(input), [keys = std::move(keys), count, bound = std::move(bound),
                                           &execution](Source& rows) {
+    // Each worker holds a few times `count` rows, of a size that is not known yet.
     constexpr size_t kMostWeeded = 1 << 18;
-    if (count > kMostWeeded) return first_in_order(materialize(rows, execution), keys, count, execution);
+    constexpr size_t kAssumedBytesPerRow = 2 << 10;
+    if (count > kMostWeeded || should_spill(0, count * execution.workers() * kAssumedBytesPerRow)) {
+      return sort_all(rows, keys, count, execution);
+    }
 
     std::vector<TopRows> tops(execution.workers(), TopRows(keys, count, bound.get()));
     consume_in_parallel(rows, execution, [&](size_t worker, size_t, const Chunk& chunk) { tops[worker].add(chunk); });

@@ -12,7 +12,10 @@ namespace varve {
 // sort_rows() on all workers.
 std::vector<uint32_t> sort_in_parallel(const Chunk& chunk, std::span<const SortKey> keys, const Execution& execution);
 
-// Equal rows keep their order.
+// What a sort needs for each row, beside the row.
+inline constexpr size_t kSortBytesPerRow = 64;
+
+// Equal rows keep their order. Rows that do not fit in memory are sorted on disk.
 SourcePtr make_sort(SourcePtr input, std::vector<SortKey> keys, const Execution& execution);
 
 // The first `count` rows of the order. `bound`, if given, is kept up to date for keys[0].

@@ -38,7 +38,11 @@ class PlannedSource final : public Source {
   SourcePtr source_;
 };
 
-const Node& skip_computes(const Node& node) { return node.as<Compute>() ? skip_computes(node.input()) : node; }
+const Node& skip_computes(const Node& start) {
+  const Node* node = &start;
+  while (node->as<Compute>()) node = &node->input();
+  return *node;
+}
 
 // The node whose rows the outermost LIMIT chooses from, or null.
 const Node* find_limited_node(const Node& root) {

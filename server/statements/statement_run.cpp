@@ -8,6 +8,7 @@
 #include "formats/format.h"
 #include "query/files/secrets.h"
 #include "query/table/tables.h"
+#include "server/memory.h"
 #include "server/statements/inspect.h"
 #include "server/statements/repair.h"
 
@@ -107,13 +108,14 @@ Process StatementRun::new_process() const {
   const auto* insert = statement_.as<ast::Insert>();
   const size_t sql_bytes = insert && insert->data_offset ? *insert->data_offset : text_.size();
   const size_t workers = settings_.max_threads == 0 ? services_.pool.size() : settings_.max_threads;
+  const auto& shared_memory = only_reads(statement_) ? services_.memory.for_queries() : services_.memory.whole();
   return {.query_id = request_.query_id,
           .user = request_.user,
           .database = request_.database,
           .sql = hide_secrets(trim(std::string_view(text_).substr(0, std::min(sql_bytes, kMaxListedSqlBytes)))),
           .execution =
               std::make_shared<Execution>(services_.pool, std::min(workers, kMaxWorkers), settings_.max_execution_time),
-          .memory = std::make_shared<MemoryBudget>("max_memory_usage", settings_.max_memory_usage, services_.memory)};
+          .memory = std::make_shared<MemoryBudget>("max_memory_usage", settings_.max_memory_usage, shared_memory)};
 }
 
 FunctionContext StatementRun::function_context() const {

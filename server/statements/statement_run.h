@@ -17,6 +17,7 @@
 namespace varve {
 
 class DistributedDdl;
+class ServerMemory;
 struct Config;
 struct Format;
 
@@ -24,7 +25,7 @@ struct Format;
 struct StatementServices {
   const Config& config;
   ThreadPool& pool;
-  std::shared_ptr<MemoryBudget> memory;
+  const ServerMemory& memory;
   Tables& tables;
   DistributedDdl& distributed_ddl;
   ProcessList& processes;

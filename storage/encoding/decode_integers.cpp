@@ -32,7 +32,7 @@ VARVE_SIMD void expand_runs(const T* heads, const uint32_t* lengths, size_t runs
     do {
       reinterpret_cast<HalfStripe<T>*>(out)[0].lanes = repeated;
       reinterpret_cast<HalfStripe<T>*>(out)[1].lanes = repeated;
-      out += kStripeBytes / sizeof(T);
+      out += kStripeBytes / sizeof(T);  // NOLINT(bugprone-sizeof-expression): it divides, to count values.
     } while (out < end);
     out = end;
   }

@@ -136,7 +136,7 @@ AggregateFunctionPtr bind_group_concat(const AggregateSite& site) {
 }
 
 struct DistinctValues {
-  ArenaSet<StringRef> seen;
+  ArenaSet<StringRef> seen;  // Empty while there are so few values that searching them is quicker.
   List values;
 };
 
@@ -162,9 +162,19 @@ class GroupUniqArray final : public TypedAggregate<GroupUniqArray, DistinctValue
 
  private:
   void insert(DistinctValues& state, std::string_view value, Arena& arena) const {
-    if (state.values.size() < limit_ && state.seen.insert(StringRef(value), arena)) {
+    if (state.values.size() < limit_ && is_new(state, StringRef(value), arena)) {
       state.values.push_back(arena.store(value), arena);
     }
+  }
+
+  static bool is_new(DistinctValues& state, const StringRef& value, Arena& arena) {
+    constexpr size_t kMostSearched = 16;
+    const auto values = state.values.items();
+    if (values.size() <= kMostSearched) return std::ranges::find(values, value) == values.end();
+    if (state.seen.size() == 0) {
+      for (const StringRef& known : values) state.seen.insert(known, arena);
+    }
+    return state.seen.insert(value, arena);
   }
 
   size_t limit_;

@@ -17,6 +17,7 @@ class GroupIndex {
   explicit GroupIndex(KeyShape shape) : shape_(shape) {}
 
   size_t size() const { return size_; }
+  size_t bytes() const { return slots_.size(); }
 
   // Makes room for `count` groups in all.
   void reserve(size_t count);

@@ -28,6 +28,7 @@ class GroupStore {
   }
 
   size_t size(size_t partition) const;
+  size_t bytes() const { return page_arena_.allocated_bytes() + arena_.allocated_bytes(); }
 
   // Appends the addresses of a partition's groups, oldest first.
   void list(size_t partition, std::vector<char*>& groups) const;

@@ -22,6 +22,17 @@ std::span<char* const> Grouper::find_groups(std::span<const Vector> keys, size_t
   return groups_;
 }
 
+std::span<char* const> Grouper::find_known_groups(std::span<const Vector> keys, size_t rows) {
+  layout_.pack(keys, rows, packed_);
+  groups_.resize(rows);
+  for (const uint64_t hash : packed_.hashes) index_.prefetch(hash);
+  const size_t words = layout_.shape().words();
+  for (size_t row = 0; row < rows; ++row) groups_[row] = index_.find(&packed_.words[row * words], packed_.hashes[row]);
+  return groups_;
+}
+
+size_t Grouper::peak_bytes() const { return bytes() + (index_limit_ > kCachedGroups ? 2 * index_.bytes() : 0); }
+
 // Only the first row with each number is hashed.
 void Grouper::find_by_number(std::span<const Vector> keys) {
   const std::span<const uint32_t> numbers = dense_.numbers();

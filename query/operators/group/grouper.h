@@ -24,7 +24,13 @@ class Grouper {
   // Valid until the next call. Requires rows > 0.
   std::span<char* const> find_groups(std::span<const Vector> keys, size_t rows);
 
+  // The same, but null for a key that has no group yet. Requires Mode::exact and an earlier find_groups().
+  std::span<char* const> find_known_groups(std::span<const Vector> keys, size_t rows);
+
   GroupStore& store() { return store_; }
+
+  size_t bytes() const { return store_.bytes() + index_.bytes(); }
+  size_t peak_bytes() const;  // Should the index grow next.
 
  private:
   void find_by_number(std::span<const Vector> keys);

@@ -1,262 +1,70 @@
 #include "query/operators/join.h"
 
-#include <algorithm>
-#include <atomic>
 #include <utility>
 
 #include "core/error.h"
-#include "query/operators/join/join_table.h"
+#include "query/operators/join/hash_join.h"
+#include "query/operators/shapes/compose.h"
 #include "query/operators/shapes/materialize.h"
+#include "query/operators/shapes/transform.h"
 #include "query/operators/sort.h"
+#include "query/operators/spill/partitioned_rows.h"
 
 namespace varve {
 namespace {
 
-// What a kind and a strictness mean for single rows.
-struct JoinRules {
-  explicit JoinRules(const Join& join) {
-    const bool is_right = join.kind == JoinKind::right;
-    const bool picks_one = join.strictness == JoinStrictness::any || join.strictness == JoinStrictness::semi;
-    const bool is_outer = join.strictness != JoinStrictness::semi;
-    gives_pairs = join.strictness != JoinStrictness::anti;
-    gives_lone_left = is_outer && (join.kind == JoinKind::left || join.kind == JoinKind::full);
-    gives_lone_right = is_outer && (is_right || join.kind == JoinKind::full);
-    left_once = !is_right && join.strictness != JoinStrictness::all;
-    right_once = picks_one && join.kind != JoinKind::left;
-  }
+constexpr size_t kHashTableBytesPerRow = 128;
 
-  bool gives_pairs;
-  bool gives_lone_left;
-  bool gives_lone_right;
-  bool left_once;   // Only a left row's first match counts.
-  bool right_once;  // A right row goes to the first left row that claims it.
-};
-
-Chunk pick(const Chunk& chunk, std::span<const size_t> positions) {
-  Chunk picked{.rows = chunk.rows};
-  for (const size_t position : positions) picked.columns.push_back(chunk.columns[position]);
-  return picked;
-}
-
-Chunk defaults(std::span<const Type> types, size_t rows) {
-  Chunk chunk{.rows = rows};
-  for (const Type& type : types) chunk.columns.push_back(Vector::constant(type, type.default_value(), rows));
-  return chunk;
-}
-
-Chunk side_by_side(Chunk left, Chunk right) {
-  std::ranges::move(right.columns, std::back_inserter(left.columns));
-  return left;
-}
-
-// The right input, and what the cursors share.
-struct BuildSide {
-  BuildSide(const Join& join, Chunk input, const Execution& execution)
-      : rows(std::move(input)),
-        outputs(pick(rows, join.right.outputs)),
-        table(pick(rows, join.right.keys), execution),
-        used(rows.rows) {
-    if (!JoinRules(join).gives_lone_left) return;
-    outputs = concatenate(std::vector{outputs, pick(defaults(join.right.types, 1), join.right.outputs)});
-  }
-
-  uint32_t no_row() const { return rows.rows; }
-
-  Chunk rows;
-  Chunk outputs;  // With a row of defaults at no_row(), where unmatched left rows are given.
-  JoinTable table;
-  std::vector<std::atomic<bool>> used;
-  std::atomic<size_t> morsels_left = 0;
-};
-
-class JoinCursor final : public Cursor {
+// The join of two inputs, or of one partition of each.
+class JoinOfRows final : public Source {
  public:
-  JoinCursor(const Join& join, BuildSide& right, std::unique_ptr<Cursor> left, const Execution& execution)
-      : join_(join),
-        rules_(join),
-        right_(right),
+  JoinOfRows(std::shared_ptr<const Join> join, SourcePtr left, SourcePtr right, size_t depth, bool may_spill,
+             const Execution& execution)
+      : join_(std::move(join)),
         left_(std::move(left)),
-        condition_(join.make_condition ? join.make_condition() : nullptr),
+        right_(std::move(right)),
+        depth_(depth),
+        may_spill_(may_spill),
         execution_(execution) {}
 
-  void seek(size_t morsel) override {
-    if (left_) left_->seek(morsel);
-    probing_ = true;
-  }
-
-  std::optional<Chunk> next() override {
-    while (probing_) {
-      if (row_ == chunk_.rows && !read_left_chunk()) {
-        probing_ = false;
-        // Only the cursor that finishes the last morsel knows which right rows were never matched.
-        if (--right_.morsels_left == 0 && rules_.gives_lone_right) next_lone_right_ = 0;
-        break;
-      }
-      execution_.check();
-      list_candidates();
-      if (condition_) apply_condition();
-      choose_pairs();
-      if (!left_rows_.empty()) return gather_pairs();
-    }
-    return next_lone_right_rows();
-  }
-
- private:
-  bool read_left_chunk() {
-    auto chunk = left_ ? left_->next() : std::nullopt;
-    if (!chunk) return false;
-    chunk_ = std::move(*chunk);
-    row_ = 0;
-    right_.table.find(pick(chunk_, join_.left.keys), packed_, matches_);
-    for (size_t row = 0; row < chunk_.rows; ++row) {
-      if (join_.asof) matches_[row] = nearest(row, matches_[row]);
-      if (!condition_ && !matches_[row].empty()) matches_[row] = worth_listing(matches_[row]);
-    }
-    return true;
-  }
-
-  // With no condition to test, some joins need not look at every match.
-  Rows worth_listing(Rows matches) const {
-    if (rules_.left_once) return matches.first(1);
-    const bool claimed = (rules_.right_once || !rules_.gives_pairs) && right_.used[matches[0]];
-    return claimed ? Rows() : matches;
-  }
-
-  // The right rows are sorted so that the nearest is the last one that is not past the left value.
-  Rows nearest(size_t row, Rows matches) const {
-    const AsofCondition& asof = *join_.asof;
-    const Vector& wanted = chunk_.columns[asof.left_column];
-    if (wanted.is_null(row)) return {};
-    const auto end = std::ranges::partition_point(matches, [&](uint32_t match) {
-      const int order = compare_rows(right_.rows.columns[asof.right_column], match, wanted, row, {asof.right_is_later});
-      return asof.strict ? order < 0 : order <= 0;
-    });
-    return end == matches.begin() ? Rows() : Rows(end - 1, end);
-  }
-
-  // Lists pairs with equal keys until a chunk is full. A pair with no_row() closes each left row.
-  void list_candidates() {
-    left_rows_.clear();
-    right_rows_.clear();
-    while (row_ < chunk_.rows && left_rows_.size() < 2 * kVectorRows) {
-      Rows& matches = matches_[row_];
-      const bool closes = matches.empty();
-      left_rows_.push_back(row_);
-      right_rows_.push_back(closes ? right_.no_row() : matches[0]);
-      matches = matches.subspan(closes ? 0 : 1);
-      row_ += closes;
-    }
-  }
-
-  // Drops the pairs that fail the condition.
-  void apply_condition() {
-    std::vector<uint32_t> lefts;
-    std::vector<uint32_t> rights;
-    for (size_t i = 0; i < left_rows_.size(); ++i) {
-      if (right_rows_[i] == right_.no_row()) continue;
-      lefts.push_back(left_rows_[i]);
-      rights.push_back(right_rows_[i]);
-    }
-    if (lefts.empty()) return;
-    std::vector<uint32_t> passing(lefts.size());
-    const Vector verdicts = condition_(side_by_side(chunk_.take(lefts), right_.rows.take(rights)));
-    passing.resize(select_true_rows(verdicts, passing.data()));
-
-    auto next_passing = passing.begin();
-    uint32_t tested = 0;
-    keep_pairs([&](uint32_t right_row) {
-      if (right_row == right_.no_row()) return true;
-      const bool passes = next_passing != passing.end() && *next_passing == tested;
-      ++tested;
-      next_passing += passes;
-      return passes;
-    });
-  }
-
-  void choose_pairs() {
-    const bool tracks_right = rules_.right_once || rules_.gives_lone_right;
-    keep_pairs([&](uint32_t right_row) {
-      if (right_row == right_.no_row()) return !std::exchange(row_matched_, false) && rules_.gives_lone_left;
-      if (std::exchange(row_matched_, true) && rules_.left_once) return false;
-      if (!tracks_right) return rules_.gives_pairs;
-      std::atomic<bool>& used = right_.used[right_row];
-      const bool was_used = used.load(std::memory_order_relaxed) || used.exchange(true);
-      return rules_.gives_pairs && !(was_used && rules_.right_once);
-    });
-  }
-
-  template <typename Predicate>
-  void keep_pairs(Predicate keep) {
-    size_t kept = 0;
-    for (size_t i = 0; i < left_rows_.size(); ++i) {
-      left_rows_[kept] = left_rows_[i];
-      right_rows_[kept] = right_rows_[i];
-      kept += keep(right_rows_[i]);
-    }
-    left_rows_.resize(kept);
-    right_rows_.resize(kept);
-  }
-
-  Chunk gather_pairs() const {
-    return side_by_side(pick(chunk_, join_.left.outputs).take(left_rows_), right_.outputs.take(right_rows_));
-  }
-
-  std::optional<Chunk> next_lone_right_rows() {
-    std::vector<uint32_t> rows;
-    for (; next_lone_right_ < right_.rows.rows && rows.size() < kVectorRows; ++next_lone_right_) {
-      if (!right_.used[next_lone_right_]) rows.push_back(next_lone_right_);
-    }
-    if (rows.empty()) return std::nullopt;
-    return side_by_side(pick(defaults(join_.left.types, rows.size()), join_.left.outputs), right_.outputs.take(rows));
-  }
-
-  const Join& join_;
-  const JoinRules rules_;
-  BuildSide& right_;
-  std::unique_ptr<Cursor> left_;  // Null if the left input has no morsels.
-  PairCondition condition_;
-  const Execution& execution_;
-
-  bool probing_ = false;
-  Chunk chunk_;
-  PackedKeys packed_;
-  std::vector<Rows> matches_;  // For each row of the chunk, those not listed yet.
-  size_t row_ = 0;
-  bool row_matched_ = false;
-  std::vector<uint32_t> left_rows_;
-  std::vector<uint32_t> right_rows_;
-  size_t next_lone_right_ = SIZE_MAX;
-};
-
-class HashJoin final : public Source {
- public:
-  HashJoin(Join join, const Execution& execution) : join_(std::move(join)), execution_(execution) {}
-
   size_t start() override {
-    right_.emplace(join_, read_right(), execution_);
-    const JoinRules rules(join_);
-    left_morsels_ = right_->rows.rows == 0 && !rules.gives_lone_left ? 0 : join_.left.source->start();
-    return right_->morsels_left = std::max<size_t>(left_morsels_, 1);
+    Overflow overflow{.extra_row_bytes = kHashTableBytesPerRow};
+    if (may_spill_) overflow.spill = [this](const Chunk& rows) { right_partitions_.add(rows); };
+    Materialized right = materialize(*right_, overflow, execution_);
+    result_ = right.spilled ? join_partitions() : make_hash_join(*join_, *left_, std::move(right.rows), execution_);
+    return result_->start();
   }
 
-  std::unique_ptr<Cursor> open() override {
-    auto left = left_morsels_ > 0 ? join_.left.source->open() : nullptr;
-    return std::make_unique<JoinCursor>(join_, *right_, std::move(left), execution_);
-  }
+  std::unique_ptr<Cursor> open() override { return result_->open(); }
 
  private:
-  Chunk read_right() const {
-    const std::optional<Chunk> rows = materialize(*join_.right.source, execution_);
-    if (!rows) return concatenate(std::vector{defaults(join_.right.types, 0)});
-    if (!join_.asof) return *rows;
-    const SortKey key{join_.asof->right_column, {.descending = join_.asof->right_is_later}};
-    return rows->take(sort_in_parallel(*rows, {&key, 1}, execution_));
+  SourcePtr join_partitions() {
+    left_partitions_.add_all(*left_, execution_);
+    return make_generated(PartitionedRows::kPartitions, [this](size_t number) {
+      // A partition that kept nearly all the rows has one key, which no hash divides.
+      const bool is_divisible = right_partitions_.rows_in(number) < right_partitions_.rows() / 10 * 9;
+      return read_alone(std::make_unique<JoinOfRows>(join_, left_partitions_.read(number), read_right(number),
+                                                     depth_ + 1, is_divisible, execution_));
+    });
   }
 
-  const Join join_;
+  // A join that picks one of several matches must see them in their first order.
+  SourcePtr read_right(size_t partition) const {
+    SourcePtr rows = right_partitions_.read(partition);
+    const SortKey position{join_->right.types.size()};
+    if (join_->strictness != JoinStrictness::all) rows = make_sort(std::move(rows), {position}, execution_);
+    return without_last_column(std::move(rows));
+  }
+
+  const std::shared_ptr<const Join> join_;
+  const SourcePtr left_;
+  const SourcePtr right_;
+  const size_t depth_;
+  const bool may_spill_;
   const Execution& execution_;
-  std::optional<BuildSide> right_;
-  size_t left_morsels_ = 0;
+  PartitionedRows left_partitions_{join_->left.keys, PartitionedRows::Nulls::anywhere, depth_};
+  PartitionedRows right_partitions_{join_->right.keys, PartitionedRows::Nulls::anywhere, depth_};
+  SourcePtr result_;
 };
 
 }  // namespace
@@ -268,7 +76,11 @@ SourcePtr make_join(Join join, const Execution& execution) {
   if (join.asof && join.make_condition) {
     throw Error(ErrorCode::INVALID_JOIN_ON_EXPRESSION, "ASOF JOIN takes equalities and exactly one inequality in ON");
   }
-  return std::make_unique<HashJoin>(std::move(join), execution);
+  SourcePtr left = std::move(join.left.source);
+  SourcePtr right = std::move(join.right.source);
+  const bool has_keys = !join.right.keys.empty();
+  return std::make_unique<JoinOfRows>(std::make_shared<Join>(std::move(join)), std::move(left), std::move(right), 0,
+                                      has_keys, execution);
 }
 
 }  // namespace varve

@@ -47,6 +47,65 @@ class Concatenation final : public Source {
   std::vector<size_t> first_morsels_;
 };
 
+class Generated final : public Source {
+ public:
+  Generated(size_t morsels, std::function<ChunkGenerator(size_t)> make_generator)
+      : morsels_(morsels), make_generator_(std::move(make_generator)) {}
+
+  size_t start() override { return morsels_; }
+  std::unique_ptr<Cursor> open() override { return std::make_unique<Reader>(*this); }
+
+ private:
+  class Reader final : public Cursor {
+   public:
+    explicit Reader(const Generated& source) : source_(source) {}
+
+    void seek(size_t morsel) override { generate_ = source_.make_generator_(morsel); }
+
+    std::optional<Chunk> next() override {
+      if (given_ == chunk_.rows) {
+        chunk_ = {};
+        given_ = 0;
+        std::optional<Chunk> chunk = generate_ ? generate_() : std::nullopt;
+        if (!chunk) generate_ = nullptr;
+        if (!chunk || chunk->rows <= kVectorRows) return chunk;
+        chunk_ = std::move(*chunk);
+      }
+      const size_t count = std::min(kVectorRows, chunk_.rows - given_);
+      return chunk_.slice(std::exchange(given_, given_ + count), count);
+    }
+
+   private:
+    const Generated& source_;
+    ChunkGenerator generate_;
+    Chunk chunk_;
+    size_t given_ = 0;
+  };
+
+  const size_t morsels_;
+  const std::function<ChunkGenerator(size_t)> make_generator_;
+};
+
+class LoneReader {
+ public:
+  explicit LoneReader(SourcePtr source) : source_(std::move(source)), morsels_(source_->start()) {}
+
+  std::optional<Chunk> next() {
+    while (true) {
+      if (auto chunk = cursor_ ? cursor_->next() : std::nullopt) return chunk;
+      if (next_morsel_ == morsels_) return std::nullopt;
+      if (!cursor_) cursor_ = source_->open();
+      cursor_->seek(next_morsel_++);
+    }
+  }
+
+ private:
+  const SourcePtr source_;
+  const size_t morsels_;
+  std::unique_ptr<Cursor> cursor_;
+  size_t next_morsel_ = 0;
+};
+
 class ExpansionCursor final : public Cursor {
  public:
   ExpansionCursor(std::unique_ptr<Cursor> input, ChunkExpander expand)
@@ -95,6 +154,14 @@ class Expansion final : public Source {
 
 SourcePtr make_concatenation(std::vector<SourcePtr> inputs) {
   return std::make_unique<Concatenation>(std::move(inputs));
+}
+
+SourcePtr make_generated(size_t morsels, std::function<ChunkGenerator(size_t)> make_generator) {
+  return std::make_unique<Generated>(morsels, std::move(make_generator));
+}
+
+ChunkGenerator read_alone(SourcePtr source) {
+  return [reader = std::make_shared<LoneReader>(std::move(source))] { return reader->next(); };
 }
 
 SourcePtr make_expansion(SourcePtr input, std::function<ChunkExpander()> make_expander) {

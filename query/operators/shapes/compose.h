@@ -14,6 +14,12 @@ SourcePtr make_concatenation(std::vector<SourcePtr> inputs);
 // Gives chunks that are not empty, and then nothing.
 using ChunkGenerator = std::function<std::optional<Chunk>()>;
 
+// Each morsel is what a generator gives, cut to the usual size. `make_generator` is called from any thread.
+SourcePtr make_generated(size_t morsels, std::function<ChunkGenerator(size_t morsel)> make_generator);
+
+// Starts `source` and gives its chunks in order, computed by the calling thread alone.
+ChunkGenerator read_alone(SourcePtr source);
+
 // Turns a chunk into any number of chunks, made one at a time so that memory stays bounded.
 using ChunkExpander = std::function<ChunkGenerator(Chunk)>;
 

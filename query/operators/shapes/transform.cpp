@@ -84,6 +84,15 @@ SourcePtr make_transform(SourcePtr input, std::function<ChunkFunction()> make_fu
   return std::make_unique<Transform>(std::move(input), std::move(make_function));
 }
 
+SourcePtr without_last_column(SourcePtr input) {
+  return make_transform(std::move(input), []() -> ChunkFunction {
+    return [](Chunk chunk) {
+      chunk.columns.pop_back();
+      return chunk;
+    };
+  });
+}
+
 SourcePtr make_ordered_transform(SourcePtr input, std::unique_ptr<OrderedStep> step, const Execution& execution) {
   return std::make_unique<OrderedTransform>(std::move(input), std::move(step), execution);
 }

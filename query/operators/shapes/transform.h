@@ -13,6 +13,8 @@ using ChunkFunction = std::function<Chunk(Chunk)>;
 // Runs on all workers, and keeps the order. `make_function` is called once for each cursor, from any thread.
 SourcePtr make_transform(SourcePtr input, std::function<ChunkFunction()> make_function);
 
+SourcePtr without_last_column(SourcePtr input);
+
 // Sees all chunks of its input, in order.
 class OrderedStep {
  public:

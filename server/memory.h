@@ -1,0 +1,31 @@
+// server/memory.h: the server's memory budgets, and the thread that keeps the process within them.
+#pragma once
+
+#include <memory>
+#include <thread>
+
+#include "config/config.h"
+#include "core/memory/budget.h"
+
+namespace varve {
+
+class ServerMemory {
+ public:
+  explicit ServerMemory(const Config& config);
+
+  // For writes and merges.
+  const std::shared_ptr<MemoryBudget>& whole() const { return whole_; }
+
+  // A part of the whole, so that queries cannot take what writes need.
+  const std::shared_ptr<MemoryBudget>& for_queries() const { return for_queries_; }
+
+ private:
+  void watch(const std::stop_token& stop) const;
+
+  const size_t limit_;
+  const std::shared_ptr<MemoryBudget> whole_;
+  const std::shared_ptr<MemoryBudget> for_queries_;
+  std::jthread watcher_;
+};
+
+}  // namespace varve
