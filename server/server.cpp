@@ -95,6 +95,7 @@ struct Server::Parts {
   void attach_system_tables() {
     attach_generated_tables(tables);
     attach_schema_tables(tables);
+    attach_information_schema(tables);
     attach_parts_table(tables);
     attach_mutations_table(tables);
     attach_merge_tree_tables(tables);

@@ -7,6 +7,7 @@
 #include "sql/keywords.h"
 #include "sql/parser.h"
 #include "sql/printer.h"
+#include "sql/type_families.h"
 
 namespace varve {
 namespace {
@@ -267,6 +268,22 @@ std::optional<Type> resolve_as(std::string_view name, const DataType& type) {
 
 }  // namespace
 
+std::vector<TypeFamily> type_families() {
+  std::vector<TypeFamily> families;
+  for (const auto& plain : kPlainTypes) families.push_back({.name = std::string(plain.phrase)});
+  for (const auto& parametric : kParametricTypes) families.push_back({.name = std::string(parametric.phrase)});
+  for (const auto& [name, aliases] : kAliases) {
+    for (const std::string_view alias : split(aliases, ',')) {
+      if (equals_ignoring_case(alias, name)) {
+        std::ranges::find(families, name, &TypeFamily::name)->ignores_case = true;
+      } else {
+        families.push_back({.name = std::string(alias), .ignores_case = true, .alias_to = std::string(name)});
+      }
+    }
+  }
+  return families;
+}
+
 Type resolve_type(const DataType& type) {
   if (auto resolved = resolve_as(type.name, type)) return *std::move(resolved);
   for (const auto& [name, aliases] : kAliases) {
@@ -276,8 +293,9 @@ Type resolve_type(const DataType& type) {
     throw Error(ErrorCode::NOT_IMPLEMENTED, "The type {} is not implemented.", type.name);
 
   std::vector<std::string> known;
-  for (const auto& plain : kPlainTypes) known.emplace_back(plain.phrase);
-  for (const auto& parametric : kParametricTypes) known.emplace_back(parametric.phrase);
+  for (TypeFamily& family : type_families()) {
+    if (family.alias_to.empty()) known.push_back(std::move(family.name));
+  }
   throw Error(ErrorCode::UNKNOWN_TYPE, "Unknown data type {}.{}", backquote_if_needed(type.name),
               did_you_mean(type.name, known));
 }

@@ -99,6 +99,11 @@ ContextPtr with_settings(ContextPtr context, const ast::Settings& changes) {
   if (changes.empty()) return context;
   auto changed = std::make_shared<QueryContext>(*context);
   apply_settings(changes, changed->settings);
+  if (changed->settings.limit != context->settings.limit || changed->settings.offset != context->settings.offset ||
+      changed->settings.max_result_rows != context->settings.max_result_rows) {
+    throw Error(ErrorCode::NOT_IMPLEMENTED,
+                "The settings limit, offset and max_result_rows are not implemented in a subquery. Write LIMIT.");
+  }
   changed->functions.adopt(changed->settings);
   return changed;
 }

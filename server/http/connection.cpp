@@ -58,7 +58,9 @@ std::string Connection::start_answer(const ResponseHead& head, std::string_view 
   VARVE_ASSERT(stage_ == Stage::unanswered);
   keep_alive_ = keep_alive_ && reader_.is_at_end() && !stop_.is_raised();
   const std::string_view reason = obsolete_reason(boost::beast::http::int_to_status(head.status));
-  std::string text = fmt::format("HTTP/1.1 {} {}\r\n{}", head.status, reason, framing);
+  auto [has_status, text] = pulse_.stop();
+  if (!has_status) text += fmt::format("HTTP/1.1 {} {}\r\n", head.status, reason);
+  text += framing;
   for (const auto& [name, value] : head.headers) {
     VARVE_ASSERT(value.find_first_of("\r\n") == std::string::npos);
     text.append(name).append(": ").append(value).append("\r\n");
@@ -97,7 +99,13 @@ void Connection::watch(std::function<void()> cancel, AtShutdown at_shutdown) {
   socket_.heed_stop(at_shutdown == AtShutdown::cancel);
 }
 
-void Connection::cancel_if_abandoned() {
+void Connection::start_heartbeat(Heartbeat heartbeat) {
+  // HTTP/1.0 has no interim responses.
+  if (heartbeat.header || reader_.understands_chunks()) pulse_.start(std::move(heartbeat));
+}
+
+void Connection::look_after() {
+  if (reader_.is_at_end()) pulse_.beat_if_due(socket_);
   const std::lock_guard lock(cancel_mutex_);
   if (cancel_ && socket_.is_abandoned()) std::exchange(cancel_, nullptr)();
 }

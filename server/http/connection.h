@@ -5,6 +5,7 @@
 
 #include "core/error.h"
 #include "server/http/exchange.h"
+#include "server/http/pulse.h"
 #include "server/http/request_reader.h"
 #include "server/http/socket.h"
 
@@ -20,8 +21,8 @@ class Connection final : private Exchange {
   // Tells the client why it is not served, without reading its request.
   void refuse(const Error& reason) noexcept;
 
-  // Cancels the running request if nobody waits for it any more. Any thread may call it.
-  void cancel_if_abandoned();
+  // Cancels the running request if nobody waits for it any more, and sends its heartbeat. Any thread may call it.
+  void look_after();
 
  private:
   enum class Stage { unanswered, answering, answered };
@@ -33,6 +34,7 @@ class Connection final : private Exchange {
   void send_piece(std::string_view bytes) override;
   void end_response() override;
   void watch(std::function<void()> cancel, AtShutdown at_shutdown) override;
+  void start_heartbeat(Heartbeat heartbeat) override;
 
   bool serve_request(const Handler& handler);
   std::string start_answer(const ResponseHead& head, std::string_view framing);
@@ -42,6 +44,7 @@ class Connection final : private Exchange {
   const StopSignal& stop_;
   Socket socket_;
   RequestReader reader_;
+  Pulse pulse_;
 
   Request request_;
   Stage stage_ = Stage::unanswered;

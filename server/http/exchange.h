@@ -4,6 +4,7 @@
 // begins a response and does not end it, the connection closes, so the client sees that the body was cut off.
 #pragma once
 
+#include <chrono>
 #include <functional>
 #include <optional>
 #include <string>
@@ -42,6 +43,15 @@ struct ResponseHead {
 // What becomes of a request that is still running when the server is told to stop.
 enum class AtShutdown { finish, cancel };
 
+// Signs of life for a client that has sent its whole request, and waits for the response to begin.
+struct Heartbeat {
+  std::chrono::milliseconds interval;
+
+  // With this, the status 200 leaves early and each beat is the header that it gives; the response's own status is then
+  // lost. Without it, each beat is an interim response. It is called on another thread, and must not block.
+  std::function<Fields::value_type()> header;
+};
+
 class Exchange {
  public:
   virtual ~Exchange() = default;
@@ -59,6 +69,8 @@ class Exchange {
 
   // Has `cancel` called, on another thread, if the client hangs up before the handler returns. It must not block.
   virtual void watch(std::function<void()> cancel, AtShutdown at_shutdown) = 0;
+
+  virtual void start_heartbeat(Heartbeat heartbeat) = 0;
 };
 
 using Handler = std::function<void(Exchange&)>;

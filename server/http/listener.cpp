@@ -103,7 +103,7 @@ class Listener::State {
   void sweep() {
     if (stop_.is_raised() && clients_.empty()) return;
     if (!stop_.is_raised() && !is_accepting_) accept();
-    for (const Client& client : clients_) client.connection->cancel_if_abandoned();
+    for (const Client& client : clients_) client.connection->look_after();
     timer_.expires_after(kSweepInterval);
     timer_.async_wait([this](const error_code&) { sweep(); });
   }

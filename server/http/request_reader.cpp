@@ -37,6 +37,7 @@ RequestReader::~RequestReader() = default;
 std::optional<Request> RequestReader::next_request() {
   parser_ = std::make_unique<Parser>();
   body_bytes_read_ = 0;
+  is_at_end_ = false;
   if (!await_first_byte()) return std::nullopt;
 
   const Socket::Deadline deadline = socket_.deadline();  // For the whole head, so a trickle cannot hold the thread.
@@ -48,6 +49,7 @@ std::optional<Request> RequestReader::next_request() {
     if (!progressed && !receive(deadline)) return std::nullopt;
   }
 
+  is_at_end_ = parser_->is_done();
   const auto& head = parser_->get();
   Request request{.method = std::string(head.method_string()),
                   .declares_body = parser_->chunked() || parser_->content_length()};
@@ -75,6 +77,7 @@ size_t RequestReader::read(char* into, size_t capacity) {
   if (std::exchange(owes_continue_, false)) socket_.write({"HTTP/1.1 100 Continue\r\n\r\n"});
   const size_t bytes = parser_->chunked() ? read_chunked(into, capacity) : read_sized(into, capacity);
   body_bytes_read_ += bytes;
+  is_at_end_ = parser_->is_done() || parser_->content_length() == body_bytes_read_;
   return bytes;
 }
 
@@ -134,10 +137,6 @@ bool RequestReader::receive(Socket::Deadline deadline) {
 void RequestReader::fail_cut_off() const {
   throw Error(ErrorCode::CANNOT_READ_ALL_DATA, "The upload was cut off after {} bytes. Send it again",
               body_bytes_read_);
-}
-
-bool RequestReader::is_at_end() const {
-  return parser_->is_done() || (parser_->is_header_done() && parser_->content_length() == body_bytes_read_);
 }
 
 bool RequestReader::wants_keep_alive() const { return parser_->is_header_done() && parser_->keep_alive(); }

@@ -1,6 +1,7 @@
 // server/http/request_reader.h: the requests that arrive on one connection: a head, then its body as a stream.
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -25,7 +26,7 @@ class RequestReader final : public InputStream {
 
   // The current request's body.
   size_t read(char* into, size_t capacity) override;
-  bool is_at_end() const;
+  bool is_at_end() const { return is_at_end_; }  // Any thread may ask.
 
   bool wants_keep_alive() const;
   bool understands_chunks() const;
@@ -49,6 +50,7 @@ class RequestReader final : public InputStream {
   std::string_view unparsed_;  // In buffer_.
   uint64_t body_bytes_read_ = 0;
   bool owes_continue_ = false;
+  std::atomic<bool> is_at_end_ = false;
 };
 
 }  // namespace varve::http

@@ -61,6 +61,10 @@ void Socket::write(std::initializer_list<std::string_view> pieces) {
   }
 }
 
+size_t Socket::write_without_waiting(std::string_view bytes) noexcept {
+  return std::max<ssize_t>(send(descriptor_, bytes.data(), bytes.size(), MSG_DONTWAIT | MSG_NOSIGNAL), 0);
+}
+
 void Socket::close_for_writing() { shutdown(descriptor_, SHUT_WR); }
 
 bool Socket::is_abandoned() const {

@@ -44,6 +44,7 @@ class Socket {
   // At least one byte, or 0 if the peer has closed its side.
   size_t read(char* into, size_t capacity, Deadline deadline);
   void write(std::initializer_list<std::string_view> pieces);
+  size_t write_without_waiting(std::string_view bytes) noexcept;  // How many left, which may be none.
   void close_for_writing();
 
   void heed_stop(bool on) { heeds_stop_ = on; }

@@ -15,27 +15,64 @@ constexpr size_t kMaxQueryIdBytes = 1024;
 
 // The URL parameters that are not settings. The last three change nothing that a client can tell.
 constexpr std::string_view kRequestParameters[] = {
-    "query",    "query_id",   "database",        "default_format", "user",
-    "password", "session_id", "session_timeout", "session_check",  "close_session",
-    "compress", "decompress", "quota_key",       "buffer_size",    "stacktrace",
+    "query",
+    "query_id",
+    "database",
+    "default_format",
+    "user",
+    "password",
+    "session_id",
+    "session_timeout",
+    "session_check",
+    "close_session",
+    "compress",
+    "decompress",
+    "client_protocol_version",
+    "quota_key",
+    "buffer_size",
+    "stacktrace",
 };
 
-bool is_on(const http::Request& request, std::string_view parameter) {
-  const std::string_view value = request.parameter(parameter).value_or("0");
-  return value != "0" && value != "false";
+// They are read before the body is.
+constexpr std::string_view kOnlyInUrl[] = {"user", "password", "query_id", "compress", "decompress"};
+
+http::Request with_form_fields(http::Request request, const std::vector<http::FormPart>& form) {
+  for (const http::FormPart& part : form) {
+    if (part.is_file) continue;
+    if (std::ranges::count(kOnlyInUrl, part.name) > 0) {
+      throw Error(ErrorCode::BAD_ARGUMENTS, "{} cannot be a field of the form. Put it in the URL", part.name);
+    }
+    request.parameters.emplace_back(part.name, part.content);
+  }
+  return request;
 }
 
-void refuse_unimplemented(const http::Request& request) {
-  for (const char* parameter : {"compress", "decompress"}) {
-    if (is_on(request, parameter)) throw Error(ErrorCode::NOT_IMPLEMENTED, "{}=1 is not implemented", parameter);
+// Removes the parameter, so that it is not taken for a setting.
+std::optional<std::string> take_parameter(http::Request& request, const std::string& name) {
+  std::optional<std::string> value(request.parameter(name));
+  std::erase_if(request.parameters, [&](const auto& parameter) { return parameter.first == name; });
+  return value;
+}
+
+ExternalTable take_external_table(http::Request& request, const http::FormPart& file) {
+  const std::optional<std::string> structure = take_parameter(request, file.name + "_structure");
+  const std::optional<std::string> types = take_parameter(request, file.name + "_types");
+  if (!structure && !types) {
+    throw Error(ErrorCode::BAD_ARGUMENTS,
+                "A file in a form is a table for the query, and needs the parameter {}. To insert a file, send it as "
+                "the whole body, as curl's --data-binary does",
+                quote_string(file.name + "_structure"));
   }
-  if (const auto encoding = request.header("Content-Encoding"); encoding && *encoding != "identity") {
-    throw Error(ErrorCode::NOT_IMPLEMENTED, "Content-Encoding {} is not implemented; send the body uncompressed",
-                quote_string(*encoding));
-  }
-  if (request.header("Content-Type").value_or("").starts_with("multipart/form-data")) {
-    throw Error(ErrorCode::NOT_IMPLEMENTED, "multipart/form-data is not implemented; use curl's --data-binary, not -F");
-  }
+  return {.name = file.name,
+          .columns = parse_external_columns(structure ? *structure : *types),
+          .format = take_parameter(request, file.name + "_format").value_or("TabSeparated"),
+          .data = file.content};
+}
+
+uint64_t read_protocol_version(const http::Request& request) {
+  const std::optional<uint64_t> version = parse_quantity(request.parameter("client_protocol_version").value_or("0"));
+  if (!version) throw Error(ErrorCode::BAD_ARGUMENTS, "client_protocol_version must be a whole number");
+  return *version;
 }
 
 std::optional<SessionRequest> read_session(const http::Request& request, const std::string& user) {
@@ -70,6 +107,11 @@ std::string new_query_id() {
 
 }  // namespace
 
+bool is_on(const http::Request& request, std::string_view parameter) {
+  const std::string_view value = request.parameter(parameter).value_or("0");
+  return value != "0" && value != "false";
+}
+
 Settings QueryOptions::settings_over(Settings base) const {
   // readonly comes last, or it would forbid the settings that happen to follow it in the URL.
   for (const bool is_last_round : {false, true}) {
@@ -81,20 +123,24 @@ Settings QueryOptions::settings_over(Settings base) const {
   return base;
 }
 
-QueryOptions read_query_options(const http::Request& request, const std::string& user) {
-  refuse_unimplemented(request);
+QueryOptions read_query_options(const http::Request& sent, const std::vector<http::FormPart>& form,
+                                const std::string& user) {
+  http::Request request = with_form_fields(sent, form);
   QueryOptions options{
-      .sql = std::string(request.parameter("query").value_or("")),
       .database = header_or_parameter(request, "X-ClickHouse-Database", "database"),
       .default_format = header_or_parameter(request, "X-ClickHouse-Format", "default_format").value_or("TabSeparated"),
       .session = read_session(request, user),
+      .client_protocol_version = read_protocol_version(request),
       .is_read_only = request.method != "POST"};
-  if (!options.sql.empty() && !options.sql.ends_with('\n')) options.sql += '\n';
-
+  for (const http::FormPart& part : form) {
+    if (part.is_file) options.external_tables.push_back(take_external_table(request, part));
+  }
   for (const auto& [name, value] : request.parameters) {
-    if (name.starts_with(kParameterPrefix)) {
+    if (name == "query") {
+      options.sql += value.empty() || value.ends_with('\n') ? value : value + '\n';
+    } else if (name.starts_with(kParameterPrefix)) {
       options.parameters.emplace(name.substr(kParameterPrefix.size()), value);
-    } else if (std::count(std::begin(kRequestParameters), std::end(kRequestParameters), name) == 0) {
+    } else if (std::ranges::count(kRequestParameters, name) == 0) {
       options.settings.emplace_back(name, value);
     }
   }

@@ -4,6 +4,7 @@
 #include "core/time/time_zone.h"
 #include "query/table/tables.h"
 #include "server/ports/access.h"
+#include "server/ports/query_body.h"
 #include "server/ports/query_options.h"
 #include "server/ports/query_reply.h"
 
@@ -66,23 +67,33 @@ void QueryPort::serve_query(http::Exchange& exchange, http::Fields headers) {
 void QueryPort::run_statement(http::Exchange& exchange, const std::string& query_id, QueryReply& reply) {
   const http::Request& request = exchange.request();
   const std::string user = authenticate(services_.config, request);
-  QueryOptions options = read_query_options(request, user);
+  QueryBody body(exchange, services_.memory);
+  QueryOptions options = read_query_options(request, body.form_parts(), user);
   if (options.database) services_.tables.snapshot()->require_database(*options.database);
   const std::shared_ptr<Session> session =
       options.session ? sessions_.acquire(*options.session) : std::make_shared<Session>(new_session());
+  Settings settings = options.settings_over(session->settings);
+  reply.frame_errors();
 
-  MemoryInput input(options.sql, &exchange.body());
+  MemoryInput input(options.sql, &body.stream());
   StatementRun statement(services_, {.query_id = query_id,
                                      .user = user,
                                      .database = options.database.value_or(session->database),
-                                     .settings = options.settings_over(session->settings),
+                                     .settings = std::move(settings),
                                      .default_format = options.default_format,
                                      .parameters = std::move(options.parameters),
+                                     .external_tables = std::move(options.external_tables),
+                                     .client_protocol_version = options.client_protocol_version,
                                      .session = *session,
                                      .input = input});
   // Without a length, the rows that a client goes on to send would be dropped while the INSERT succeeded.
   if (!request.declares_body && statement.lacks_data()) {
     throw Error(ErrorCode::HTTP_LENGTH_REQUIRED, "The rows of an INSERT need Content-Length or chunked encoding");
+  }
+  if (body.is_form() && statement.lacks_data()) {
+    throw Error(ErrorCode::NO_DATA_TO_INSERT,
+                "The rows of an INSERT cannot be a part of a form. Send them as the whole body, as curl's "
+                "--data-binary does");
   }
   exchange.watch([execution = statement.process().execution] { execution->cancel(); },
                  statement.commits_work() ? http::AtShutdown::finish : http::AtShutdown::cancel);

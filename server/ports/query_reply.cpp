@@ -2,6 +2,8 @@
 
 #include "formats/format.h"
 #include "server/http/errors.h"
+#include "server/ports/progress.h"
+#include "server/ports/query_options.h"
 #include "server/statements/statement_run.h"
 #include "storage/catalog/random_id.h"
 
@@ -17,54 +19,65 @@ std::string new_exception_tag() {
   return tag;
 }
 
-std::string summary_of(const StatementRun& statement, uint64_t result_bytes) {
-  const Process& process = statement.process();
-  const Progress& progress = process.execution->progress();
-  return fmt::format(
-      R"({{"read_rows":"{}","read_bytes":"{}","written_rows":"{}","written_bytes":"{}","total_rows_to_read":"{}",)"
-      R"("result_rows":"{}","result_bytes":"{}","elapsed_ns":"{:.0f}","memory_usage":"{}"}})",
-      progress.read_rows.load(), progress.read_bytes.load(), progress.written_rows.load(),
-      progress.written_bytes.load(), progress.total_rows_to_read.load(), statement.result_rows(), result_bytes,
-      process.elapsed_seconds() * 1e9, process.memory->peak());
-}
-
 }  // namespace
 
+void QueryReply::Body::write(std::string_view bytes) {
+  if (has_begun_) return exchange_.send_piece(bytes);
+  if (held_memory_) held_memory_->grow(2 * bytes.size());  // A string that grows holds up to twice its size.
+  held_.append(bytes);
+}
+
+void QueryReply::Body::begin(const http::ResponseHead& head) {
+  has_begun_ = true;
+  exchange_.begin_response(head);
+  exchange_.send_piece(std::exchange(held_, {}));
+}
+
 QueryReply::QueryReply(http::Exchange& exchange, http::Fields headers)
-    : exchange_(exchange), headers_(std::move(headers)), exception_tag_(new_exception_tag()) {
+    : exchange_(exchange), headers_(std::move(headers)), exception_tag_(new_exception_tag()), body_(exchange) {
   headers_.emplace_back("X-ClickHouse-Exception-Tag", exception_tag_);
 }
 
 void QueryReply::collect(StatementRun& statement) {
   statement_ = &statement;
-  if (statement.settings().http_wait_end_of_query) held_memory_.emplace();
+  encoding_ = choose_reply_encoding(exchange_.request(), statement.settings());
+  if (statement.settings().http_wait_end_of_query) body_.hold_all();
+  if (auto heartbeat = choose_heartbeat(exchange_.request(), statement.settings(), statement.process())) {
+    exchange_.start_heartbeat(*std::move(heartbeat));
+  }
   statement.run(*this);
-  if (!has_begun_) head_ = success_head();
+  if (statement.result_format()) encoder().finish();
+  if (!body_.has_begun()) head_ = success_head();
 }
 
 void QueryReply::write(std::string_view bytes) {
   result_bytes_ += bytes.size();
-  if (held_memory_) {
-    held_memory_->resize(2 * result_bytes_);  // A string that grows holds up to twice its size.
-  } else if (!has_begun_ && result_bytes_ > kHeldBytes) {
-    has_begun_ = true;
-    exchange_.begin_response(success_head());
-    exchange_.send_piece(std::exchange(held_, {}));
-  }
-  if (has_begun_) return exchange_.send_piece(bytes);
-  held_.append(bytes);
+  if (result_bytes_ > kHeldBytes && !body_.has_begun() && !body_.is_holding_all()) body_.begin(success_head());
+  encoder().write(bytes);
 }
 
+ReplyEncoder& QueryReply::encoder() { return encoder_ ? *encoder_ : encoder_.emplace(encoding_, body_); }
+
 void QueryReply::finish() {
-  if (has_begun_) return exchange_.end_response();
-  exchange_.respond(head_, held_);
+  if (body_.has_begun()) return exchange_.end_response();
+  exchange_.respond(head_, body_.held());
 }
 
 void QueryReply::fail(const Error& error) {
-  if (has_begun_) return exchange_.send_piece(http::late_error_block(error, exception_tag_));
+  if (!body_.has_begun()) return fail_early(error);
+  encoder().flush();
+  encoder().write(http::late_error_block(error, exception_tag_));
+  encoder().finish();
+}
+
+void QueryReply::fail_early(const Error& error) {
   http::ResponseHead head = http::error_head(error);
   head.headers.insert(head.headers.end(), headers_.begin(), headers_.end());
-  exchange_.respond(head, http::error_text(error));
+  StringOutput text;
+  ReplyEncoder frames({.has_frames = frames_errors_ && is_on(exchange_.request(), "compress")}, text);
+  frames.write(http::error_text(error));
+  frames.finish();
+  exchange_.respond(head, text.text());
 }
 
 http::ResponseHead QueryReply::success_head() const {
@@ -72,7 +85,11 @@ http::ResponseHead QueryReply::success_head() const {
   const Format* format = statement_->result_format();
   head.headers.emplace_back("Content-Type", format ? format->content_type : http::kPlainText);
   if (format) head.headers.emplace_back("X-ClickHouse-Format", format->name);
-  head.headers.emplace_back("X-ClickHouse-Summary", summary_of(*statement_, result_bytes_));
+  if (format && encoding_.method != Compression::none) {
+    head.headers.emplace_back("Content-Encoding", compression_name(encoding_.method));
+  }
+  head.headers.emplace_back("X-ClickHouse-Summary",
+                            progress_json(statement_->process(), statement_->result_rows(), result_bytes_));
   if (const std::optional<InsertResult>& inserted = statement_->inserted()) {
     head.headers.emplace_back("X-Varve-Copies", std::to_string(inserted->copies));
     if (inserted->deduplicated) head.headers.emplace_back("X-Varve-Deduplicated", "1");

@@ -10,6 +10,7 @@
 #include "core/error.h"
 #include "core/memory/budget.h"
 #include "server/http/exchange.h"
+#include "server/ports/reply_encoder.h"
 
 namespace varve {
 
@@ -20,6 +21,9 @@ class QueryReply final : private OutputStream {
   // `headers` go into the response whatever its outcome.
   QueryReply(http::Exchange& exchange, http::Fields headers);
 
+  // From here on an error follows compress=1 too. As in ClickHouse, one about the user or the settings does not.
+  void frame_errors() { frames_errors_ = true; }
+
   // Runs the statement into this reply. Then let go of it and its session, and call finish(): as soon as a client has
   // the last byte it may use the same session or query id again.
   void collect(StatementRun& statement);
@@ -28,18 +32,41 @@ class QueryReply final : private OutputStream {
   void fail(const Error& error);
 
  private:
+  // Takes the encoded bytes, and holds them until the response begins.
+  class Body final : public OutputStream {
+   public:
+    explicit Body(http::Exchange& exchange) : exchange_(exchange) {}
+
+    void write(std::string_view bytes) override;
+    void hold_all() { held_memory_.emplace(); }
+    bool is_holding_all() const { return held_memory_.has_value(); }
+    const std::string& held() const { return held_; }
+
+    void begin(const http::ResponseHead& head);
+    bool has_begun() const { return has_begun_; }
+
+   private:
+    http::Exchange& exchange_;
+    std::string held_;
+    std::optional<Reservation> held_memory_;
+    bool has_begun_ = false;
+  };
+
   void write(std::string_view bytes) override;
+  ReplyEncoder& encoder();
   http::ResponseHead success_head() const;
+  void fail_early(const Error& error);
 
   http::Exchange& exchange_;
   http::Fields headers_;
   const std::string exception_tag_;
+  bool frames_errors_ = false;
 
   const StatementRun* statement_ = nullptr;  // During collect().
-  std::string held_;
-  std::optional<Reservation> held_memory_;  // Set if the whole result is held back.
+  ReplyEncoding encoding_;
+  Body body_;
+  std::optional<ReplyEncoder> encoder_;  // Made when there proves to be a result.
   uint64_t result_bytes_ = 0;
-  bool has_begun_ = false;
   http::ResponseHead head_;  // Set by collect(), unless the response has begun.
 };
 

@@ -10,7 +10,9 @@
 #include "query/table/tables.h"
 #include "server/memory.h"
 #include "server/statements/inspect.h"
+#include "server/statements/kill_query.h"
 #include "server/statements/repair.h"
+#include "server/statements/result_window.h"
 
 namespace varve {
 namespace {
@@ -78,6 +80,15 @@ ast::Statement parse_keeping_secrets(std::string_view sql, const SyntaxOptions& 
   throw Error(ErrorCode::SYNTAX_ERROR, "A password or a key is not a valid string. Check its quotes");
 }
 
+// The settings limit and offset cut what a client receives, and would not cut what is stored.
+void refuse_cut_of_stored_rows(const ast::Statement& statement, const Settings& settings) {
+  const auto* insert = statement.as<ast::Insert>();
+  const auto* create = statement.as<ast::CreateTable>();
+  const bool stores_result = (insert && insert->select) || (create && create->as_select);
+  if (!stores_result || (settings.limit == 0 && settings.offset == 0)) return;
+  throw Error(ErrorCode::NOT_IMPLEMENTED, "The settings limit and offset apply only to a plain SELECT. Write LIMIT");
+}
+
 }  // namespace
 
 StatementRun::StatementRun(const StatementServices& services, StatementRequest request)
@@ -95,6 +106,7 @@ StatementRun::StatementRun(const StatementServices& services, StatementRequest r
     throw Error(ErrorCode::READONLY,
                 "Cannot execute query in readonly mode. Over HTTP, GET is always read-only; send a write with POST");
   }
+  refuse_cut_of_stored_rows(statement_, settings_);
 }
 
 Settings StatementRun::statement_settings() const {
@@ -137,6 +149,7 @@ bool StatementRun::lacks_data() const {
 
 void StatementRun::run(OutputStream& output) try {
   const Format& format = find_output_format(statement_.format.empty() ? request_.default_format : statement_.format);
+  attach_external_tables(request_.external_tables, context_);
   if (const std::optional<SelectResult> result = dispatch()) {
     result_format_ = &format;
     write_result(*result, output);
@@ -166,8 +179,9 @@ std::optional<SelectResult> StatementRun::dispatch() {
     Settings changed = request_.session.settings;
     apply(statement_.settings, changed);
     request_.session.settings = std::move(changed);
-  } else if (statement_.as<ast::KillQuery>()) {
-    throw Error(ErrorCode::NOT_IMPLEMENTED, "KILL QUERY is not implemented; closing its connection cancels a query");
+  } else if (const auto* kill = statement_.as<ast::KillQuery>()) {
+    if (statement_.cluster.empty()) return run_kill_query(*kill, services_.processes, context_);
+    throw Error(ErrorCode::NOT_IMPLEMENTED, "KILL QUERY ON CLUSTER is not implemented. Send it to each node");
   } else if (!statement_.cluster.empty()) {
     return services_.distributed_ddl.run(statement_, context_);
   } else {
@@ -177,11 +191,15 @@ std::optional<SelectResult> StatementRun::dispatch() {
 }
 
 void StatementRun::write_result(const SelectResult& result, OutputStream& output) {
-  const std::unique_ptr<FormatWriter> writer = result_format_->make_writer({output, result.columns, settings_});
+  const std::unique_ptr<FormatWriter> writer =
+      result_format_->make_writer({output, result.columns, settings_, request_.client_protocol_version});
+  ResultWindow window = statement_.as<ast::Query>() ? ResultWindow(settings_) : ResultWindow();
   OrderedReader reader(*result.rows, context_.execution);
-  while (const std::optional<Chunk> chunk = reader.next()) {
-    result_rows_ += chunk->rows;
-    writer->write(*chunk);
+  while (std::optional<Chunk> chunk = reader.next()) {
+    const Chunk given = window.admit(*std::move(chunk));
+    result_rows_ += given.rows;
+    if (given.rows > 0) writer->write(given);
+    if (window.is_full() && !result.totals) break;
   }
   const Progress& progress = context_.execution.progress();
   ResultSummary summary{.elapsed_seconds = process_->elapsed_seconds(),

@@ -10,6 +10,7 @@
 #include "core/io/stream.h"
 #include "query/insert/insert.h"
 #include "query/select.h"
+#include "server/statements/external_table.h"
 #include "server/statements/process_list.h"
 #include "sql/ast/statement.h"
 #include "sql/parser.h"
@@ -38,6 +39,8 @@ struct StatementRequest {
   Settings settings;
   std::string default_format;
   QueryParameters parameters;
+  std::vector<ExternalTable> external_tables;
+  uint64_t client_protocol_version = 0;
   Session& session;    // Changed by SET and USE.
   InputStream& input;  // The SQL, and then an INSERT's data.
 };

@@ -1,11 +1,13 @@
-// system.settings, system.functions, system.formats and system.table_engines: what this release can do.
+// system.settings, system.functions, system.formats and their kin: what this release can do.
 #include "core/error.h"
 #include "expr/aggregates/registry.h"
 #include "expr/registry.h"
 #include "formats/format.h"
+#include "query/table/constant_table.h"
 #include "query/table/tables.h"
 #include "server/system/row_table.h"
 #include "server/system/system_tables.h"
+#include "sql/type_families.h"
 
 namespace varve {
 namespace {
@@ -88,7 +90,12 @@ TablePtr functions_table() {
           {"is_aggregate", "UInt8", [](Row row) -> Value { return row.is_aggregate; }},
           {"case_insensitive", "UInt8", [](Row row) -> Value { return row.ignores_case; }},
           {"alias_to", "String", [](Row row) -> Value { return row.alias_to; }},
+          {"create_query", "String", [](Row) -> Value { return ""; }},
+          {"origin", "Enum8('System' = 0, 'SQLUserDefined' = 1)", [](Row) -> Value { return 0; }},
           {"description", "String", [](Row row) -> Value { return row.summary; }},
+          {"syntax", "String", [](Row) -> Value { return ""; }},
+          {"arguments", "String", [](Row) -> Value { return ""; }},
+          {"returned_value", "String", [](Row) -> Value { return ""; }},
           {"examples", "String", [](Row row) -> Value { return row.example; }},
           {"categories", "String", [](Row row) -> Value { return row.family; }},
       });
@@ -124,6 +131,25 @@ TablePtr engines_table() {
                                      });
 }
 
+TablePtr type_families_table() {
+  using Row = const TypeFamily&;
+  return RowTable<TypeFamily>::make(
+      "SystemDataTypeFamilies", "The names of the data types.", [](const QueryContext&) { return type_families(); },
+      {
+          {"name", "String", [](Row row) -> Value { return row.name; }},
+          {"case_insensitive", "UInt8", [](Row row) -> Value { return row.ignores_case; }},
+          {"alias_to", "String", [](Row row) -> Value { return row.alias_to; }},
+      });
+}
+
+// Varve has no projections, but schema tools ask for them.
+TablePtr projections_table() {
+  Columns columns;
+  for (const char* name : {"database", "table", "name", "type", "query"}) columns.push_back({name, TypeId::string});
+  columns.push_back({"settings", Type::map(TypeId::string, TypeId::string)});
+  return std::make_shared<ConstantTable>("SystemProjections", columns, std::vector<Chunk>());
+}
+
 }  // namespace
 
 void attach_feature_tables(Tables& tables) {
@@ -131,6 +157,8 @@ void attach_feature_tables(Tables& tables) {
   tables.attach_system_table("functions", functions_table());
   tables.attach_system_table("formats", formats_table());
   tables.attach_system_table("table_engines", engines_table());
+  tables.attach_system_table("data_type_families", type_families_table());
+  tables.attach_system_table("projections", projections_table());
 }
 
 }  // namespace varve

@@ -129,6 +129,7 @@ TablePtr indexes_table() {
           {"type", "String", [](Row row) -> Value { return row.item.type_name(); }},
           {"type_full", "String", [](Row row) -> Value { return to_sql(*row.item.type); }},
           {"expr", "String", [](Row row) -> Value { return to_sql(key_elements(row.item.expression)); }},
+          {"creation", "Enum8('Explicit' = 0, 'Implicit' = 1)", [](Row) -> Value { return 0; }},
           {"granularity", "UInt64", [](Row row) -> Value { return row.item.granularity; }},
           {"data_compressed_bytes", "UInt64", [](Row row) -> Value { return row.item.bytes; }},
           {"data_uncompressed_bytes", "UInt64", [](Row row) -> Value { return row.item.bytes; }},

@@ -43,6 +43,10 @@ TablePtr clusters_table(const Config& config) {
           {"host_address", "String", [](Row row) -> Value { return row.local ? row.local->advertise : ""; }},
           {"port", "UInt16", [](Row row) -> Value { return row.local ? row.local->http_port : 0; }},
           {"is_local", "UInt8", [](Row row) -> Value { return row.local != nullptr; }},
+          {"user", "String", [](Row) -> Value { return "default"; }},
+          {"default_database", "String", [](Row) -> Value { return ""; }},
+          {"errors_count", "UInt32", [](Row) -> Value { return 0; }},
+          {"estimated_recovery_time", "UInt32", [](Row) -> Value { return 0; }},
           {"name", "String", [](Row row) -> Value { return row.cluster; }},
       });
 }
@@ -68,8 +72,11 @@ TablePtr processes_table(const ProcessList& processes) {
       "SystemProcesses", "The statements that are running now.",
       [&processes](const QueryContext&) { return processes.list(); },
       {
+          {"is_initial_query", "UInt8", [](Row) -> Value { return 1; }},
           {"user", "String", [](Row row) -> Value { return row.user; }},
           {"query_id", "String", [](Row row) -> Value { return row.query_id; }},
+          {"initial_user", "String", [](Row row) -> Value { return row.user; }},
+          {"initial_query_id", "String", [](Row row) -> Value { return row.query_id; }},
           {"elapsed", "Float64", [](Row row) -> Value { return row.elapsed_seconds(); }},
           {"is_cancelled", "UInt8", [](Row row) -> Value { return row.execution->is_cancelled(); }},
           {"read_rows", "UInt64", [](Row row) -> Value { return row.execution->progress().read_rows.load(); }},

@@ -28,6 +28,9 @@ TablePtr databases_table() {
       {
           {"name", "String", [](Row row) -> Value { return row.name; }},
           {"engine", "String", [](Row row) -> Value { return row.engine.name; }},
+          {"data_path", "String", [](Row) -> Value { return ""; }},
+          {"metadata_path", "String", [](Row) -> Value { return ""; }},
+          {"uuid", "UUID", [](Row) -> Value { return 0; }},
           {"engine_full", "String", [](Row row) -> Value { return to_sql(row.engine); }},
           {"comment", "String", [](Row row) -> Value { return row.comment; }},
       });
@@ -43,6 +46,10 @@ struct TableRow : NamedTable {
   }
   Value uuid() const { return state ? UInt128{state->id.high} << 64 | state->id.low : 0; }
   Value part_count() const { return engine().order_by && state ? Value(state->parts.size()) : Value(); }
+  Value::List data_paths() const {
+    if (!state || !engine().order_by) return {};
+    return {context->tables.catalog().parts_directory() + "/"};
+  }
   std::string create_query() const {
     return to_sql(create_statement(*definition, {name.database, name.table}, *context));
   }
@@ -92,6 +99,9 @@ TablePtr tables_table() {
           {"uuid", "UUID", [](Row row) -> Value { return row.uuid(); }},
           {"engine", "String", [](Row row) -> Value { return row.engine().name; }},
           {"is_temporary", "UInt8", [](Row row) -> Value { return row.name.database.empty(); }},
+          {"data_paths", "Array(String)", [](Row row) -> Value { return row.data_paths(); }},
+          {"metadata_path", "String", [](Row) -> Value { return ""; }},
+          {"metadata_modification_time", "DateTime", [](Row) -> Value { return 0; }},
           {"dependencies_database", "Array(String)",
            [](Row row) { return row.names_of_views(&QualifiedName::database); }},
           {"dependencies_table", "Array(String)", [](Row row) { return row.names_of_views(&QualifiedName::table); }},
@@ -104,10 +114,13 @@ TablePtr tables_table() {
           {"sorting_key", "String", [](Row row) -> Value { return key_text(row.engine().order_by); }},
           {"primary_key", "String", [](Row row) -> Value { return key_text(row.primary_key()); }},
           {"sampling_key", "String", [](Row row) -> Value { return key_text(row.engine().sample_by); }},
+          {"storage_policy", "String", [](Row row) -> Value { return row.engine().order_by ? "default" : ""; }},
           {"total_rows", "Nullable(UInt64)", [](Row row) -> Value { return row.total(&Table::row_count); }},
           {"total_bytes", "Nullable(UInt64)", [](Row row) -> Value { return row.total(&Table::stored_bytes); }},
           {"parts", "Nullable(UInt64)", [](Row row) -> Value { return row.part_count(); }},
           {"active_parts", "Nullable(UInt64)", [](Row row) -> Value { return row.part_count(); }},
+          {"lifetime_rows", "Nullable(UInt64)", [](Row) -> Value { return {}; }},
+          {"lifetime_bytes", "Nullable(UInt64)", [](Row) -> Value { return {}; }},
           {"comment", "String", [](Row row) -> Value { return row.definition->comment; }},
           {"table", "String", [](Row row) -> Value { return row.name.table; }},
       });
@@ -180,6 +193,7 @@ TablePtr columns_table() {
           {"default_expression", "String", [](Row row) -> Value { return sql_or_empty(row.column().default_value); }},
           {"data_compressed_bytes", "UInt64", [](Row row) -> Value { return row.size(&PartColumn::stored_bytes); }},
           {"data_uncompressed_bytes", "UInt64", [](Row row) -> Value { return row.size(&PartColumn::plain_bytes); }},
+          {"marks_bytes", "UInt64", [](Row) -> Value { return 0; }},
           {"comment", "String", [](Row row) -> Value { return row.column().comment; }},
           {"is_in_partition_key", "UInt8", [](Row row) -> Value { return row.is_in(row.engine().partition_by); }},
           {"is_in_sorting_key", "UInt8", [](Row row) -> Value { return row.is_in(row.engine().order_by); }},

@@ -12,6 +12,9 @@ struct Config;
 // databases, tables and columns.
 void attach_schema_tables(Tables& tables);
 
+// The views of information_schema, which read those three.
+void attach_information_schema(Tables& tables);
+
 void attach_parts_table(Tables& tables);
 void attach_mutations_table(Tables& tables);
 void attach_detached_parts_table(Tables& tables);
@@ -19,7 +22,7 @@ void attach_detached_parts_table(Tables& tables);
 // merges, detached_parts and data_skipping_indices.
 void attach_merge_tree_tables(Tables& tables);
 
-// settings, functions, formats and table_engines.
+// settings, functions, formats, table_engines, data_type_families and projections.
 void attach_feature_tables(Tables& tables);
 
 // clusters, macros and processes. `config` and `processes` must outlive `tables`.

@@ -123,7 +123,7 @@ def test_the_format_comes_from_the_clause_then_the_header_then_the_url(node):
         ("SELECT 1", {"max_treads": 1}, 404, 115, "UNKNOWN_SETTING"),
         ("SELECT 1 FORMAT Absent", {}, 404, 73, "UNKNOWN_FORMAT"),
         (ENDLESS, {"max_execution_time": 0.1}, 408, 159, "TIMEOUT_EXCEEDED"),
-        ("SELECT 1", {"compress": 1}, 501, 48, "NOT_IMPLEMENTED"),
+        ("SELECT 1", {"extremes": 1}, 501, 48, "NOT_IMPLEMENTED"),
         ("SELECT {x:UInt8}", {}, 500, 456, "UNKNOWN_QUERY_PARAMETER"),
         ("SELECT 1", {"session_id": ""}, 500, 744, "SESSION_ID_EMPTY"),
         ("SELECT 1", {"session_id": "new", "session_check": 1}, 500, 372, "SESSION_NOT_FOUND"),
@@ -236,9 +236,9 @@ def test_deep_sql_runs_up_to_the_limit_and_is_refused_past_it(node):
         (b"GET / HTTP/1.1\r\nLong: " + b"x" * 70_000 + b"\r\n\r\n", 413),
         (b"GET / HTTP/1.1\r\n" + b"Many: x\r\n" * 1001 + b"\r\n", 413),
         (b"GET /?" + b"a&" * 1001 + b" HTTP/1.1\r\n\r\n", 413),
-        (b"POST / HTTP/1.1\r\nContent-Encoding: gzip\r\nContent-Length: 1\r\n\r\nx", 501),
+        (b"POST / HTTP/1.1\r\nContent-Encoding: rar\r\nContent-Length: 1\r\n\r\nx", 501),
     ],
-    ids=["space", "tls", "length", "two framings", "chunk", "long url", "long header", "headers", "parameters", "gzip"],
+    ids=["space", "tls", "length", "two framings", "chunk", "long url", "long header", "headers", "parameters", "rar"],
 )
 def test_bad_requests_are_refused(node, request_bytes, status):
     assert exchange(node, request_bytes).startswith(f"HTTP/1.1 {status} ")

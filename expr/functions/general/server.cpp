@@ -14,6 +14,8 @@
 namespace varve {
 namespace {
 
+constexpr uint64_t kClickHouseRevision = 54513;  // That of kClickHouseVersion.
+
 constexpr double kMaxSleepSeconds = 3;
 
 const auto process_start = std::chrono::steady_clock::now();
@@ -123,6 +125,10 @@ void register_facts(FunctionRegistry& registry) {
        .summary = "The ClickHouse version that this server is compatible with.",
        .example = {"version()", std::string(kClickHouseVersion)},
        .bind = fact([](const FunctionContext&) { return make_literal(kClickHouseVersion); })});
+  add({.name = "revision",
+       .summary = "The protocol revision of that ClickHouse version.",
+       .example = {"revision()", std::to_string(kClickHouseRevision)},
+       .bind = fact([](const FunctionContext&) { return make_constant(TypeId::uint32, kClickHouseRevision); })});
   add({.name = "currentDatabase",
        .aliases = {"DATABASE", "SCHEMA", "current_database"},
        .ignores_case = true,

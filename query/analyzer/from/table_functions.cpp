@@ -12,6 +12,7 @@
 #include "query/operators/numbers.h"
 #include "query/operators/shapes/transform.h"
 #include "query/table/chunk_table.h"
+#include "query/table/constant_table.h"
 #include "query/table/tables.h"
 #include "sql/parser.h"
 #include "sql/printer.h"
@@ -89,17 +90,6 @@ class SequenceTable final : public Table {
   const Columns columns_;
   const Sequence sequence_;
   const DefinitionPtr definition_ = define_fixed_table(holds_zeros() ? "SystemZeros" : "SystemNumbers", columns_);
-};
-
-class ConstantTable final : public ChunkTable {
- public:
-  ConstantTable(std::string engine, const Columns& columns, std::vector<Chunk> rows)
-      : ChunkTable(std::move(engine), columns), rows_(std::move(rows)) {}
-
- private:
-  std::vector<Chunk> read(const TableScan&, const QueryContext&) const override { return rows_; }
-
-  const std::vector<Chunk> rows_;
 };
 
 TablePtr numbers_table(Sequence sequence) {
@@ -288,6 +278,12 @@ void attach_generated_tables(Tables& tables) {
                                                              std::vector{Chunk{{make_vector(dummy.type, {0U})}, 1}}));
   for (const char* name : {"numbers", "numbers_mt"}) tables.attach_system_table(name, numbers_table(kAllNumbers));
   for (const char* name : {"zeros", "zeros_mt"}) tables.attach_system_table(name, zeros_table(kAllNumbers));
+
+  const Columns columns{{"name", TypeId::string}};
+  std::vector<std::vector<Value>> names;
+  for (const TableFunction& function : kTableFunctions) names.push_back({function.name});
+  tables.attach_system_table(
+      "table_functions", std::make_shared<ConstantTable>("SystemTableFunctions", columns, make_chunks(columns, names)));
 }
 
 TablePtr analyzer::call_table_function(const ast::Function& call, Scope& scope) {

@@ -10,7 +10,7 @@ namespace varve {
 class Table;
 class Tables;
 
-// Adds system.one, system.numbers, system.zeros and their _mt twins.
+// Adds system.one, system.numbers, system.zeros, their _mt twins, and system.table_functions.
 void attach_generated_tables(Tables& tables);
 
 namespace analyzer {

@@ -1,0 +1,31 @@
+// server/ports/query_body.h: the body of a query, without its compression, and taken apart if it is a form.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "core/memory/budget.h"
+#include "core/memory/buffer.h"
+#include "server/http/exchange.h"
+#include "server/http/multipart.h"
+
+namespace varve {
+
+class QueryBody {
+ public:
+  // A form is read at once, into memory that is charged to `memory`. Any other body streams.
+  QueryBody(http::Exchange& exchange, const std::shared_ptr<MemoryBudget>& memory);
+
+  bool is_form() const { return static_cast<bool>(form_); }
+  const std::vector<http::FormPart>& form_parts() const { return parts_; }
+
+  InputStream& stream() { return unframed_ ? *unframed_ : *decoded_; }  // At its end for a form.
+
+ private:
+  std::unique_ptr<InputStream> decoded_;
+  std::unique_ptr<InputStream> unframed_;  // Null without decompress=1.
+  Buffer form_;
+  std::vector<http::FormPart> parts_;  // In form_.
+};
+
+}  // namespace varve
