@@ -5,6 +5,7 @@
 #include "expr/cast.h"
 #include "expr/evaluation/masks.h"
 #include "formats/binary/valid_values.h"
+#include "formats/input/named_row.h"
 
 namespace varve {
 namespace {
@@ -32,22 +33,11 @@ ColumnMatch::ColumnMatch(const ReadRequest& request)
 
 ColumnMatch::Sources ColumnMatch::by_name(const Columns& given) const {
   Sources sources(columns_.size());
-  std::vector<bool> filled(columns_.size());
-  const Column* unknown = nullptr;
+  NamedRow row(columns_, names_);
   for (size_t position = 0; position < given.size(); ++position) {
-    const std::optional<size_t> column = names_.find(given[position].name);
-    if (!column) {
-      unknown = &given[position];
-      continue;
-    }
-    if (filled[*column]) {
-      throw Error(ErrorCode::DUPLICATE_COLUMN, "The data has column {} twice",
-                  backquote_if_needed(columns_[*column].name));
-    }
-    filled[*column] = true;
-    sources[*column] = position;
+    if (const std::optional<size_t> column = row.claim(given[position].name)) sources[*column] = position;
   }
-  if (unknown) names_.require_skippable(unknown->name, filled);
+  row.finish();
   return sources;
 }
 

@@ -5,6 +5,7 @@
 #include "config/quantity.h"
 #include "core/error.h"
 #include "core/text/strings.h"
+#include "formats/inline_data.h"
 #include "storage/catalog/random_id.h"
 
 namespace varve {
@@ -64,7 +65,7 @@ ExternalTable take_external_table(http::Request& request, const http::FormPart& 
                 quote_string(file.name + "_structure"));
   }
   return {.name = file.name,
-          .columns = parse_external_columns(structure ? *structure : *types),
+          .columns = structure ? parse_structure(*structure) : parse_column_types(*types),
           .format = take_parameter(request, file.name + "_format").value_or("TabSeparated"),
           .data = file.content};
 }

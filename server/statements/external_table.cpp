@@ -2,6 +2,7 @@
 
 #include "core/text/strings.h"
 #include "formats/inline_data.h"
+#include "query/files/file_call.h"
 #include "query/table/constant_table.h"
 
 namespace varve {
@@ -9,18 +10,17 @@ namespace {
 
 TablePtr read_table(const ExternalTable& table, const QueryContext& context) {
   MemoryInput input(table.data);
-  const ReadRequest request{input, table.columns, {}, context.settings, context.execution, context.functions};
+  ReadRequest request{input, table.columns, {}, context.settings, context.execution, context.functions};
+  request.temporary_folder = temporary_folder(context);
   return std::make_shared<ConstantTable>("Memory", table.columns, read_all(find_input_format(table.format), request));
 }
 
 }  // namespace
 
-Columns parse_external_columns(std::string_view text) {
+Columns parse_column_types(std::string_view text) {
   const Type all = parse_type(fmt::format("Tuple({})", text));
   Columns columns;
-  for (size_t i = 0; i < all.fields().size(); ++i) {
-    columns.push_back({all.field_names().empty() ? fmt::format("_{}", i + 1) : all.field_names()[i], all.fields()[i]});
-  }
+  for (const Type& type : all.fields()) columns.push_back({fmt::format("_{}", columns.size() + 1), type});
   if (columns.empty()) throw Error(ErrorCode::BAD_ARGUMENTS, "An external table needs at least one column");
   return columns;
 }

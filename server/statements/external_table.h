@@ -18,8 +18,8 @@ struct ExternalTable {
   std::string_view data;
 };
 
-// From "id UInt8, name String"; or from "UInt8, String", which are then named _1 and _2.
-Columns parse_external_columns(std::string_view text);
+// "UInt8, String" as the columns _1 and _2.
+Columns parse_column_types(std::string_view text);
 
 // Reads their rows into context.external_tables.
 void attach_external_tables(const std::vector<ExternalTable>& tables, QueryContext& context);
