@@ -230,6 +230,7 @@ constexpr AcceptedSetting kAccepted[] = {
     "max_untracked_memory",
     "memory_profiler_step",
     "network_compression_method",
+    "network_zstd_compression_level",
     "query_profiler_cpu_time_period_ns",
     "query_profiler_real_time_period_ns",
     "send_logs_level",

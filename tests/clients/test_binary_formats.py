@@ -93,7 +93,7 @@ HUGE = b"\xff" * 8 + b"\x7f"
 REFUSED = [
     ("UInt8", "Native", block(2, ("v", "UInt64", words(1, 256))), "row 2, column v"),
     ("UInt8", "Native", block(1, ("w", "UInt8", b"\1")), "'w' is not a column"),
-    ("UInt8", "Native", block(1, ("v", "UInt8", b"\1"), ("v", "UInt8", b"\1")), "twice"),
+    ("UInt8", "Native", block(1, ("v", "UInt8", b"\1"), ("v", "UInt8", b"\1")), "Two fields"),
     ("UInt8", "Native", block(1, ("v", "Int256", bytes(32))), "Int256 is not implemented"),
     ("UInt8", "Native", block(2, ("v", "UInt8", b"\1")), "cut off"),
     ("UInt8", "Native", b"\0\5", "rows but no columns"),
