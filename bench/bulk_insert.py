@@ -11,7 +11,6 @@ from bench.support import await_each_other, print_table, replicated_engine, run_
 from harness import CLUSTER, Client
 
 PARTITIONS = 30
-TEMPLATES = 8
 CREATE = f"""
 CREATE TABLE visits ON CLUSTER {CLUSTER} (
     id UInt64, user_id UInt64, day Date, seen DateTime, site UInt32, status UInt16, price Float64,
@@ -19,45 +18,52 @@ CREATE TABLE visits ON CLUSTER {CLUSTER} (
 ENGINE = {replicated_engine("visits")} PARTITION BY day ORDER BY (site, id)"""
 TOTALS = "SELECT count(), sum(site), sum(cityHash64(id, user_id, day)), sum(length(city) + length(url) + length(note))"
 
-# The low digits of each id are left open in a template. They are filled with other bytes for every batch.
-OPEN_DIGITS = "#" * 8
-DIGIT_OF_BYTE = bytes(ord("0") + byte % 10 for byte in range(256))
-
 
 class Batches:
-    """Makes each batch from one of a few templates, by one pass over its bytes, so that the servers get the CPU."""
+    """Makes each row from four prepared pieces, in a new combination, so that the servers get the CPU.
+
+    The id and the url each span two pieces, so they are hardly ever repeated.
+    """
 
     def __init__(self, rows: int, seed: int) -> None:
+        self._rows = rows
         self._random = random.Random(seed)
         self._words = [self._word() for _ in range(20_000)]
-        self._templates = [self._template(rows) for _ in range(TEMPLATES)]
+        makers = [self._id_start, self._id_end_to_seen, self._site_to_url_start, self._url_end_and_note]
+        self._pools = [[make().encode() for _ in range(3 * rows)] for make in makers]
+
+    def batch(self, number: int) -> bytes:
+        starts = random.Random(number)
+        pieces = [b""] * (self._rows * len(self._pools))
+        for place, pool in enumerate(self._pools):
+            start = starts.randrange(len(pool) - self._rows)
+            pieces[place :: len(self._pools)] = pool[start : start + self._rows]
+        return b"".join(pieces)
 
     def _word(self) -> str:
         return "".join(self._random.choices("abcdefghijklmnopqrstuvwxyz", k=self._random.randint(3, 10)))
 
-    def _template(self, rows: int) -> list[bytes]:
-        return "".join(self._row() for _ in range(rows)).encode().split(OPEN_DIGITS.encode())
+    def _common_word(self, among: int) -> str:
+        return self._words[self._random.randrange(among)]
 
-    def _row(self) -> str:
-        pick, below = self._random.choice, self._random.randrange
+    def _id_start(self) -> str:
+        return str(self._random.randrange(10**9, 10**10))
+
+    def _id_end_to_seen(self) -> str:
+        below = self._random.randrange
         seen = datetime.datetime(2020, 8, 1) + datetime.timedelta(seconds=below(PARTITIONS * 86_400))
-        fields = [
-            f"{below(10**10, 10**11)}{OPEN_DIGITS}",
-            f"{below(10**3, 10**4)}{OPEN_DIGITS}",
-            seen.date(),
-            seen,
-            below(10_000),
-            pick([200, 200, 200, 301, 404, 500]),
-            below(100_000) / 100,
-            self._words[below(500)].title(),
-            f"https://{self._words[below(2000)]}.example/{pick(self._words)}/{OPEN_DIGITS}",
-            " ".join(pick(self._words) for _ in range(below(6))),
-        ]
-        return "\t".join(map(str, fields)) + "\n"
+        return f"{below(10**9):09}\t{below(10**12)}\t{seen.date()}\t{seen}\t"
 
-    def batch(self, number: int) -> bytes:
-        digits = random.Random(number).randbytes(len(OPEN_DIGITS)).translate(DIGIT_OF_BYTE)
-        return digits.join(self._templates[number % TEMPLATES])
+    def _site_to_url_start(self) -> str:
+        site, price = self._random.randrange(10_000), self._random.randrange(100_000) / 100
+        status = self._random.choice([200, 200, 200, 301, 404, 500])
+        return (
+            f"{site}\t{status}\t{price}\t{self._common_word(500).title()}\thttps://{self._common_word(2000)}.example/"
+        )
+
+    def _url_end_and_note(self) -> str:
+        note = " ".join(self._random.choices(self._words, k=self._random.randrange(6)))
+        return f"{self._random.choice(self._words)}/{self._random.randrange(10**8)}\t{note}\n"
 
 
 def main(argv: Sequence[str]) -> None:

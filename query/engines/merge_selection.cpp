@@ -9,13 +9,28 @@ namespace {
 // What handling one more file costs, as bytes. It makes all tiny parts look alike.
 constexpr uint64_t kBytesPerPart = 256 << 10;
 
+constexpr size_t kCrowdedParts = 48;
+constexpr size_t kMaxDelayMilliseconds = 1000;
+
+// For the partition that `parts` start with.
+double needed_growth(std::span<const MergeCandidate> parts, MergeLimits limits) {
+  size_t available = 0;
+  for (size_t i = 0; i < parts.size() && parts[i].partition == parts[0].partition; ++i)
+    available += parts[i].is_available;
+  return available < kCrowdedParts ? limits.min_growth : std::min(limits.min_growth, MergeLimits().min_growth);
+}
+
 }  // namespace
 
 // Of the ranges that grow enough, takes the one that writes the fewest bytes for each part that it gets rid of.
 std::optional<MergeRange> select_merge(std::span<const MergeCandidate> parts, MergeLimits limits) {
   std::optional<MergeRange> best;
   double best_cost = std::numeric_limits<double>::max();
+  double growth = 0;
   for (size_t begin = 0; begin < parts.size(); ++begin) {
+    if (begin == 0 || parts[begin].partition != parts[begin - 1].partition) {
+      growth = needed_growth(parts.subspan(begin), limits);
+    }
     uint64_t total = 0;
     uint64_t heaviest = 0;
     for (size_t last = begin; last < std::min(parts.size(), begin + kMaxMergeInputs); ++last) {
@@ -23,7 +38,7 @@ std::optional<MergeRange> select_merge(std::span<const MergeCandidate> parts, Me
       total += part.bytes + kBytesPerPart;
       heaviest = std::max(heaviest, part.bytes + kBytesPerPart);
       if (!part.is_available || part.partition != parts[begin].partition || total > limits.max_result_bytes) break;
-      if (total < limits.min_growth * heaviest) continue;
+      if (total < growth * heaviest) continue;
       const double cost = static_cast<double>(total) / static_cast<double>(last - begin);
       if (cost < best_cost) {
         best_cost = cost;
@@ -54,9 +69,13 @@ MergeRange select_step_to_one_part(std::span<const MergeCandidate> parts) {
 
 std::chrono::milliseconds insert_delay(size_t parts_in_partition) {
   constexpr size_t kFreeParts = 200;
-  constexpr size_t kMaxMilliseconds = 1000;
   const size_t excess = parts_in_partition - std::min(parts_in_partition, kFreeParts);
-  return std::chrono::milliseconds(std::min(excess, kMaxMilliseconds));
+  return std::chrono::milliseconds(std::min(excess, kMaxDelayMilliseconds));
+}
+
+std::chrono::milliseconds group_delay(size_t small_parts_in_partition) {
+  const size_t excess = small_parts_in_partition - std::min(small_parts_in_partition, kFreeSmallParts);
+  return std::chrono::milliseconds(std::min(excess * excess / 3, kMaxDelayMilliseconds));
 }
 
 }  // namespace varve

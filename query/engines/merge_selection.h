@@ -29,12 +29,13 @@ struct MergeLimits {
   uint64_t max_result_bytes = UINT64_MAX;
 };
 
-// A table with no INSERT for this long has time to spare, so it also merges as few as two parts of similar size.
-inline constexpr std::chrono::seconds kQuietAfter{60};
+// See merge_pace.h.
+inline constexpr MergeLimits kBusyMergeLimits{.min_growth = 16};
 inline constexpr MergeLimits kQuietMergeLimits{.min_growth = 1.5};
 
 // `parts` are in the order of their names. A merge always makes its largest input grow by a good factor, so each row is
-// rewritten a number of times that is logarithmic in the size of its partition.
+// rewritten a number of times that is logarithmic in the size of its partition. A crowded partition does not wait for
+// more than the usual growth.
 std::optional<MergeRange> select_merge(std::span<const MergeCandidate> parts, MergeLimits limits = {});
 
 // The next merge of an OPTIMIZE, whose `parts` are all available and of one partition. The last one takes them all.
@@ -42,5 +43,12 @@ MergeRange select_step_to_one_part(std::span<const MergeCandidate> parts);
 
 // How long a writer waits so that merges keep up, given the most parts that any one partition has.
 std::chrono::milliseconds insert_delay(size_t parts_in_partition);
+
+// Small parts merge fast, so a pile of them means that merges are behind right now.
+inline constexpr uint64_t kSmallPartBytes = 32 << 20;
+inline constexpr size_t kFreeSmallParts = 64;
+
+// How long a group of small INSERTs waits, and grows, given the most small parts that any one partition has.
+std::chrono::milliseconds group_delay(size_t small_parts_in_partition);
 
 }  // namespace varve

@@ -7,9 +7,9 @@
 #include "query/engines/merge_selection.h"
 #include "query/rewrite/thin_parts.h"
 #include "query/table/committer.h"
+#include "storage/catalog/lost_journal.h"
 #include "storage/merge/expiry.h"
 #include "storage/part/part_reader.h"
-#include "storage/catalog/lost_journal.h"
 
 namespace varve {
 namespace {
@@ -136,53 +136,32 @@ std::function<void()> MergeTree::callback(void (MergeTree::*method)()) {
   };
 }
 
-void MergeTree::note_new_parts() {
-  {
-    const std::lock_guard lock(mutex_);
-    last_insert_ = resources_.clock.monotonic();
-    if (!std::exchange(is_watching_for_quiet_, true)) {
-      resources_.clock.call_after(kQuietAfter, callback(&MergeTree::watch_for_quiet));
-    }
-  }
-  look_for_merges();
-}
-
-std::chrono::milliseconds MergeTree::time_until_quiet() const {
-  return std::chrono::ceil<std::chrono::milliseconds>(last_insert_ + kQuietAfter - resources_.clock.monotonic());
-}
-
-void MergeTree::watch_for_quiet() {
-  {
-    const std::lock_guard lock(mutex_);
-    if (const std::chrono::milliseconds left = time_until_quiet(); left.count() > 0) {
-      return resources_.clock.call_after(left, callback(&MergeTree::watch_for_quiet));
-    }
-    is_watching_for_quiet_ = false;
-  }
-  look_for_merges();
-}
-
 void MergeTree::look_for_merges() {
   const std::lock_guard lock(mutex_);
   if (is_stopped_ || std::exchange(is_queued_, true)) return;
   threads_.post(callback(&MergeTree::merge_in_background));
 }
 
-std::optional<MergeRange> MergeTree::select_unclaimed(const TableState& state,
-                                                      const std::set<PartName>& expired) const {
+std::optional<MergeRange> MergeTree::select_unclaimed(const TableState& state, const std::set<PartName>& expired) {
   const std::vector<ActivePart>& parts = state.parts;
   std::vector<MergeCandidate> candidates = to_candidates(parts);
+  MergePace::Totals totals{.blocks = state.next_block};
+  for (const MergeCandidate& candidate : candidates) totals.bytes += candidate.bytes;
+  const auto now = resources_.clock.monotonic();
+  pace_.observe(totals, now);
+  if (const std::optional<std::chrono::milliseconds> delay = pace_.time_to_change(now)) look_again_after(*delay);
+
   for (size_t i = 0; i < parts.size(); ++i) {
     const auto holds_it = [&](const Claim& claim) { return claim.blocks.overlaps(parts[i].name); };
     if (!is_sound(parts[i]) || std::ranges::any_of(claims_, holds_it)) candidates[i].is_available = false;
     if (candidates[i].is_available && expired.contains(parts[i].name)) return MergeRange{i, i + 1};
   }
-  MergeLimits limits = time_until_quiet().count() > 0 ? MergeLimits() : kQuietMergeLimits;
+  MergeLimits limits = pace_.limits(now);
   limits.max_result_bytes = schema_of(definition_of(state))->merging.max_result_bytes;
   return select_merge(candidates, limits);
 }
 
-// Also sets a timer for the next part that will be due, unless an earlier one is set.
+// Also sets a timer for the next part that will be due.
 std::set<PartName> MergeTree::find_expired_parts() {
   Execution execution(resources_.pool, 1);
   std::unique_lock lock(mutex_);
@@ -196,19 +175,23 @@ std::set<PartName> MergeTree::find_expired_parts() {
   Clock& clock = resources_.clock;
   const ExpiryPlan plan = plan_expiry(*this, *schema_of(definition_of(*state)), state->parts, clock.now(), execution);
   if (!plan.next_look) return plan.due;
-  const auto wake = clock.monotonic() + *plan.next_look;
   const std::lock_guard timers_lock(mutex_);
-  if (expiry_timers_.empty() || wake + kTimerSlack < *expiry_timers_.begin()) {
-    expiry_timers_.insert(wake);
-    clock.call_after(*plan.next_look, callback(&MergeTree::wake_for_expiry));
-  }
+  look_again_after(*plan.next_look);
   return plan.due;
 }
 
-void MergeTree::wake_for_expiry() {
+// Unless an earlier timer is set: each look sets the timers that it still needs.
+void MergeTree::look_again_after(std::chrono::milliseconds delay) {
+  const auto time = resources_.clock.monotonic() + delay;
+  if (!timers_.empty() && time + kTimerSlack >= *timers_.begin()) return;
+  timers_.insert(time);
+  resources_.clock.call_after(delay, callback(&MergeTree::wake));
+}
+
+void MergeTree::wake() {
   {
     const std::lock_guard lock(mutex_);
-    expiry_timers_.erase(expiry_timers_.begin());
+    timers_.erase(timers_.begin());
   }
   look_for_merges();
 }

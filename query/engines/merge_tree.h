@@ -10,14 +10,13 @@
 #include <set>
 
 #include "query/engines/engines.h"
+#include "query/engines/merge_pace.h"
 #include "query/engines/merge_threads.h"
 #include "query/engines/merge_tree_base.h"
 #include "query/rewrite/insert_gate.h"
 #include "query/table/insert_tokens.h"
 
 namespace varve {
-
-struct MergeRange;
 
 class MergeTree final : public MergeTreeBase {
  public:
@@ -31,7 +30,7 @@ class MergeTree final : public MergeTreeBase {
   std::shared_ptr<void> admit(const QueryContext& context) override;
   InsertTokens* tokens() override { return &tokens_; }
   void add_to_commit(const StagedRows& staged, Transaction& transaction) override;
-  void after_commit(const StagedRows& /*staged*/) override { note_new_parts(); }
+  void after_commit(const StagedRows& /*staged*/) override { look_for_merges(); }
 
   std::unique_ptr<TableHold> hold(const QueryContext& context) override;
   void truncate(const QueryContext& context) override;
@@ -39,7 +38,7 @@ class MergeTree final : public MergeTreeBase {
   void allow_merges(bool allowed) override;
   void allow_ttl_merges(bool allowed) override;
 
-  void start() override { note_new_parts(); }
+  void start() override { look_for_merges(); }
   void stop() override;
 
  private:
@@ -64,12 +63,10 @@ class MergeTree final : public MergeTreeBase {
 
   class Hold;
 
-  void note_new_parts();
-  void watch_for_quiet();
   void look_for_merges();
   void merge_in_background();
   std::set<PartName> find_expired_parts();
-  void wake_for_expiry();
+  void wake();
   void pause_after_failure(std::span<const ActivePart> inputs);
   void optimize_partition(const std::string& partition, bool final, Execution& execution);
   void merge_and_commit(const TableState& state, std::span<const ActivePart> inputs, Execution& execution);
@@ -79,8 +76,8 @@ class MergeTree final : public MergeTreeBase {
   std::function<void()> callback(void (MergeTree::*method)());
 
   // These require mutex_.
-  std::optional<MergeRange> select_unclaimed(const TableState& state, const std::set<PartName>& expired) const;
-  std::chrono::milliseconds time_until_quiet() const;
+  std::optional<MergeRange> select_unclaimed(const TableState& state, const std::set<PartName>& expired);
+  void look_again_after(std::chrono::milliseconds delay);
   void cancel_background_merges();
   void drive_out_merges(const PartName& blocks, std::unique_lock<std::mutex>& lock);
 
@@ -95,9 +92,8 @@ class MergeTree final : public MergeTreeBase {
   std::mutex mutex_;
   std::condition_variable claim_released_;
   std::list<Claim> claims_;
-  std::chrono::steady_clock::time_point last_insert_;
-  std::set<std::chrono::steady_clock::time_point> expiry_timers_;  // When each one that is set goes off.
-  bool is_watching_for_quiet_ = false;
+  MergePace pace_;
+  std::set<std::chrono::steady_clock::time_point> timers_;  // When each one that is set goes off.
   bool is_queued_ = false;
   bool is_stopped_ = false;
 };

@@ -8,12 +8,13 @@
 #include "expr/binder.h"
 #include "query/engines/merge_selection.h"
 #include "query/engines/merge_tree_schema.h"
+#include "query/insert/insert_queue.h"
 #include "query/operators/shapes/throttle.h"
 #include "query/rewrite/alter_parts.h"
 #include "query/table/committer.h"
+#include "storage/catalog/origin.h"
 #include "storage/merge/merge.h"
 #include "storage/merge/write_parts.h"
-#include "storage/catalog/origin.h"
 
 namespace varve {
 namespace {
@@ -34,13 +35,21 @@ uint64_t sum_over_footers(const TableState& state, uint64_t PartFooter::* field)
   return sum;
 }
 
-size_t most_parts_in_a_partition(std::span<const ActivePart> parts) {
-  size_t most = 0;
+std::span<const ActivePart> fullest_partition(std::span<const ActivePart> parts) {
+  std::span<const ActivePart> fullest;
   for (size_t i = 0, first = 0; i < parts.size(); ++i) {
     if (parts[i].name.partition != parts[first].name.partition) first = i;
-    most = std::max(most, i - first + 1);
+    if (i - first + 1 > fullest.size()) fullest = parts.subspan(first, i - first + 1);
   }
-  return most;
+  return fullest;
+}
+
+bool is_smaller(const ActivePart& part, uint64_t bytes) {
+  try {
+    return part.file->part()->footer().file_bytes < bytes;
+  } catch (const Error&) {
+    return false;  // No merge will take it, so there is nothing to wait for.
+  }
 }
 
 ScanColumn find_scan_column(const TableSchema& schema, const WantedColumn& wanted) {
@@ -66,13 +75,19 @@ ExpressionPtr by_position(const ExpressionPtr& filter, const std::vector<WantedC
 // Hands out files to a part writer. Those that are not claimed afterwards are removed.
 class NewFiles {
  public:
-  NewFiles(const Catalog& catalog, std::string origin)
-      : target_{catalog.files(), [this, &catalog] { return add(catalog.new_file()); }, std::move(origin)} {}
+  NewFiles(const Catalog& catalog, std::string origin, uint64_t max_unsynced_bytes = 0)
+      : target_{catalog.files(), [this, &catalog] { return add(catalog.new_file()); }, std::move(origin),
+                max_unsynced_bytes} {}
   NewFiles(const NewFiles&) = delete;
   NewFiles& operator=(const NewFiles&) = delete;
 
   const PartTarget& target() const { return target_; }
-  DataFilePtr claim(const Part& part) const { return by_path_.at(part.path()); }
+
+  DataFilePtr claim(const Part& part) const {
+    const DataFilePtr& file = by_path_.at(part.path());
+    if (part.footer().file_bytes <= target_.max_unsynced_bytes) file->leave_unsynced();
+    return file;
+  }
 
  private:
   std::string add(const DataFilePtr& file) { return by_path_.emplace(file->path(), file).first->first; }
@@ -94,7 +109,8 @@ VisiblePart make_visible(const ActivePart& active) {
   return {PartPtr(both, both->second.get()), active.name.text()};
 }
 
-MergeTreeBase::MergeTreeBase(const TableToOpen& table) : StoredTable(table.catalog, table.id) {
+MergeTreeBase::MergeTreeBase(const TableToOpen& table)
+    : StoredTable(table.catalog, table.id), insert_queue_(std::make_shared<InsertQueue>()) {
   combines_rows_ = bind_merge_tree(table.definition, table.id)->combining.kind != CombiningPolicy::Kind::keep_all;
 }
 
@@ -148,7 +164,7 @@ std::optional<uint64_t> MergeTreeBase::stored_bytes(const QueryContext& context)
 }
 
 void MergeTreeBase::before_write(const QueryContext& context) {
-  if (merges_allowed()) std::this_thread::sleep_for(insert_delay(most_parts_in_a_partition(state(context)->parts)));
+  if (merges_allowed()) std::this_thread::sleep_for(insert_delay(fullest_partition(state(context)->parts).size()));
 }
 
 void MergeTreeBase::stage(std::vector<Chunk> chunks, StagedRows& staged, const QueryContext& context) {
@@ -160,8 +176,36 @@ void MergeTreeBase::stage(std::vector<Chunk> chunks, StagedRows& staged, const Q
   }
 }
 
+void MergeTreeBase::keep(std::vector<Chunk> chunks, StagedRows& staged) const {
+  staged.kept = split_by_partition(*schema_of(staged.definition), std::move(chunks));
+}
+
+void MergeTreeBase::write_kept(StagedRows& staged, const Execution& execution) const {
+  std::set<std::string_view> partitions;
+  for (const PartitionRows& slice : staged.kept) partitions.insert(slice.partition.id);
+  const bool are_few = partitions.size() <= DataFile::kMaxUnsyncedFiles;
+  NewFiles files(catalog(), insert_origin(staged.attempt, current_state()->next_block),
+                 are_few ? DataFile::kMaxUnsyncedBytes : 0);
+  const TableSchemaPtr schema = schema_of(staged.definition);
+  for (const PartPtr& part : write_slices(*schema, std::exchange(staged.kept, {}), files.target(), execution)) {
+    staged.parts.push_back({part->footer().partition.id, files.claim(*part)});
+  }
+}
+
+std::chrono::milliseconds MergeTreeBase::backlog_delay() const {
+  const TableStatePtr state = current_state();
+  const std::span<const ActivePart> parts = fullest_partition(state->parts);
+  if (!merges_allowed() || parts.size() <= kFreeSmallParts) return {};
+  const uint64_t mergeable = schema_of(definition_of(*state))->merging.max_result_bytes / kMaxMergeInputs;
+  const uint64_t small = std::min(kSmallPartBytes, mergeable);
+  return group_delay(std::ranges::count_if(parts, [&](const ActivePart& part) { return is_smaller(part, small); }));
+}
+
+// Kept rows have the columns of their definition, so after any ALTER they can share with no others.
 void MergeTreeBase::convert_staged(StagedRows& staged, const QueryContext& context) {
-  convert_staged_parts(*this, staged, definition_of(*current_state()), context);
+  const DefinitionPtr now = definition_of(*current_state());
+  if (staged.definition->version != now->version) write_kept(staged, context.execution);
+  convert_staged_parts(*this, staged, now, context);
 }
 
 void MergeTreeBase::alter(std::span<const ast::AlterCommand> commands, const QueryContext& context) {

@@ -13,6 +13,7 @@
 
 namespace varve {
 
+class InsertQueue;
 class TableHold;
 struct MergeOptions;
 struct ScanRequest;
@@ -35,6 +36,12 @@ class MergeTreeBase : public StoredTable {
   void before_write(const QueryContext& context) override;  // Waits while there are too many parts.
   void stage(std::vector<Chunk> chunks, StagedRows& staged, const QueryContext& context) override;
   void convert_staged(StagedRows& staged, const QueryContext& context) override;
+
+  // For small INSERTs, in place of stage(). See query/insert/sharing.h.
+  void keep(std::vector<Chunk> chunks, StagedRows& staged) const;
+  void write_kept(StagedRows& staged, const Execution& execution) const;
+  InsertQueue& insert_queue() const { return *insert_queue_; }
+  std::chrono::milliseconds backlog_delay() const;
 
   void alter(std::span<const ast::AlterCommand> commands, const QueryContext& context) override;
 
@@ -64,6 +71,7 @@ class MergeTreeBase : public StoredTable {
  private:
   ScanRequest to_scan_request(const TableScan& request, const QueryContext& context) const;
 
+  const std::shared_ptr<InsertQueue> insert_queue_;
   bool combines_rows_ = false;
   std::atomic<bool> merges_allowed_ = true;
   std::atomic<bool> ttl_merges_allowed_ = true;

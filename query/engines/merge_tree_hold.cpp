@@ -17,7 +17,7 @@ class MergeTree::Hold final : public TableHold {
 
   ~Hold() override {
     claims_.clear();
-    table_.note_new_parts();
+    table_.look_for_merges();
   }
 
   DefinitionPtr definition() override { return table_.definition_of(*table_.current_state()); }

@@ -4,8 +4,9 @@
 #include <thread>
 
 #include "query/insert/identity.h"
+#include "query/insert/sharing.h"
+#include "query/insert/staged_insert.h"
 #include "query/insert/writers.h"
-#include "query/table/insert_tokens.h"
 #include "query/table/lasting_token.h"
 
 namespace varve {
@@ -43,17 +44,6 @@ std::set<std::string> present_listings(const QueryContext& now) {
   return listings;
 }
 
-// Several views may fill one table.
-void add_rows(StagedInsert& insert, const StagedRows& rows) {
-  const auto same = std::ranges::find(insert.tables, rows.table, &StagedRows::table);
-  if (same == insert.tables.end()) return insert.tables.push_back(rows);
-  if (rows.definition->version < same->definition->version && !rows.parts.empty()) same->definition = rows.definition;
-  same->parts.insert(same->parts.end(), rows.parts.begin(), rows.parts.end());
-  same->chunks.insert(same->chunks.end(), rows.chunks.begin(), rows.chunks.end());
-}
-
-bool needs_committer(const StagedRows& rows) { return rows.table->committer() && !rows.parts.empty(); }
-
 // Puts first the table that decides: a replicated one, or else one that can keep a token. The same INSERT chooses the
 // same table again. A token means something only for the table that was named, so it is told apart in any other.
 void choose_first_table(StagedInsert& insert, const QueryContext& now) {
@@ -72,41 +62,31 @@ void choose_first_table(StagedInsert& insert, const QueryContext& now) {
   if (first != insert.tables.end()) std::iter_swap(insert.tables.begin(), first);
 }
 
-CommitOutcome commit_locally(const StagedInsert& insert, const CommitOptions& options, const QueryContext& now) {
-  Transaction record;
-  for (const StagedRows& staged : insert.tables) staged.table->add_to_commit(staged, record);
-  if (insert.identity) {
-    return {.deduplicated = !insert.tables[0].table->tokens()->commit_once(*insert.identity, std::move(record))};
-  }
-  if (options.commit_record) {
-    options.commit_record(record);
-  } else if (!record.empty()) {
-    now.tables.catalog().commit(record);
-  }
-  return {};
+// Several views may fill one table.
+StagedInsert gather(const Writers& writers, const CommitOptions& options, const QueryContext& now) {
+  StagedInsert insert{.attempt = writers[0]->staged().attempt, .identity = options.identity};
+  for (TableWriter* writer : writers) add_rows(insert, writer->staged());
+  choose_first_table(insert, now);
+  if (needs_committer(insert.tables[0])) insert.listings = present_listings(now);
+  return insert;
+}
+
+CommitOutcome commit_alone(const Writers& writers, const CommitOptions& options, const QueryContext& now) {
+  for (TableWriter* writer : writers) write_kept_rows(writer->staged(), now.execution);
+  now.execution.check();
+  return commit_parts(gather(writers, options, now), now, options.commit_record);
 }
 
 CommitOutcome commit_staged(const Writers& writers, const CommitOptions& options, QueryContext& now) {
   std::vector<std::shared_ptr<void>> admissions;
   for (Table* table : tables_of(writers)) admissions.push_back(table->admit(now));
-  StagedInsert insert{.attempt = writers[0]->staged().attempt, .identity = options.identity};
-  for (TableWriter* writer : writers) {
-    writer->staged().table->convert_staged(writer->staged(), now);
-    add_rows(insert, writer->staged());
-  }
-  choose_first_table(insert, now);
+  for (TableWriter* writer : writers) writer->staged().table->convert_staged(writer->staged(), now);
   now.execution.check();
 
-  CommitOutcome outcome;
-  if (needs_committer(insert.tables[0])) {
-    insert.listings = present_listings(now);
-    outcome = insert.tables[0].table->committer()->commit(insert, now);
-    if (options.commit_record) options.commit_record({});
-  } else {
-    outcome = commit_locally(insert, options, now);
-  }
+  const auto alone = [&] { return commit_alone(writers, options, now); };
+  const bool commits_more = options.commit_record || now.ddl_coordination.has_value();
+  CommitOutcome outcome = commits_more ? alone() : commit_in_company(gather(writers, options, now), alone, now);
   if (outcome.deduplicated) return outcome;
-  for (const StagedRows& staged : insert.tables) staged.table->after_commit(staged);
   for (const TableWriter* writer : writers) {
     now.execution.progress().written_rows += writer->rows();
     now.execution.progress().written_bytes += writer->bytes();

@@ -2,11 +2,16 @@
 
 #include <algorithm>
 
+#include "query/engines/merge_tree_base.h"
 #include "query/insert/batches.h"
+#include "query/insert/staged_insert.h"
 #include "query/views/stand_in.h"
 
 namespace varve {
 namespace {
+
+// An INSERT that has more for a table fills parts of a good size by itself.
+constexpr size_t kMaxKeptBytes = 32 << 20;
 
 bool is_dropped(const ViewFeed& feed, const CatalogSnapshot& catalog) { return !catalog.find_table(feed.view_id()); }
 
@@ -85,6 +90,8 @@ std::vector<bool> TableWriter::supplied_have_defaults() const {
 }
 
 void TableWriter::write(std::vector<InputChunk> batch) {
+  const bool is_first = rows_ == 0;
+  write_kept_rows(staged_, context_.execution);
   std::vector<uint64_t> first_rows;
   first_rows.reserve(batch.size());
   for (const InputChunk& input : batch) first_rows.push_back(std::exchange(rows_, rows_ + input.chunk.rows));
@@ -94,6 +101,8 @@ void TableWriter::write(std::vector<InputChunk> batch) {
     bytes_ += chunks[i].byte_size();
   });
   if (!feeds_.empty()) feed_views(chunks);
+  const auto* merge_tree = dynamic_cast<const MergeTreeBase*>(staged_.table.get());
+  if (merge_tree && is_first && bytes_ <= kMaxKeptBytes) return merge_tree->keep(std::move(chunks), staged_);
   staged_.table->stage(std::move(chunks), staged_, context_);
 }
 
@@ -132,6 +141,7 @@ void TableWriter::adopt_present_views(const QueryContext& now) {
 }
 
 TablePtr TableWriter::staged_as_table(const QueryContext& now) {
+  write_kept_rows(staged_, now.execution);
   staged_.table->convert_staged(staged_, now);
   if (staged_.parts.empty()) return rows_as_table(*staged_.table, staged_.definition, staged_.chunks);
   std::vector<ActivePart> parts;

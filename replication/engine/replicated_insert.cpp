@@ -26,7 +26,15 @@ void require_other_table(const ReplicatedInsert& job, const Replica& replica) {
   }
 }
 
+SharerIdentity to_log_identity(const Sharer& sharer) {
+  if (!sharer.identity) return {};
+  const auto& [data, token] = *sharer.identity;
+  return token.empty() ? SharerIdentity{data, "", sharer.partitions} : SharerIdentity{token, data, sharer.partitions};
+}
+
 }  // namespace
+
+bool ReplicatedTable::takes_sharers() const { return replica_->takes_sharers; }
 
 // The local definition is checked first, so that an INSERT which waits for a view does not copy its files every time.
 ReplicatedRows ReplicatedTable::prepare(const StagedRows& rows, const std::set<std::string>& listings) const {
@@ -63,6 +71,7 @@ CommitOutcome ReplicatedTable::commit(StagedInsert insert, const QueryContext& c
     job.tables[0].prepared.data_hash = insert.identity->data;
     job.tables[0].prepared.token_hash = insert.identity->token;
   }
+  for (const Sharer& sharer : insert.sharers) job.tables[0].prepared.sharers.push_back(to_log_identity(sharer));
   std::optional<CommitOutcome> outcome;
   run(store_result(commit_insert(job), outcome), context);
   return *outcome;

@@ -48,6 +48,7 @@ class ReplicatedTable final : public MergeTreeBase, private Committer {
   class Hold;
 
   CommitOutcome commit(StagedInsert insert, const QueryContext& context) override;
+  bool takes_sharers() const override;
   ReplicatedRows prepare(const StagedRows& rows, const std::set<std::string>& listings) const;
   void change(std::function<void(LogDraft&)> draft, const QueryContext& context);
   void load_replica();

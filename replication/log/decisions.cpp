@@ -8,6 +8,12 @@
 namespace varve {
 namespace {
 
+constexpr uint64_t kLeastBytesLeftToAuthor = 1 << 20;
+
+// The author may have a queue of merges, or have stopped them.
+constexpr int64_t kAuthorPatienceSeconds = 30;
+constexpr uint64_t kSlowestAuthorBytesPerSecond = 1 << 20;
+
 // Takes one step towards a single part, and returns its sources.
 std::vector<PartName> merge_some(std::vector<LogPart>& parts) {
   std::vector<MergeCandidate> candidates;
@@ -36,10 +42,18 @@ std::vector<ReplicaReport> rank_sources(std::vector<ReplicaReport> replicas) {
   return replicas;
 }
 
+bool is_left_to_author(const MergeFacts& facts) {
+  const auto patience =
+      kAuthorPatienceSeconds + static_cast<int64_t>(facts.source_bytes / kSlowestAuthorBytesPerSecond);
+  return facts.has_active_author && facts.source_bytes >= kLeastBytesLeftToAuthor && facts.age_seconds < patience;
+}
+
 std::vector<MergeStep> merge_steps(const MergeFacts& facts) {
   if (!facts.merges_allowed) return {MergeStep::gather, MergeStep::fetch};
+  if (is_left_to_author(facts)) return {MergeStep::await};
   // With most of the bytes still to move, the result costs no more network than its sources, and no CPU.
-  if (facts.missing_bytes > facts.source_bytes / 2) return {MergeStep::fetch, MergeStep::merge};
+  const bool is_overdue = facts.has_active_author && facts.source_bytes >= kLeastBytesLeftToAuthor;
+  if (is_overdue || facts.missing_bytes > facts.source_bytes / 2) return {MergeStep::fetch, MergeStep::merge};
   return {MergeStep::merge, MergeStep::fetch};
 }
 
@@ -74,7 +88,8 @@ Detachment adopt_detached(const std::set<PartName>& ours, const std::set<PartNam
                           const std::vector<PartName>& removed) {
   Detachment change;
   std::ranges::set_difference(ours, theirs, std::back_inserter(change.ignored));
-  std::ranges::copy_if(removed, std::back_inserter(change.detached), [&](const PartName& name) { return theirs.contains(name); });
+  std::ranges::copy_if(removed, std::back_inserter(change.detached),
+                       [&](const PartName& name) { return theirs.contains(name); });
   return change;
 }
 

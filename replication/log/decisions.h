@@ -25,13 +25,19 @@ struct MergeFacts {
   uint64_t source_bytes = 0;
   uint64_t missing_bytes = 0;  // Of the sources that are neither here nor on their way.
   bool merges_allowed = true;
+  bool has_active_author = false;  // Another replica logged the merge, and that one is active.
+  int64_t age_seconds = 0;         // Of its entry.
 };
 
 enum class MergeStep {
   merge,   // Obtain the sources, and merge them.
   gather,  // Obtain the sources, so that queries see their rows, and leave the merge for later.
   fetch,   // Fetch the result.
+  await,   // Fetch the result if a peer has it by now. If none has, gather: that is no failure.
 };
+
+// Fetching costs far less CPU than merging, so a large merge is done once: by the replica that logged it.
+bool is_left_to_author(const MergeFacts& facts);
 
 // The ways to deal with a logged merge, best first. Each is tried if the one before it fails.
 std::vector<MergeStep> merge_steps(const MergeFacts& facts);

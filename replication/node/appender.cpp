@@ -31,9 +31,11 @@ void add_log_ops(const Replica& replica, int32_t log_version, const LogDraft& dr
   uint64_t index = draft.first_index();
   for (const LogEntry& entry : draft.entries()) {
     ops.push_back(ZnodeOp::create(paths.entry(index), entry_to_text(entry)));
-    if (!entry.block_id.empty()) {
-      ops.push_back(ZnodeOp::create(paths.block(entry.block_id, index), entry.parts.front().name.text()));
-    }
+    const auto add_block = [&](const std::string& block_id) {
+      ops.push_back(ZnodeOp::create(paths.block(block_id, index), entry.parts.front().name.text()));
+    };
+    if (!entry.block_id.empty()) add_block(entry.block_id);
+    for (const SharerIdentity& sharer : entry.sharers) add_block(sharer.block_id);
     if (!entry.definition.empty()) {
       ops.push_back(ZnodeOp::set(paths.metadata(), metadata_to_text({entry.schema_version, entry.definition})));
     }
@@ -195,7 +197,8 @@ Task<> Appender::commit(Batch batch) {
   Receipts receipts = receipts_;
   for (const Batch::Table& table : batch.tables) receipts.add_inserts(table.replica->local_id, table.draft);
   receipts.drop_settled(batch.tables.front().replica->catalog);
-  const std::string id = fmt::format("transaction: {:016x}{:016x}\n{}", node_.run_id(), node_.runtime.random(), receipts.text());
+  const std::string id =
+      fmt::format("transaction: {:016x}{:016x}\n{}", node_.run_id(), node_.runtime.random(), receipts.text());
   ZnodeOps ops;
   ops.push_back(ZnodeOp::set(node_.path() + "/commit", id, *commit_version_));
   for (Batch::Table& table : batch.tables) {

@@ -4,9 +4,9 @@
 #include "core/text/strings.h"
 #include "replication/log/binary.h"
 #include "replication/node/node.h"
+#include "replication/replica/healing/census.h"
 #include "replication/replica/replica.h"
 #include "storage/catalog/catalog.h"
-#include "replication/replica/healing/census.h"
 #include "storage/part/file_check.h"
 
 namespace varve {
@@ -17,11 +17,11 @@ using namespace std::chrono_literals;
 constexpr auto kSettleWait = 1500ms;
 
 // Returns the file if this piece completes it. An arrival is out of the replica's list while a worker has it.
-Task<DataFilePtr> store_piece(Replica& replica, const FilePiece& piece) {
+Task<DataFilePtr> store_piece(Replica& replica, const FilePiece& piece, bool is_one_of_few) {
   auto known = replica.arrivals.extract(piece.checksum);
   std::unique_ptr<IncomingPart> incoming = known.empty() ? nullptr : std::move(known.mapped().part);
   DataFilePtr file = co_await on_worker([&] {
-    if (!incoming) incoming = std::make_unique<IncomingPart>(replica.catalog, piece);
+    if (!incoming) incoming = std::make_unique<IncomingPart>(replica.catalog, piece, is_one_of_few);
     return incoming->append(piece);
   });
   if (file) co_return file;
@@ -30,11 +30,16 @@ Task<DataFilePtr> store_piece(Replica& replica, const FilePiece& piece) {
   co_return nullptr;
 }
 
+// The pieces are of different files, so their syncs can overlap.
 Task<> store(Replica& replica, const std::vector<FilePiece>& pieces) {
+  const bool are_few = pieces.size() <= DataFile::kMaxUnsyncedFiles;
+  std::vector<Task<DataFilePtr>> stores;
+  stores.reserve(pieces.size());
+  for (const FilePiece& piece : pieces) stores.push_back(store_piece(replica, piece, are_few));
+  const std::vector<DataFilePtr> files = co_await when_all(std::move(stores));
   std::vector<PartFile> whole;
-  for (const FilePiece& piece : pieces) {
-    DataFilePtr file = co_await store_piece(replica, piece);
-    if (file) whole.push_back({std::move(file), piece.checksum, piece.file_bytes});
+  for (size_t i = 0; i < pieces.size(); ++i) {
+    if (files[i]) whole.push_back({files[i], pieces[i].checksum, pieces[i].file_bytes});
   }
   if (whole.empty()) co_return;
   co_await replica.shelf.hold(std::move(whole), Shelf::Writer::peer);

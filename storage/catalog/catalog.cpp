@@ -1,14 +1,15 @@
 #include "storage/catalog/catalog.h"
 
-#include <utility>
 #include <algorithm>
+#include <utility>
 
 #include "core/error.h"
 #include "core/io/bytes.h"
 #include "core/log.h"
+#include "storage/catalog/carried_files.h"
 #include "storage/catalog/damage_watch.h"
-#include "storage/catalog/state.h"
 #include "storage/catalog/lost_journal.h"
+#include "storage/catalog/state.h"
 
 namespace varve {
 namespace {
@@ -38,6 +39,7 @@ Catalog::Catalog(FileSystem& files, const std::string& directory, JournalOptions
       damage_watch_(std::make_shared<DamageWatch>()),
       state_(std::make_unique<CatalogState>()),
       journal_(files, directory + "/journal", options) {
+  carried_ = std::make_shared<CarriedFiles>(files_, parts_directory_);
   files_.create_directories(parts_directory_);
   lock_ = files_.try_lock(directory + "/lock");
   if (!lock_) {
@@ -50,6 +52,8 @@ Catalog::Catalog(FileSystem& files, const std::string& directory, JournalOptions
 
 Catalog::~Catalog() {
   damage_watch_->look_up_in(nullptr);
+  carried_->settle_all();
+  deferred_ += carried_->take_news();
   if (deferred_.empty()) return;
   try {
     commit({});
@@ -77,7 +81,13 @@ void Catalog::recover() {
   if (damage.empty() && contents.records.empty() && !files_.list(parts_directory_).empty()) {
     damage = fmt::format("The journal is missing from {}, which holds parts.", directory_);
   }
-  if (!damage.empty()) return start_afresh(damage, known);
+  if (!damage.empty()) {
+    CarriedFiles last_carried(files_, parts_directory_);  // The new journal will not have their bytes.
+    last_carried.recover(history);
+    last_carried.settle_all();
+    return start_afresh(damage, known);
+  }
+  carried_->recover(history);
 
   // What was read may never have been synced, so it justifies no removal until it has been written again.
   try {
@@ -109,7 +119,8 @@ void Catalog::start_afresh(const std::string& damage, const std::map<RandomId, D
     log::error("{}", lost_journal_notice(*this));
   } catch (const Error& error) {
     state_ = std::move(outdated);
-    damage_ = fmt::format("{} No new one could be started: {} Cure that, and restart the server.", damage, error.message());
+    damage_ =
+        fmt::format("{} No new one could be started: {} Cure that, and restart the server.", damage, error.message());
     log::error("{}", damage_);
   }
 }
@@ -188,6 +199,7 @@ void Catalog::commit(const Transaction& transaction, Durability durability) {
   }
   lock.unlock();
   if (self.error) std::rethrow_exception(self.error);
+  carried_->settle_some();
 }
 
 // A transaction that cannot be applied fails alone. A failure to write fails them all.
@@ -209,6 +221,7 @@ void Catalog::commit_group(const std::vector<Waiter*>& group) {
     waiter->transaction.write(out);
     must_sync |= waiter->durability == Durability::synced;
   }
+  deferred_ += carried_->take_news();
 
   if (must_sync) {
     write_durably(bytes);
@@ -241,8 +254,12 @@ void Catalog::require_room_for(const Transaction& transaction) {
 void Catalog::publish_files(const Transaction& transaction) {
   for (const Transaction::Change& change : transaction.changes()) {
     if (!change.file) continue;
-    has_unsynced_names_ |= change.file->publish();
-    for (const DataFilePtr& layer : change.file->layers()) state_->watch(layer);
+    const std::vector<DataFilePtr> layers = change.file->layers();
+    const bool is_carried =
+        std::ranges::all_of(layers, [](const DataFilePtr& one) { return one->is_unsynced_.load(); });
+    has_unsynced_names_ |= change.file->publish() && !is_carried;
+    for (const DataFilePtr& layer : layers) state_->watch(layer);
+    for (const DataFilePtr& layer : layers) carried_->carry(layer);
   }
 }
 
@@ -287,7 +304,9 @@ void Catalog::fold() {
   sync_names();
   std::string snapshot;
   ByteWriter out(snapshot);
-  state_->as_transaction().write(out);
+  Transaction all = state_->as_transaction();
+  carried_->add_to_snapshot(all);
+  all.write(out);
   journal_.fold(snapshot);
   deferred_.clear();
 }

@@ -11,8 +11,13 @@
 namespace varve {
 namespace {
 
-constexpr size_t kRounds = 8;
-constexpr size_t kSampleBytes = 24 * 1024;
+// Less text gets a smaller sample and fewer rounds, so that choosing costs a small share of encoding.
+constexpr size_t kTextPerSampledByte = 24;
+constexpr size_t kLeastSampleBytes = 3 * 1024;
+constexpr size_t kFullSampleBytes = 24 * 1024;
+constexpr size_t kLeastRounds = 5;
+constexpr size_t kFullRounds = 8;
+
 constexpr size_t kLongestSampledPiece = 256;
 constexpr uint32_t kLeastPairCount = 3;
 
@@ -24,10 +29,10 @@ struct Candidate {
   uint64_t gain = 0;
 };
 
-std::vector<StringRef> sample_of(std::span<const StringRef> strings) {
+std::vector<StringRef> sample_of(std::span<const StringRef> strings, size_t sample_bytes) {
   std::vector<StringRef> sample;
   size_t bytes = 0;
-  for (size_t draw = 0; draw < strings.size() && bytes < kSampleBytes; ++draw) {
+  for (size_t draw = 0; draw < strings.size() && bytes < sample_bytes; ++draw) {
     const uint64_t random = mix_hash(0, draw);
     const std::string_view text = strings[(random >> 32) * strings.size() >> 32].view();
     const size_t pieces = text.size() / kLongestSampledPiece + 1;
@@ -90,9 +95,16 @@ std::vector<Symbol> best_of(std::vector<Candidate> candidates) {
   const auto identity = [](const Candidate& candidate) {
     return std::pair(candidate.symbol.bytes, candidate.symbol.size);
   };
-  pdqsort(candidates.begin(), candidates.end(), [&](const Candidate& left, const Candidate& right) {
+  const auto is_better = [&](const Candidate& left, const Candidate& right) {
     return left.gain != right.gain ? left.gain > right.gain : identity(left) < identity(right);
-  });
+  };
+  // With some to spare, for those whose slot is taken.
+  constexpr size_t kShortlist = 2 * kMostSymbols;
+  if (candidates.size() > kShortlist) {
+    std::nth_element(candidates.begin(), candidates.begin() + kShortlist, candidates.end(), is_better);
+    candidates.resize(kShortlist);
+  }
+  pdqsort(candidates.begin(), candidates.end(), is_better);
 
   std::vector<Symbol> symbols;
   std::bitset<SymbolEncoder::kSlots> taken_slots;
@@ -111,17 +123,21 @@ std::vector<Symbol> best_of(std::vector<Candidate> candidates) {
 }  // namespace
 
 std::vector<Symbol> choose_symbols(std::span<const StringRef> strings) {
-  const std::vector<StringRef> sample = sample_of(strings);
+  size_t text_bytes = 0;
+  for (const StringRef& text : strings) text_bytes += text.size();
+  const size_t sample_bytes = std::clamp(text_bytes / kTextPerSampledByte, kLeastSampleBytes, kFullSampleBytes);
+  const size_t rounds = kLeastRounds + (kFullRounds - kLeastRounds) * sample_bytes / kFullSampleBytes;
+  const std::vector<StringRef> sample = sample_of(strings, sample_bytes);
   std::vector<Symbol> symbols;
   TokenCounts counts;
   std::string codes;
   std::vector<uint32_t> code_counts;
-  for (size_t round = 1; round <= kRounds; ++round) {
+  for (size_t round = 1; round <= rounds; ++round) {
     // The early rounds only have to find the direction, which part of the sample shows.
-    const size_t sampled = (sample.size() * round + kRounds - 1) / kRounds;
+    const size_t sampled = (sample.size() * round + rounds - 1) / rounds;
     SymbolEncoder(symbols).encode(std::span(sample).first(sampled), codes, code_counts);
     counts.count(codes, code_counts);
-    symbols = best_of(counts.candidates(symbols, round < kRounds));
+    symbols = best_of(counts.candidates(symbols, round < rounds));
   }
   return symbols;
 }

@@ -8,7 +8,7 @@ namespace varve {
 namespace {
 
 // Less text than this would not repay a symbol table.
-constexpr size_t kLeastTextForSymbols = 8 * 1024;
+constexpr size_t kLeastTextForSymbols = 16 * 1024;
 
 std::span<const StringRef> page_of(std::span<const StringRef> entries, size_t first) {
   return entries.subspan(first, std::min(kPageEntries, entries.size() - first));

@@ -14,7 +14,7 @@ namespace varve {
 namespace {
 
 // A file is a run of frames: a checksum of the rest, a length, and a record. The first one holds only the version.
-constexpr uint32_t kJournalFormatVersion = 1;
+constexpr uint32_t kJournalFormatVersion = 2;  // Version 1 differs only in that its records carry no files.
 constexpr size_t kChecksumBytes = sizeof(uint64_t);
 constexpr size_t kFrameHeaderBytes = kChecksumBytes + sizeof(uint64_t);
 constexpr std::array<std::string_view, 2> kCopySuffixes = {".first", ".second"};
@@ -46,7 +46,9 @@ std::optional<std::string_view> read_frame(std::string_view file, uint64_t gener
   return in.bytes(length);
 }
 
-std::string version_record() { return fmt::format("Varve journal, format {}\n", kJournalFormatVersion); }
+std::string version_record(uint32_t version = kJournalFormatVersion) {
+  return fmt::format("Varve journal, format {}\n", version);
+}
 
 // Of a finished copy; 0 for any other file.
 uint64_t generation_of(std::string_view name) {
@@ -81,7 +83,7 @@ Journal::Contents Journal::read() {
     if (!record) break;
     if (offset > 0) {
       contents.records.emplace_back(*record);
-    } else if (*record != version_record()) {
+    } else if (*record != version_record() && *record != version_record(1)) {
       throw Error(ErrorCode::NOT_IMPLEMENTED, "A newer release of Varve wrote the journal in {}. Run that release.",
                   directory_);
     }

@@ -1,5 +1,7 @@
 #include "storage/merge/write_parts.h"
 
+#include <algorithm>
+#include <map>
 #include <mutex>
 
 #include "expr/evaluator.h"
@@ -8,6 +10,17 @@
 
 namespace varve {
 namespace {
+
+std::vector<PartitionRows> join_slices(std::vector<PartitionRows> slices) {
+  std::vector<PartitionRows> partitions;
+  std::map<std::string, size_t> places;
+  for (PartitionRows& slice : slices) {
+    const auto [place, is_new] = places.try_emplace(slice.partition.value, partitions.size());
+    if (is_new) partitions.push_back({slice.partition});
+    std::ranges::move(slice.chunks, std::back_inserter(partitions[place->second].chunks));
+  }
+  return partitions;
+}
 
 // Empties the chunks column by column, so the rows are never held twice.
 Chunk join_chunks(const TableSchema& schema, std::vector<Chunk>& chunks, const Execution& execution) {
@@ -48,6 +61,11 @@ PartPtr write_part(const TableSchema& schema, PartitionRows rows, const PartTarg
 
 std::vector<PartPtr> write_parts(const TableSchema& schema, std::vector<Chunk> chunks, const PartTarget& target,
                                  const Execution& execution) {
+  return write_slices(schema, split_by_partition(schema, std::move(chunks)), target, execution);
+}
+
+std::vector<PartPtr> write_slices(const TableSchema& schema, std::vector<PartitionRows> slices,
+                                  const PartTarget& target, const Execution& execution) {
   std::mutex path_mutex;
   PartTarget shared_target = target;
   shared_target.new_path = [&] {
@@ -55,7 +73,7 @@ std::vector<PartPtr> write_parts(const TableSchema& schema, std::vector<Chunk> c
     return target.new_path();
   };
 
-  std::vector<PartitionRows> partitions = split_by_partition(schema, std::move(chunks));
+  std::vector<PartitionRows> partitions = join_slices(std::move(slices));
   std::vector<PartPtr> parts(partitions.size());
   try {
     execution.for_each(partitions.size(), [&](size_t, size_t i) {

@@ -14,4 +14,8 @@ namespace varve {
 std::vector<PartPtr> write_parts(const TableSchema& schema, std::vector<Chunk> chunks, const PartTarget& target,
                                  const Execution& execution);
 
+// The same, for rows that are split already. Slices of one partition become one part, with their rows in that order.
+std::vector<PartPtr> write_slices(const TableSchema& schema, std::vector<PartitionRows> slices,
+                                  const PartTarget& target, const Execution& execution);
+
 }  // namespace varve

@@ -208,7 +208,7 @@ PartPtr PartWriter::finish(bool keys_are_unique, int64_t expired_at) {
   directory_.footer.keys_are_unique = keys_are_unique;
   directory_.footer.expired_at = expired_at;
   file_->write(unwritten_ + seal_directory(directory_));
-  file_->sync();
+  if (file_->size() > target_.max_unsynced_bytes) file_->sync();
   file_.reset();
 
   PartPtr part =

@@ -28,7 +28,7 @@ class PartWriter {
 
   void mark_as_overlay(uint64_t deleted_rows);
 
-  // Syncs the file. Null if there were no rows.
+  // Syncs the file, unless the target says otherwise. Null if there were no rows.
   PartPtr finish(bool keys_are_unique, int64_t expired_at = 0);
 
  private:

@@ -101,6 +101,19 @@ std::vector<Rows> group_rows(const Chunk& keys, std::vector<uint32_t>& order) {
   return groups;
 }
 
+// A slice of a few rows costs more to handle than to copy, so chunks that have many partitions are joined first.
+constexpr size_t kWantedSliceRows = 512;
+constexpr size_t kMostJoinedRows = 64 << 10;
+
+// At least one, as one chunk.
+Chunk take_first_chunks(std::span<Chunk>& chunks, size_t wanted_rows) {
+  std::vector<Chunk> taken;
+  for (size_t rows = 0; !chunks.empty() && (taken.empty() || rows < wanted_rows); chunks = chunks.subspan(1)) {
+    rows += taken.emplace_back(std::move(chunks.front())).rows;
+  }
+  return taken.size() == 1 ? std::move(taken[0]) : concatenate(taken);
+}
+
 }  // namespace
 
 Partition make_partition(const TableSchema& schema, const std::vector<Value>& key) {
@@ -136,10 +149,13 @@ std::vector<PartitionRows> split_by_partition(const TableSchema& schema, std::ve
   Evaluator evaluator(schema.partition_key, schema.layout());
   std::unordered_map<std::string, size_t> places;  // By Partition::value.
   std::vector<uint32_t> order;
-  for (Chunk& unsplit : chunks) {
-    const Chunk chunk = std::move(unsplit);
+  size_t wanted_rows = 0;
+  for (std::span<Chunk> rest = chunks; !rest.empty();) {
+    const Chunk chunk = take_first_chunks(rest, wanted_rows);
     const Chunk keys = evaluator.evaluate(chunk);
-    for (const Rows rows : group_rows(keys, order)) {
+    const std::vector<Rows> groups = group_rows(keys, order);
+    wanted_rows = std::min(groups.size() * kWantedSliceRows, kMostJoinedRows);
+    for (const Rows rows : groups) {
       Partition partition;
       ByteWriter out(partition.value);
       for (const Vector& element : keys.columns) write_binary(element, rows[0], out);

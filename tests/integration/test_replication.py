@@ -356,8 +356,9 @@ def test_replicas_behind_the_trimmed_log_adopt_a_state(start_cluster):
     b.stop()
     a.start()
     a.query("ALTER TABLE t ADD COLUMN x UInt8 DEFAULT 5")
-    with ThreadPoolExecutor(8) as pool:
-        list(pool.map(lambda n: a.query(f"INSERT INTO t (id, p) VALUES ({n}, 0)"), range(1, 1200)))
+    with a.one_connection() as writer:  # One by one, since INSERTs that wait together share an entry.
+        for n in range(1, 1200):
+            writer.query(f"INSERT INTO t (id, p) VALUES ({n}, 0)")
     eventually(lambda: "log-0000000099" not in znodes(a, f"{TABLE_PATH}/log"))
     assert 1000 <= len(znodes(a, f"{TABLE_PATH}/log")) < 1200
 

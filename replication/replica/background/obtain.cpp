@@ -7,6 +7,7 @@
 #include "query/engines/merge_tree_base.h"
 #include "replication/node/node.h"
 #include "replication/replica/background/background.h"
+#include "replication/replica/background/merge_facts.h"
 #include "replication/replica/fetch.h"
 #include "storage/part/part.h"
 
@@ -29,17 +30,6 @@ bool is_lacking(const Replica& replica, const LogPart& part) {
 void shelve(Replica& replica, const LogPart& part, DataFilePtr file) {
   replica.shelf.add_spare(part.name, std::move(file));
   replica.unpublished.set();
-}
-
-MergeFacts merge_facts(const Replica& replica, const Sources& sources) {
-  MergeFacts facts{.merges_allowed = replica.may_merge()};
-  for (const LogPart& source : sources) {
-    const auto pursuit = replica.pursuits.find(source.name);
-    const bool is_coming = pursuit != replica.pursuits.end() && pursuit->second.is_running;
-    facts.source_bytes += source.bytes;
-    if (!is_coming && !replica.shelf.find(source)) facts.missing_bytes += source.bytes;
-  }
-  return facts;
 }
 
 Task<> gather(Replica& replica, const Sources& sources) {
@@ -141,11 +131,22 @@ Task<DataFilePtr> obtain_rewritten(Replica& replica, const LogPart& part, Pursui
   co_return layers.size() == 1 ? layers[0] : std::make_shared<DataFile>(std::vector(layers.rbegin(), layers.rend()));
 }
 
+Task<> fetch_if_merged(Replica& replica, const LogPart& part, Pursuit& pursuit) {
+  try {
+    DataFilePtr file = co_await fetch_part(replica, part, pursuit);
+    shelve(replica, part, std::move(file));
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::NO_REPLICA_HAS_PART) throw;
+  }
+}
+
 Task<> take_step(Replica& replica, MergeStep step, const LogPart& part, const Recipe& recipe, Pursuit& pursuit) {
   if (step == MergeStep::fetch) {
     DataFilePtr file = co_await (part.is_rewritten() ? obtain_rewritten : fetch_part)(replica, part, pursuit);
     co_return shelve(replica, part, std::move(file));
   }
+  if (step == MergeStep::await) co_await fetch_if_merged(replica, part, pursuit);
+  if (step == MergeStep::await && !is_lacking(replica, part)) co_return;
   co_await gather(replica, recipe.sources);
   if (step == MergeStep::merge) co_await merge(replica, part, recipe, pursuit);
 }
@@ -160,7 +161,7 @@ Task<> obtain(Replica& replica, LogPart part) {
   const Recipes& recipes = replica.ledger.queue().recipes();
   if (const auto found = recipes.find(part.name); found != recipes.end()) {
     recipe = found->second;
-    steps = merge_steps(merge_facts(replica, recipe.sources));
+    steps = merge_steps(merge_facts(replica, part.name, recipe.sources));
   }
 
   Pursuit& pursuit = replica.pursuits[part.name];

@@ -2,9 +2,10 @@
 #include <algorithm>
 
 #include "query/engines/expiry_plan.h"
-#include "query/engines/merge_selection.h"
+#include "query/engines/merge_pace.h"
 #include "replication/node/node.h"
 #include "replication/replica/background/background.h"
+#include "replication/replica/background/merge_facts.h"
 #include "replication/replica/replica.h"
 
 namespace varve {
@@ -12,8 +13,10 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// Parts that arrive in a burst are merged together, and replicas seldom plan at the same moment.
-constexpr auto kPlanningPause = 300ms;
+// A plan follows the last one after a pause or after some entries, so parts that arrive in a burst are merged together.
+// Both are drawn at random, up to twice these, so replicas seldom plan at the same moment.
+constexpr auto kPlanningPause = 150ms;
+constexpr uint64_t kPlanningEntries = 12;
 constexpr size_t kMaxQueuedMerges = 16;
 
 struct Candidate {
@@ -22,10 +25,11 @@ struct Candidate {
 };
 using Merges = std::vector<std::vector<PartName>>;
 
-// A merge that waits for a source which is out of reach takes no room from the others.
+// A merge takes no room from the others if it waits for a source which is out of reach, or is another replica's work.
 size_t runnable_merges(const Replica& replica) {
   const Recipes& recipes = replica.ledger.queue().recipes();
   return std::count_if(recipes.begin(), recipes.end(), [&](const auto& recipe) {
+    if (is_left_to_author(merge_facts(replica, recipe.first, recipe.second.sources))) return false;
     const auto is_on_hand = [&](const LogPart& source) { return replica.shelf.find(source).has_value(); };
     return std::all_of(recipe.second.sources.begin(), recipe.second.sources.end(), is_on_hand);
   });
@@ -108,26 +112,37 @@ Task<> plan_merges(Replica& replica, MergeLimits limits, std::optional<std::chro
   co_await replica.node.appender.append(replica, std::move(proposal));
 }
 
+MergePace::Totals totals_of(const LogState& state) {
+  MergePace::Totals totals;
+  for (const auto& [partition, next_block] : state.next_blocks) totals.blocks += next_block;
+  for (const auto& [name, part] : state.parts) totals.bytes += part.bytes;
+  return totals;
+}
+
+Task<> pause_planning(const Replica& replica, uint64_t planned_at) {
+  const uint64_t due_at = planned_at + kPlanningEntries + replica.node.runtime.random() % kPlanningEntries;
+  const auto pause =
+      kPlanningPause + 1ms * static_cast<int64_t>(replica.node.runtime.random() % kPlanningPause.count());
+  co_await replica.wait_until([&] { return replica.ledger.log_pointer() >= due_at; }, pause);
+}
+
 }  // namespace
 
 Task<> keep_planning_merges(Replica& replica) {
   if (replica.node.resources.merge_threads == 0) co_return;
   const std::string what = "Cannot log a merge in " + replica.paths.root;
   const Clock& clock = replica.node.runtime.clock;
-  Backoff pacing(kPlanningPause, kPlanningPause);
-  std::optional<uint64_t> last_insert;
-  std::chrono::steady_clock::time_point quiet_from;
+  MergePace pace;
+  uint64_t planned_at = replica.ledger.log_pointer();
   for (uint64_t seen = 0;;) {
-    co_await pacing.pause();
-    const uint64_t newest_insert = replica.ledger.state().last_insert;
-    if (std::exchange(last_insert, newest_insert) != newest_insert) quiet_from = clock.monotonic() + kQuietAfter;
-    const auto until_quiet = std::chrono::ceil<std::chrono::milliseconds>(quiet_from - clock.monotonic());
-    const bool is_quiet = until_quiet <= 0ms;
-    const MergeLimits limits = is_quiet ? kQuietMergeLimits : MergeLimits();
+    co_await pause_planning(replica, planned_at);
+    planned_at = replica.ledger.log_pointer();
+    const auto now = clock.monotonic();
+    pace.observe(totals_of(replica.ledger.state()), now);
     std::optional<std::chrono::milliseconds> timeout;
-    co_await retry_until_done(what, [&] { return plan_merges(replica, limits, timeout); });
+    co_await retry_until_done(what, [&] { return plan_merges(replica, pace.limits(now), timeout); });
 
-    if (!is_quiet) timeout = std::min(until_quiet, timeout.value_or(until_quiet));
+    if (const auto change = pace.time_to_change(now)) timeout = std::min(*change, timeout.value_or(*change));
     co_await replica.await_change(seen, timeout);
   }
 }

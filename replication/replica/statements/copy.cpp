@@ -14,7 +14,8 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr auto kCopyPatience = 2s;
-constexpr size_t kMaxFilesPerRequest = 16;        // The peer syncs each one before it answers.
+constexpr size_t kMaxFilesPerRequest = 64;
+constexpr auto kPatiencePerFile = 20ms;           // The peer syncs each one before it answers.
 constexpr uint64_t kVerifiedBytesPerMs = 50'000;  // It also reads each file that is now whole.
 constexpr int kPassOverFactor = 3;                // So a silent peer costs writers a bounded share of their time.
 
@@ -35,7 +36,7 @@ std::chrono::milliseconds fill_request(FileSystem& disk, const std::vector<PartF
     position.offset += size;
     if (position.offset < file.bytes) break;
     position = {position.file + 1, 0};
-    patience += std::chrono::milliseconds(file.bytes / kVerifiedBytesPerMs);
+    patience += kPatiencePerFile + std::chrono::milliseconds(file.bytes / kVerifiedBytesPerMs);
   }
   return patience;
 }

@@ -12,6 +12,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr auto kVisibilityPatience = 15s;
+constexpr size_t kPartsPerSharer = 4;
 
 // However the INSERT ends, what it still holds is left to tidy.cpp, which first learns whether the log names it.
 class HeldFiles {
@@ -79,7 +80,7 @@ void draft_entries(Shares& shares, const std::vector<LogDraft*>& drafts) {
   for (size_t i = 0; i < shares.size(); ++i) {
     Share& share = shares[i];
     share.verdict = drafts[i]->judge_insert(share.rows.prepared);
-    if (share.verdict.is_repetition) return;
+    if (!share.verdict.adds_entry()) return;
     share.rows.check(drafts[i]->state());
     entries.push_back({share.replica.paths.root, share.replica.paths.id, share.verdict.index});
   }
@@ -100,6 +101,10 @@ Task<> log_all(const ReplicatedInsert& insert, Shares& shares) {
       share.chunks = co_await write_chunks(share.replica, share.rows.prepared.parts);
     for (const std::string& chunk : share.chunks)
       proposal.companions.push_back(ZnodeOp::check(share.replica.paths.chunk(chunk)));
+  }
+  // Each sharer adds a line and a znode, which take as much room in the transaction as several parts do.
+  for (const SharerIdentity& sharer : insert.tables[0].prepared.sharers) {
+    proposal.inserted_parts += kPartsPerSharer + sharer.partitions.size();
   }
   proposal.draft = [&](const std::vector<LogDraft*>& drafts) { draft_entries(shares, drafts); };
   co_await shares.front().replica.node.appender.append(std::move(proposal));
@@ -148,8 +153,9 @@ Task<CommitOutcome> commit_insert(const ReplicatedInsert& insert) {
     if (!may_commit) discard_all_copies(shares);
     throw;
   }
-  if (const Share& first = shares.front(); first.verdict.is_repetition) {
+  if (const Share& first = shares.front(); !first.verdict.adds_entry()) {
     discard_all_copies(shares);
+    if (!first.verdict.is_repetition) co_return CommitOutcome{.known_sharers = first.verdict.known_sharers};
     co_await await_rows(first.replica, first.verdict);
     co_await settle_quorum(insert.quorum, first);
     co_return CommitOutcome{.deduplicated = true};

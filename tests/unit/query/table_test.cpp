@@ -3,7 +3,7 @@
 #include <random>
 
 #include "core/vector/builder.h"
-#include "query/engines/merge_selection.h"
+#include "query/engines/merge_pace.h"
 #include "query/insert/identity.h"
 #include "query/table/definition/definition.h"
 #include "sql/ast/statement.h"
@@ -51,7 +51,7 @@ TEST_CASE("a definition survives its text, whatever its names hold") {
   CHECK(read.column("c\nd").id == 0);
   CHECK(read.column("twice").absent_expression->as_call("multiply")->arguments[0]->as<ast::Identifier>()->full_name() ==
         "c\nd");
-  CHECK_THROWS_WITH(definition_from_text("format version: 2\n"), Catch::Contains("newer release"));
+  CHECK_THROWS_WITH(definition_from_text("format version: 99\n"), Catch::Contains("newer release"));
 }
 
 TEST_CASE("no merge crosses a partition or an unavailable part, or rewrites a large part for small ones") {
@@ -101,6 +101,40 @@ TEST_CASE("writers wait longer as parts pile up, but never for long") {
   CHECK(insert_delay(100).count() == 0);
   CHECK(insert_delay(300) < insert_delay(600));
   CHECK(insert_delay(1'000'000) == std::chrono::seconds(1));
+  CHECK(group_delay(kFreeSmallParts).count() == 0);
+  CHECK(group_delay(80) < group_delay(100));
+  CHECK(group_delay(130) == std::chrono::seconds(1));
+}
+
+TEST_CASE("under load each byte is merged fewer times, and parts of uneven sizes do not pile up") {
+  const bool is_uneven = GENERATE(false, true);
+  std::vector<MergeCandidate> parts;
+  uint64_t inserted = 0;
+  uint64_t written = 0;
+  for (size_t i = 0; i < 1000; ++i) {
+    parts.push_back({"all", is_uneven && i % 10 == 0 ? 50'000'000U : 300'000U});
+    inserted += parts.back().bytes;
+    while (const std::optional<MergeRange> range = select_merge(parts, kBusyMergeLimits))
+      written += merge(parts, *range);
+    REQUIRE(parts.size() < 64);
+  }
+  CHECK(written < (is_uneven ? 4 : 2) * inserted);
+}
+
+TEST_CASE("a table is busy while it takes much, and at rest a minute after its last INSERT") {
+  using namespace std::chrono_literals;
+  MergePace pace;
+  const MergePace::Time start(1h);
+  pace.observe({.blocks = 1000, .bytes = 1 << 30}, start);
+  pace.observe({.blocks = 1010, .bytes = 1 << 30}, start);
+  CHECK(pace.limits(start).min_growth == MergeLimits().min_growth);
+
+  pace.observe({.blocks = 1011, .bytes = 2U << 30}, start);
+  CHECK(pace.limits(start).min_growth == kBusyMergeLimits.min_growth);
+  CHECK(pace.time_to_change(start) == 10s);
+  CHECK(pace.limits(start + 10s).min_growth == MergeLimits().min_growth);
+  CHECK(pace.limits(start + 60s).min_growth == kQuietMergeLimits.min_growth);
+  CHECK(!pace.time_to_change(start + 60s));
 }
 
 TEST_CASE("an INSERT's identity follows its values, and not its chunks") {

@@ -386,4 +386,46 @@ TEST_CASE("a merge waits for the rewrite that drops a part between its sources")
   CHECK(table.step({"a_0_2_1", "b_0_0_1"}).entries == std::set<uint64_t>{3, 4});
 }
 
+TEST_CASE("INSERTs that share an entry are each recognized, and forgotten with their own partitions") {
+  Table table;
+  PreparedInsert shared = rows({"a", "b"});
+  shared.sharers = {{"A", "", {"a"}}, {}, {"token", "B", {"b"}}};
+  CHECK(table.insert(shared).adds_entry());
+  CHECK(from_bytes<LogState>(to_bytes(table.state)) == table.state);
+  CHECK(table.insert(rows({"a"}, "A")).is_repetition);
+  CHECK(table.insert(rows({"b"}, "B", "token")).is_repetition);
+  CHECK_THROWS_AS(table.insert(rows({"b"}, "other", "token")), Error);
+
+  shared.sharers = {{"C", "", {"a"}}, {"token", "other", {"b"}}, {"A", "", {"a"}}};
+  CHECK(table.insert(shared).known_sharers == std::vector<size_t>{1, 2});
+  CHECK(table.state.next_index == 1);
+
+  CHECK(table.rewrite({.forgotten = {"a"}}));
+  CHECK(table.insert(rows({"b"}, "B", "token")).is_repetition);
+  CHECK(table.insert(rows({"a"}, "A")).adds_entry());
+}
+
+TEST_CASE("where the newest wins, only the last sharer of an entry can be repeated") {
+  Table table;
+  PreparedInsert shared = rows({"a"});
+  shared.newest_wins = true;
+  shared.sharers = {{"A", "", {"a"}}, {"B", "", {"a"}}};
+  table.insert(shared);
+  PreparedInsert again = rows({"a"}, "B");
+  again.newest_wins = true;
+  CHECK(table.insert(again).is_repetition);
+  again.data_hash = "A";
+  CHECK(table.insert(again).adds_entry());
+}
+
+TEST_CASE("a large merge is left to the replica that logged it, for a while") {
+  using Steps = std::vector<MergeStep>;
+  constexpr uint64_t kLarge = 10 << 20;
+  CHECK(merge_steps({.source_bytes = kLarge, .has_active_author = true}) == Steps{MergeStep::await});
+  CHECK(merge_steps({.source_bytes = kLarge, .has_active_author = true, .age_seconds = 600}) ==
+        Steps{MergeStep::fetch, MergeStep::merge});
+  CHECK(merge_steps({.source_bytes = kLarge}).front() == MergeStep::merge);
+  CHECK(merge_steps({.source_bytes = 100, .has_active_author = true}).front() == MergeStep::merge);
+}
+
 }  // namespace varve

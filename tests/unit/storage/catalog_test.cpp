@@ -48,6 +48,15 @@ struct Folder {
     catalog->commit(record);
   }
 
+  void insert_unsynced(TableId table, std::string_view bytes) {
+    const DataFilePtr made = catalog->new_file();
+    disk.create(made->path())->write(bytes);
+    made->leave_unsynced();
+    Transaction record;
+    record.append_part(table, "all", made);
+    catalog->commit(record);
+  }
+
   Names parts(TableId table) const {
     Names names;
     for (const ActivePart& part : catalog->snapshot()->find_table(table)->parts) names.push_back(part.name.text());
@@ -317,6 +326,44 @@ TEST_CASE("crashes at any step keep every acknowledged commit, and no part of an
       acknowledged = attempted = found;
     }
   }
+}
+
+TEST_CASE_METHOD(Folder, "a commit of an unsynced file syncs only the journal, and a clean stop syncs the file") {
+  const size_t before = disk.syncs();
+  insert_unsynced(kFirst, "small rows");
+  CHECK(disk.syncs() - before == 2);
+
+  catalog.reset();
+  std::mt19937_64 random(1);
+  disk.cut_power(random);
+  reopen();
+  CHECK(contents(kFirst) == "small rows");
+  CHECK(journal(0).find("small rows") == std::string::npos);
+}
+
+TEST_CASE_METHOD(Folder, "unsynced files outlast a power cut at any step, and the journal carries only the newest") {
+  const uint64_t seed = GENERATE(range(0, 30));
+  std::mt19937_64 random(seed);
+  options = kSmallJournal;
+  reopen();
+  std::string acknowledged;
+  for (int crash = 0; crash < 3; ++crash) {
+    disk.fail_after(random() % 1500, true);
+    std::string rows;
+    do {
+      acknowledged += rows;
+      rows = fmt::format("<{}>", acknowledged.size());
+    } while (!failure_of([&] { insert_unsynced(kFirst, rows); }));
+    catalog.reset();
+    disk.cut_power(random);
+    disk.stop_failing();
+    reopen();
+    const std::string found = contents(kFirst);
+    REQUIRE((found == acknowledged || found == acknowledged + rows));
+    acknowledged = found;
+  }
+  const size_t count = parts(kFirst).size();
+  if (count > 200) CHECK(journal(0).find("<0>") == std::string::npos);
 }
 
 }  // namespace varve
