@@ -41,7 +41,9 @@ void return_free_pages() {
 ServerMemory::ServerMemory(const Config& config)
     : limit_(limit_of(config)),
       whole_(std::make_shared<MemoryBudget>("max_server_memory", limit_, config.data_dir + "/tmp")),
-      for_queries_(std::make_shared<MemoryBudget>("the queries' 70% of max_server_memory", limit_ / 10 * 7, whole_)) {
+      for_queries_(std::make_shared<MemoryBudget>("the queries' 70% of max_server_memory", limit_ / 10 * 7, whole_)) {}
+
+void ServerMemory::start_watching() {
   if (mallctl) watcher_ = std::jthread([this](const std::stop_token& stop) { watch(stop); });
 }
 

@@ -13,6 +13,9 @@ class ServerMemory {
  public:
   explicit ServerMemory(const Config& config);
 
+  // Starts the thread. The simulator, whose servers share one process, does not.
+  void start_watching();
+
   // For writes and merges.
   const std::shared_ptr<MemoryBudget>& whole() const { return whole_; }
 

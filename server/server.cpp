@@ -13,8 +13,8 @@
 #include "server/memory.h"
 #include "server/ports/fetch_port.h"
 #include "server/ports/query_port.h"
-#include "server/system/system_tables.h"
 #include "server/scrubber.h"
+#include "server/system/system_tables.h"
 #include "storage/catalog/lost_journal.h"
 
 namespace varve {
@@ -84,7 +84,7 @@ struct Server::Parts {
   DistributedDdl distributed_ddl{config, runtime, coordinator.get(), tables, resources};
   QueryPort query_port{{config, pool, memory, tables, distributed_ddl, processes}, system_clock()};
 
-  explicit Parts(Config given) : config(std::move(given)) {}
+  explicit Parts(Config given) : config(std::move(given)) { memory.start_watching(); }
 
   // Peers are served to the last, because a running INSERT waits for one of them to copy its parts.
   ~Parts() {

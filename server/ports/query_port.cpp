@@ -3,6 +3,7 @@
 #include "core/log.h"
 #include "core/time/time_zone.h"
 #include "query/table/tables.h"
+#include "server/memory.h"
 #include "server/ports/access.h"
 #include "server/ports/query_body.h"
 #include "server/ports/query_options.h"
@@ -67,7 +68,7 @@ void QueryPort::serve_query(http::Exchange& exchange, http::Fields headers) {
 void QueryPort::run_statement(http::Exchange& exchange, const std::string& query_id, QueryReply& reply) {
   const http::Request& request = exchange.request();
   const std::string user = authenticate(services_.config, request);
-  QueryBody body(exchange, services_.memory);
+  QueryBody body(exchange, services_.memory.whole());
   QueryOptions options = read_query_options(request, body.form_parts(), user);
   if (options.database) services_.tables.snapshot()->require_database(*options.database);
   const std::shared_ptr<Session> session =

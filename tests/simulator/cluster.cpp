@@ -9,11 +9,12 @@
 #include "query/table/tables.h"
 #include "replication/peers/peers.h"
 #include "replication/service.h"
+#include "server/memory.h"
+#include "server/scrubber.h"
 #include "server/statements/statement_run.h"
 #include "server/system/system_tables.h"
 #include "tests/simulator/fake_host.h"
 #include "tests/simulator/trace.h"
-#include "server/scrubber.h"
 
 namespace varve::sim {
 namespace {
@@ -76,6 +77,7 @@ class FakePeers final : public Peers {
 
 Config make_config(const Cluster& cluster, const std::string& name, const std::string& data_dir) {
   Config config{.node = name, .data_dir = data_dir, .zookeeper = ZooKeeperConfig{{kCoordinatorHost}, kSessionTimeout}};
+  config.max_server_memory = uint64_t{16} << 30;  // So that no seed depends on the real machine.
   config.macros = {{"shard", "1"}, {"replica", name}};
   ShardConfig& shard = config.clusters["main"].shards.emplace_back();
   for (const Machine* member : cluster.members) shard.replicas.push_back(member->name);
@@ -148,6 +150,7 @@ struct Machine::Server {
   const Config config;
   Host& host;
   size_t requests = 0;
+  ServerMemory memory{config};
   ThreadPool pool{0};
   EngineResources resources{.pool = pool, .clock = host.runtime.clock};
   Catalog catalog{*host.disk, config.data_dir, kJournalOptions};
@@ -158,7 +161,7 @@ struct Machine::Server {
   Tables tables{catalog, engines};
   Scrubber scrubber{catalog, host.runtime, config.scrub};
   DistributedDdl distributed_ddl{config, host.runtime, &host.coordinator, tables, resources};
-  StatementServices services{config, pool, nullptr, tables, distributed_ddl, processes};
+  StatementServices services{config, pool, memory, tables, distributed_ddl, processes};
 };
 
 void Machine::start() {
