@@ -13,6 +13,7 @@ namespace varve {
 inline constexpr std::string_view kBrokenReason = "broken";    // Its file is damaged.
 inline constexpr std::string_view kLostReason = "lost";        // The log went on without it.
 inline constexpr std::string_view kIgnoredReason = "ignored";  // Detached, before a gap in what the replica has read.
+inline constexpr std::string_view kAttachingReason = "attaching";  // Until the parts that replace it have arrived.
 
 struct SetAsidePart : DetachedPart {
   std::string reason;

@@ -25,6 +25,7 @@ struct CheckedPart {
 
 void check_parts(const MergeTreeBase& table, const PartSelection& selection, const QueryContext& context,
                  std::vector<CheckedPart>& checked) {
+  if (table.replication_path().empty()) require_journal(table.catalog());
   const TableStatePtr state = table.state(context);
   const int64_t now = std::chrono::system_clock::to_time_t(context.functions.statement_time);
   for (const ActivePart& part : state->parts) {
@@ -60,7 +61,6 @@ std::vector<CheckedPart> check_all_tables(const QueryContext& context) {
 }  // namespace
 
 SelectResult run_check(const ast::Check& check, const QueryContext& context) {
-  require_journal(context.tables.catalog());
   const bool is_of_all = check.table.table.empty();
   const std::vector<CheckedPart> checked = is_of_all ? check_all_tables(context) : check_one_table(check, context);
   if (context.settings.check_query_single_value_result) {

@@ -2,6 +2,7 @@
 
 import itertools
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -140,6 +141,19 @@ def test_an_insert_is_lost_whole_with_its_views(pair, zookeeper):
     sync(b)
     b.query(insert)
     assert b.query(IDS) == b.query("SELECT id FROM u ORDER BY id") == "1\n2\n"
+
+
+def test_a_lost_attach_does_not_cost_the_detached_part(pair, zookeeper):
+    a, b = pair
+    a.query("INSERT INTO t VALUES (1, 0)")
+    a.query("ALTER TABLE t DETACH PARTITION 0", alter_sync=2)
+    write_alone(a, b, "ALTER TABLE t ATTACH PARTITION 0")
+    eventually(lambda: b.rows(ASIDE), [["attaching_0_0_0_0", "attaching"]])
+    forget_replica(zookeeper, a)
+    sync(b)
+    assert b.rows(ASIDE) == [["lost_0_0_0_0", "lost"]]
+    b.query("ALTER TABLE t ATTACH PART 'lost_0_0_0_0'")
+    assert b.query(IDS) == "1\n"
 
 
 # A part is damaged.
@@ -375,7 +389,6 @@ def test_adoption_follows_what_was_attached_and_detached_in_the_gap(pair, zookee
     assert b.query(IDS) == "1\n2\n"
 
 
-@pytest.mark.long
 @pytest.mark.parametrize("merged", [False, True], ids=["as_inserted", "merged"])
 def test_a_plain_views_rows_wait_through_an_unknown_outcome_an_alter_and_an_adoption(start_cluster, zookeeper, merged):
     with Proxy(zookeeper.port) as proxy:
@@ -387,7 +400,10 @@ def test_a_plain_views_rows_wait_through_an_unknown_outcome_an_alter_and_an_adop
         a.query("CREATE MATERIALIZED VIEW v TO target AS SELECT id FROM t")
         proxy.refusing = True
         proxy.cut_at(b"source replica: ", deliver=True)
-        assert a.error("INSERT INTO t VALUES (1, 0)").name == "UNKNOWN_STATUS_OF_INSERT"
+        with ThreadPoolExecutor(1) as pool:
+            pool.submit(a.query, "INSERT INTO t VALUES (1, 0)")
+            eventually(lambda: b.query(IDS), "1\n")
+            a.restart()
         alter = "ALTER TABLE target MODIFY COLUMN id String"
         assert "outcome is not yet known" in a.error(alter, receive_timeout=0.1).text
         a.kill()

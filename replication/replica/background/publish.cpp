@@ -41,7 +41,6 @@ void write_detachments(const Replica& replica, Transaction& record) {
   const ReplicaQueue& queue = replica.ledger.queue();
   for (auto item = queue.entries().lower_bound(replica.ledger.log_pointer()); item != queue.entries().end(); ++item) {
     const auto& [detached, definition, undetached, lost, ignored] = item->second.detachment;
-    write_set_aside(replica, item->second, record);
     for (const PartName& name : detached) {
       const LogPart* added = queue.find_added(name);
       const DataFilePtr file = replica.shelf.find(added ? *added : LogPart{name}).value_or(nullptr);
@@ -82,6 +81,7 @@ Writing write_step(Replica& replica, QueueStep step, Transaction& record) {
   write_schema(replica, replica.ledger.schema_after(step), record);
   write_mutations(replica, step, record);
   write_detachments(replica, record);
+  write_set_aside(replica, step, record);
   write_plain_parts(replica, step, record);
   return {replica, std::move(step), std::move(in_ledger), std::move(on_shelf)};
 }

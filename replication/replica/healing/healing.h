@@ -27,8 +27,8 @@ Task<> await_repair(const Replica& replica);
 // true; false if `name` is no such part.
 Task<bool> give_up_damaged_part(Replica& replica, PartName name, std::chrono::milliseconds timeout);
 
-// Adds what journaling `entry` sets aside, and the losses that it reports.
-void write_set_aside(const Replica& replica, const QueueEntry& entry, Transaction& record);
+// Adds what the entries that `record` journals or finishes set aside, and the losses that they report.
+void write_set_aside(const Replica& replica, const QueueStep& step, Transaction& record);
 
 // The parts whose loss this replica has read in the log.
 std::vector<std::string> lost_part_names(const Replica& replica);
