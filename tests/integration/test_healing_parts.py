@@ -10,7 +10,7 @@ import pytest
 from harness import eventually
 from harness.failing_disk import FailingDisk, build_library
 from harness.proxy import Proxy
-from harness.replicated import CREATE, IDS, TABLE_PATH, create, files, sync, znodes
+from harness.replicated import CREATE, IDS, TABLE_PATH, create, files, sync
 
 PLAIN = "CREATE TABLE t (id UInt64, p UInt8) ENGINE = MergeTree PARTITION BY p ORDER BY id"
 TOTAL = "SELECT count(), sum(id) FROM t WHERE id > 0"
