@@ -12,6 +12,10 @@ if(VARVE_SANITIZER STREQUAL "address")
 elseif(VARVE_SANITIZER STREQUAL "thread")
   add_compile_options(-fsanitize=thread -Wno-tsan) # The warning is about fences, which Asio uses.
   add_link_options(-fsanitize=thread)
+elseif(VARVE_SANITIZER STREQUAL "fuzzer") # With clang, for `./run fuzz`.
+  set(CMAKE_CXX_FLAGS_SANITIZED "-O1 -gline-tables-only -fno-omit-frame-pointer")
+  add_compile_options(-fsanitize=address,fuzzer-no-link -fsanitize-address-outline-instrumentation -w)
+  add_link_options(-fsanitize=address,fuzzer-no-link)
 else()
-  message(FATAL_ERROR "VARVE_SANITIZER is '${VARVE_SANITIZER}', but must be address or thread.")
+  message(FATAL_ERROR "VARVE_SANITIZER is '${VARVE_SANITIZER}', but must be address, thread or fuzzer.")
 endif()

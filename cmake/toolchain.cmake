@@ -1,6 +1,6 @@
 # Compiler flags, the compiler cache and the linker.
 
-set(VARVE_SANITIZER "" CACHE STRING "address, thread, or nothing")
+set(VARVE_SANITIZER "" CACHE STRING "address, thread, fuzzer, or nothing")
 if(VARVE_SANITIZER)
   set(CMAKE_BUILD_TYPE Sanitized)
 elseif(NOT CMAKE_BUILD_TYPE)

@@ -134,10 +134,14 @@ def test_compose_has_no_default_secret(missing):
     assert missing in run.stderr
 
 
-def test_the_image_installs_every_library_that_the_program_needs():
-    """Each is named in the Dockerfile, or is in every Debian image."""
+def test_the_image_installs_every_library_that_the_program_needs(tmp_path):
+    """Each is installed with the program, is named in the Dockerfile, or is in every Debian image."""
+    subprocess.run(["cmake", "--install", VARVE.parent, "--prefix", tmp_path], check=True)
+    found = subprocess.check_output(["ldd", tmp_path / "bin/varve"], text=True)
+    beside = re.findall(rf"(\S+) => {re.escape(str(tmp_path))}", found)
     headers = subprocess.check_output(["readelf", "--dynamic", VARVE], text=True)
-    libraries = [f"*-linux-gnu/{name}" for name in re.findall(r"Shared library: \[(.+)]", headers)]
+    needed = re.findall(r"Shared library: \[(.+)]", headers)
+    libraries = [f"*-linux-gnu/{name}" for name in needed if name not in beside]
     owners = subprocess.check_output(["dpkg-query", "--search", *libraries], text=True)
     packages = {line.partition(":")[0] for line in owners.splitlines()}
     assert packages - {"libc6", "libgcc-s1", "libstdc++6"} <= set((ROOT / "docker/Dockerfile").read_text().split())
