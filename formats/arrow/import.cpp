@@ -82,8 +82,9 @@ class Importer {
     std::vector<Vector> fields;
     for (const std::optional<size_t> source : match_fields(storage_of(*rows.data.type), target)) {
       const Type& type = target.fields()[fields.size()];
-      fields.push_back(source ? import({*rows.data.child_data[*source], rows.position(0), rows.count}, type, nulls).values
-                              : default_vector(type, rows.count));
+      fields.push_back(source
+                           ? import({*rows.data.child_data[*source], rows.position(0), rows.count}, type, nulls).values
+                           : default_vector(type, rows.count));
     }
     return Vector::tuple(target, std::move(fields), rows.count);
   }
@@ -162,6 +163,12 @@ class BatchReader final : public FormatReader {
 };
 
 }  // namespace
+
+int64_t choose_batch_rows(int64_t group_rows, int64_t group_bytes) {
+  constexpr int64_t kBatchBytes = int64_t{4} << 20;
+  const int64_t row_bytes = std::max<int64_t>(group_bytes / std::max<int64_t>(group_rows, 1), 1);
+  return std::clamp<int64_t>(kBatchBytes / row_bytes, 1, FieldPlan::kChunkRows);
+}
 
 NextBatch batches_of(std::shared_ptr<arrow::RecordBatchReader> reader) {
   return [reader = std::move(reader)] { return unwrap(reader->Next()); };

@@ -34,7 +34,9 @@ class OrcFile final : public ColumnarFile {
     std::vector<std::string> names;
     for (const FieldPlan::Read& read : plan.reads()) names.push_back(schema_->fields()[read.field]->name());
     const std::lock_guard lock(mutex_);
-    auto batches = unwrap(reader_->GetStripeReader(static_cast<int64_t>(group), FieldPlan::kChunkRows, names));
+    const auto stripe = static_cast<int64_t>(group);
+    const orc::StripeInformation extent = reader_->GetStripeInformation(stripe);
+    auto batches = unwrap(reader_->GetStripeReader(stripe, choose_batch_rows(extent.num_rows, extent.length), names));
     return import_batches(batches_of(std::move(batches)), plan, first_row);
   } catch (...) {
     rethrow_as_error();

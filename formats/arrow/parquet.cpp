@@ -68,8 +68,10 @@ class ParquetFile final : public ColumnarFile {
         has_precise_int96 |= is_int96 && needs_nanoseconds(plan.target(read).type);
       }
     }
+    const std::unique_ptr<parquet::RowGroupMetaData> extent = metadata_->RowGroup(static_cast<int>(group));
     const auto read_in = [&](arrow::TimeUnit::type int96_unit) {
       const std::shared_ptr<parquet::arrow::FileReader> reader = open_reader(int96_unit);
+      reader->set_batch_size(choose_batch_rows(extent->num_rows(), extent->total_byte_size()));
       const NextBatch next = batches_of(unwrap(reader->GetRecordBatchReader({static_cast<int>(group)}, leaves)));
       return import_batches([reader, next] { return next(); }, plan, first_row);
     };
@@ -89,7 +91,6 @@ class ParquetFile final : public ColumnarFile {
     pages.set_page_checksum_verification(true);
     parquet::ArrowReaderProperties batches(/*use_threads=*/false);
     batches.set_pre_buffer(false);
-    batches.set_batch_size(FieldPlan::kChunkRows);
     batches.set_coerce_int96_timestamp_unit(int96_unit);
     batches.set_arrow_extensions_enabled(true);
     parquet::arrow::FileReaderBuilder builder;
@@ -123,7 +124,8 @@ class ParquetWriter final : public BatchWriter {
     parquet::WriterProperties::Builder pages;
     pages.memory_pool(budgeted_pool())
         ->compression(find_codec(settings_.output_format_parquet_compression_method))
-        ->max_row_group_length(std::max<int64_t>(static_cast<int64_t>(settings_.output_format_parquet_row_group_size), 1))
+        ->max_row_group_length(
+            std::max<int64_t>(static_cast<int64_t>(settings_.output_format_parquet_row_group_size), 1))
         ->enable_page_checksum();
     // Only the stored schema keeps the time zones.
     const auto batches = parquet::ArrowWriterProperties::Builder().store_schema()->build();

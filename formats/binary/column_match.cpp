@@ -10,16 +10,6 @@
 namespace varve {
 namespace {
 
-TargetColumns targets_of(const ReadRequest& request) {
-  TargetColumns targets;
-  for (size_t i = 0; i < request.columns.size(); ++i) {
-    targets.push_back({.name = request.columns[i].name,
-                       .parser = TextParser(request.columns[i].type),
-                       .has_default = !request.has_default.empty() && request.has_default[i]});
-  }
-  return targets;
-}
-
 // The rows that give no value, or a NULL that `target` cannot hold.
 Buffer omitted_rows(const InputChunk& given, size_t source, const Type& target) {
   const Buffer nulls = target.is_nullable() ? Buffer() : given.chunk.columns[source].null_buffer();
@@ -29,7 +19,7 @@ Buffer omitted_rows(const InputChunk& given, size_t source, const Type& target) 
 }  // namespace
 
 ColumnMatch::ColumnMatch(const ReadRequest& request)
-    : columns_(targets_of(request)), settings_(request.settings), names_(columns_, settings_) {}
+    : columns_(make_target_columns(request, {})), settings_(request.settings), names_(columns_, settings_) {}
 
 ColumnMatch::Sources ColumnMatch::by_name(const Columns& given) const {
   Sources sources(columns_.size());
@@ -78,10 +68,7 @@ Vector ColumnMatch::convert_column(const Vector& values, const Type& target) con
   require_valid_values(values);
   const bool refuses_null = !target.is_nullable() && !settings_.input_format_null_as_default;
   if (const size_t row = first_set(values.null_buffer(), values.size()); refuses_null && row < values.size()) {
-    throw CastError(
-        {ErrorCode::TYPE_MISMATCH,
-         "{} cannot hold NULL. Make the column Nullable, or set input_format_null_as_default = 1", target.name()},
-        row);
+    throw CastError(null_refused(target), row);
   }
   return cast(values, target, CastMode::checked).flatten();
 }

@@ -8,8 +8,6 @@
 
 namespace varve {
 
-inline constexpr const char* kBinaryContent = "application/octet-stream";
-
 // Each refuses a size that no table has, which is how data in another format usually shows.
 size_t read_column_count(BufferedInput& in);
 std::string read_column_name(BufferedInput& in);

@@ -112,7 +112,7 @@ Columns infer_native(std::string_view start, const Settings& /*settings*/) {
 
 void register_native(FormatRegistry& registry) {
   registry.add({.name = "Native",
-                .content_type = kBinaryContent,
+                .content_type = kBinaryData,
                 .make_writer = [](const WriteRequest& request) { return std::make_unique<NativeWriter>(request); },
                 .make_reader = [](const ReadRequest& request) { return std::make_unique<NativeReader>(request); },
                 .infer_columns = infer_native});

@@ -161,7 +161,7 @@ Columns infer_from_header(std::string_view start, const Settings& /*settings*/) 
 }
 
 Format input_format(std::string name, HeaderRows header_rows, DefaultFlags flags) {
-  return {.name = std::move(name), .content_type = kBinaryContent, .make_reader = [=](const ReadRequest& request) {
+  return {.name = std::move(name), .content_type = kBinaryData, .make_reader = [=](const ReadRequest& request) {
             return std::make_unique<RowBinaryReader>(request, header_rows, flags);
           }};
 }

@@ -159,7 +159,9 @@ Columns infer_delimited_columns(std::string_view text, Dialect dialect, HeaderRo
   text = skip_lines(text, dialect.lines_to_skip, dialect.line_end);
   // Where the first row is a whole row for no delimiter, lines above a header are a title.
   std::optional<Columns> below_title;
-  for (const char delimiter : dialect.delimiter + dialect.other_delimiters) {
+  std::string delimiters = dialect.other_delimiters;
+  delimiters.insert(settings.input_format_decimal_comma ? delimiters.end() : delimiters.begin(), dialect.delimiter);
+  for (const char delimiter : delimiters) {
     Dialect trial = dialect;
     trial.delimiter = delimiter;
     const std::optional<std::string_view> table = dialect.holds_json ? std::nullopt : find_table(text, trial);

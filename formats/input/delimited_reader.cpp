@@ -27,7 +27,7 @@ class DelimitedReader final : public TextReader {
     return layout_.dialect.whole_rows_size(layout_.dialect, text);
   }
 
-  void parse_rows(std::string_view text, RowCollector& rows) const override {
+  void parse_rows(std::string_view text, RowCollector& rows) const override try {
     const bool has_invalid_text = layout_.dialect.requires_utf8 && !rows.is_block_utf8();
     const auto splitter = layout_.dialect.make_splitter(layout_.dialect, text, rows.arena());
     for (Fields fields; !splitter->at_end();) {
@@ -42,13 +42,17 @@ class DelimitedReader final : public TextReader {
                     "windows-1252, or set input_format_csv_allow_invalid_utf8 = 1 to store its bytes as they are",
                     quote_excerpt(trim(line)));
       }
-      if (layout_.dialect.allows_any_width) fields.resize(layout_.column_of_field.size(), {.kind = Field::Kind::missing});
+      if (layout_.dialect.allows_any_width)
+        fields.resize(layout_.column_of_field.size(), {.kind = Field::Kind::missing});
       if (fields.size() == layout_.column_of_field.size()) {
         add_row(fields, line, rows);
       } else if (!trim(line).empty()) {
         refuse_width(fields, line);
       }
     }
+  } catch (const Error& error) {
+    if (layout_.advice.empty()) throw;
+    throw Error(error.code(), "{}. {}", error.message(), layout_.advice);
   }
 
   bool takes_blank_as_string(size_t column) const {

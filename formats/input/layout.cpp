@@ -51,6 +51,7 @@ class LayoutDetector {
       read_header(sample, layout);
     } else {
       map_by_position(sample, layout);
+      if (layout.dialect.detects_header) layout.advice = advise(sample, layout.dialect);
     }
     layout.data_offset = text_.data() - start;
     return layout;
@@ -115,9 +116,34 @@ class LayoutDetector {
     if (given.header || columns_.size() == 1) return given;
     for (const char delimiter : dialect.other_delimiters) {
       Sample other = take_sample(dialect, delimiter);
-      if (other.header || (suits(other) && !suits(given))) return other;
+      if (other.header || (suits(other) && (!suits(given) || settings_.input_format_decimal_comma))) return other;
     }
     return given;
+  }
+
+  // Whether it would name the columns as a line of CSV.
+  bool is_header_of_csv(const SampledRow& row) const {
+    SampledRow pieces;
+    for (const Field& field : row.fields) {
+      const size_t mark = field.text.find_first_of(",;");
+      for (std::string_view piece : split(field.text, mark == std::string_view::npos ? ',' : field.text[mark])) {
+        if (piece.size() > 2 && piece.starts_with('"') && piece.ends_with('"'))
+          piece = piece.substr(1, piece.size() - 2);
+        pieces.fields.push_back({piece});
+      }
+    }
+    return names_columns(pieces);
+  }
+
+  std::string advise(const Sample& sample, const Dialect& dialect) const {
+    if (sample.rows.empty()) return {};
+    if (dialect.blank_is_string && is_header_of_csv(sample.rows[0])) {
+      return "The header has quotes, commas or semicolons, so read the file as CSV";
+    }
+    const auto header = std::ranges::find_if(sample.rows, [&](const SampledRow& row) { return names_columns(row); });
+    if (header == sample.rows.end()) return {};
+    const auto lines = std::count(text_.data(), header->end - 1, dialect.line_end) + dialect.lines_to_skip;
+    return fmt::format("Line {} looks like the header, so set {} = {}", lines + 1, dialect.skip_setting, lines);
   }
 
   void map_by_position(const Sample& sample, Layout& layout) const {

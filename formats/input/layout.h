@@ -18,6 +18,8 @@ struct Layout {
   // Every row has these fields. One with no column is skipped under a header, and otherwise must be blank.
   std::vector<std::optional<size_t>> column_of_field;
   std::vector<size_t> omitted_columns;
+
+  std::string advice;  // For errors, if the text seems to have a header that could not be used.
 };
 
 // A carriage return if the text has lines but no line feed.

@@ -220,3 +220,9 @@ def test_orc_types_that_would_overflow_the_stack_are_refused(db):
     footer = b"".join(field(4, entry) for entry in [struct + field(2, b"\x01") + field(3, b"a"), *arrays, integer])
     postscript = b"\x08" + varint(len(footer)) + field(8000, b"ORC")
     assert "levels" in refusal(db, "a String", "ORC", b"ORC" + footer + postscript + bytes([len(postscript)]))
+
+
+def test_long_rows_come_in_small_batches(db):
+    data = encode("Parquet", {"s": ["x" * 50_000] * 2000}, use_dictionary=False, write_batch_size=8)
+    db.query("CREATE TABLE t (s String) ENGINE = Null")
+    db.query("INSERT INTO t FORMAT Parquet", data, max_memory_usage="80M")

@@ -149,3 +149,8 @@ def test_errors_name_the_remedy(node, files):
         "{0..999999999}'": "BAD_ARGUMENTS",
     }.items():
         assert node.error(f"SELECT * FROM file('{files.name}/{arguments})").name == name, arguments
+
+
+def test_decimal_commas_are_not_taken_for_delimiters(node, files):
+    put(files, {"a.csv": "1;1.234,5\n2;0,25\n"})
+    assert node.value(f"SELECT sum(c2) FROM file('{files.name}/a.csv')", input_format_decimal_comma=1) == "1234.75"

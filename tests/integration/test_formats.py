@@ -74,6 +74,9 @@ REFUSED = {
     "cut in an array": ("JSONEachRow", "[" + OBJECTS[0] + ",", ["array of objects never closes"]),
     "two documents": ("JSON", '{"data": []} {"data": []}', ["the end of the document"]),
     "uneven columns": ("JSONColumns", '{"id": [1, 2], "price": [1]}', ["as many values"]),
+    "two rows of header": ("CSV", "Order,,Sale,\n\n" + HEADER + BODY, ["input_format_csv_skip_first_lines = 2"]),
+    "semicolons as TSV": ("TSV", (HEADER + BODY).replace(",", ";"), ["read the file as CSV"]),
+    "quotes in TSV": ("TSV", '"id"\t"full_name"\t"day"\t"price"\n' + ROWS, ["read the file as CSV"]),
     "31 February": ("CSV", "1,a,31.02.2020,1", ["row 1", "column day", "'31.02.2020'"]),
     "gzip": ("CSV", gzip.compress(BODY.encode()), ["compressed"]),
 }
