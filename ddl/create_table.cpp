@@ -10,6 +10,7 @@
 #include "ddl/execute.h"
 #include "ddl/qualify.h"
 #include "ddl/views/create_view.h"
+#include "ddl/views/pending_view.h"
 #include "query/insert/identity.h"
 #include "query/insert/insert.h"
 #include "query/select.h"
@@ -121,22 +122,11 @@ void publish(const QualifiedName& filled, const QualifiedName& name, Mode mode, 
 
 void create_filled(const ast::CreateTable& create, TableDefinition definition, const QueryContext& context) {
   const QualifiedName name = qualify(create.name, context);
-  // A replicated table may take its path from its name, so it needs the real one from the start.
-  const bool in_place = is_replicated(definition.engine);
-  if (in_place && (create.mode == Mode::replace || create.mode == Mode::or_replace)) {
-    throw Error(
-        ErrorCode::NOT_IMPLEMENTED,
-        "REPLACE ... AS SELECT of a replicated table is not implemented. Fill a new table, and use EXCHANGE TABLES.");
-  }
-  const QualifiedName target =
-      in_place ? name
-               : QualifiedName{name.database, fmt::format("{}{}", kUnfinishedPrefix, RandomId::generate().text())};
-  if (!context.tables.create_table(target, std::move(definition), in_place ? create.mode : Mode::create,
-                                   side_context(context)))
-    return;
+  if (is_replicated(definition.engine)) fix_table_macros(definition.engine, name);
+  const QualifiedName target{name.database, fmt::format("{}{}", kUnfinishedPrefix, RandomId::generate().text())};
+  context.tables.create_table(target, std::move(definition), Mode::create, side_context(context));
   try {
     fill(target, create.as_select, context);
-    if (in_place) return;
     publish(target, name, create.mode, context);
   } catch (...) {
     discard_table(target, context);
@@ -254,10 +244,27 @@ QueryContext side_context(const QueryContext& context) {
 
 void discard_table(const QualifiedName& name, const QueryContext& context) {
   try {
-    context.tables.drop_tables({name}, true, side_context(context));
+    const QueryContext side = side_context(context);
+    const TablePtr table = side.snapshot->find(name);
+    if (!table || table->replication_path().empty()) {
+      context.tables.drop_tables({name}, true, side);
+      return;
+    }
+    const QualifiedName hidden{name.database, fmt::format("{}{}", kTemporaryPrefix, RandomId::generate().text())};
+    context.tables.rename_tables({{name, hidden}}, /*exchange=*/false, side);
   } catch (...) {
     log::warning("Cannot drop the unfinished table {}: {}", name.text(), current_error().message());
   }
+}
+
+std::vector<QualifiedName> discarded_replicas(const TablesSnapshot& snapshot) {
+  std::vector<QualifiedName> names;
+  for (const TableStatePtr& table : snapshot.catalog().tables) {
+    if (!table->name.starts_with(kTemporaryPrefix)) continue;
+    QualifiedName name{table->database, table->name};
+    if (!snapshot.get(name)->replication_path().empty()) names.push_back(std::move(name));
+  }
+  return names;
 }
 
 bool inserts_rows(const ast::CreateTable& create) {
@@ -270,6 +277,7 @@ void tidy_tables_at_start(QueryContext& context) {
   for (const NamedTable& named : context.snapshot->all_tables(TablesSnapshot::Hidden::included)) {
     if (is_left_over(named, context)) discard_table(named.name, context);
   }
+  abandon_pending_views(context.tables.catalog());
   attach_after_restart(side_context(context));
 }
 

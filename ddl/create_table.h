@@ -19,8 +19,10 @@ void take_columns(ast::CreateTable& create, const Columns& columns);
 // For the steps of a statement other than the one that commits it. It has a new snapshot.
 QueryContext side_context(const QueryContext& context);
 
-// Never throws, since it follows a failure that matters more, or a commit that stands.
+// Never throws, since it follows a failure that matters more, or a commit that stands. A replicated table, whose DROP
+// needs the coordinator, is only hidden, and is then among the discarded_replicas() that the Healer drops.
 void discard_table(const QualifiedName& name, const QueryContext& context);
+std::vector<QualifiedName> discarded_replicas(const TablesSnapshot& snapshot);
 
 // Whether the statement runs its SELECT to fill the table.
 bool inserts_rows(const ast::CreateTable& create);

@@ -62,6 +62,11 @@ void require_not_detached(const QualifiedName& name, const QueryContext& context
               name.text());
 }
 
+std::string name_after_restart(const TableState& table, const Catalog& catalog) {
+  const bool comes_back = table.name.starts_with(kDetachedPrefix) && catalog.entry(table.id, kUntilRestartKey);
+  return comes_back ? table.name.substr(kDetachedPrefix.size()) : table.name;
+}
+
 void attach_after_restart(const QueryContext& context) {
   for (const NamedTable& named : context.snapshot->all_tables(TablesSnapshot::Hidden::included)) {
     if (!named.name.table.starts_with(kDetachedPrefix)) continue;

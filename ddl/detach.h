@@ -17,4 +17,7 @@ bool is_detached(const QualifiedName& name, const QueryContext& context);
 // As the server starts: attaches those that were not detached PERMANENTLY.
 void attach_after_restart(const QueryContext& context);
 
+// Its name in the catalog, or its own if it is detached only until then.
+std::string name_after_restart(const TableState& table, const Catalog& catalog);
+
 }  // namespace varve

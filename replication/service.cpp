@@ -33,6 +33,8 @@ void Replication::start() {
   node_->runtime.loop->post([this] { node_->start(); });
 }
 
+NodeDirectory Replication::known_nodes() { return node_->scope.block_on(node_->known_nodes()); }
+
 std::string Replication::answer_peer(std::string_view request) {
   return encode(node_->scope.block_on(serve_peer(*node_, decode_request(request))));
 }

@@ -13,6 +13,7 @@
 
 #include "query/engines/engines.h"
 #include "replication/async/runtime.h"
+#include "replication/node/directory.h"
 
 namespace varve {
 
@@ -47,6 +48,9 @@ class Replication {
 
   // Serves the body of a request to kPeerEndpoint, whose secret the caller has checked.
   std::string answer_peer(std::string_view request);
+
+  // Where the nodes are, also those that are down.
+  NodeDirectory known_nodes();
 
   Node& node() const { return *node_; }
 

@@ -81,7 +81,7 @@ struct Server::Parts {
   ProcessList processes;
   Tables tables{with_definitions(catalog, config), engines};
   Scrubber scrubber{catalog, runtime, config.scrub};
-  DistributedDdl distributed_ddl{config, runtime, coordinator.get(), tables, resources};
+  DistributedDdl distributed_ddl{config, replication.node(), tables};
   QueryPort query_port{{config, pool, memory, tables, distributed_ddl, processes}, system_clock()};
 
   explicit Parts(Config given) : config(std::move(given)) { memory.start_watching(); }
@@ -100,7 +100,7 @@ struct Server::Parts {
     attach_mutations_table(tables);
     attach_merge_tree_tables(tables);
     attach_feature_tables(tables);
-    attach_node_tables(tables, config, processes);
+    attach_node_tables(tables, config, processes, replication);
     replication.attach_system_tables(tables);
     distributed_ddl.attach_system_tables(tables);
   }

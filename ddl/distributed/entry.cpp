@@ -59,7 +59,7 @@ std::string DdlEntry::text() const {
   return fmt::format(
       "version: {}\nquery: {}\nhosts: {}\ninitiator: {}\nid: {}\ncluster: {}\ndatabase: {}\nuser: {}\nsettings: {}\n",
       version, escaped(query), list_text(hosts), escaped(initiator), id, escaped(cluster), escaped(database),
-      escaped(user), list_text(assignments));
+      escaped(user), list_text(assignments)) + (first_queued_ms == 0 ? "" : fmt::format("first queued: {}\n", first_queued_ms));
 }
 
 std::optional<DdlEntry> DdlEntry::parse(std::string_view text) {
@@ -78,6 +78,7 @@ std::optional<DdlEntry> DdlEntry::parse(std::string_view text) {
   entry.cluster = unescaped(fields["cluster"]);
   entry.database = unescaped(fields["database"]);
   entry.user = unescaped(fields["user"]);
+  parse_whole_number(fields["first queued"], entry.first_queued_ms);
   for (const std::string& assignment : parse_list(fields["settings"]).value_or(std::vector<std::string>())) {
     const size_t equals = assignment.find('=');
     entry.settings.push_back({assignment.substr(0, equals), assignment.substr(equals + 1)});

@@ -5,12 +5,8 @@
 namespace varve {
 
 Task<std::vector<std::string>> list_ddl_queue(Coordinator& coordinator, Watch watch) {
-  const std::string path(kDdlQueuePath);
-  auto names = co_await coordinator.children(path, watch);
-  while (!names) {
-    co_await ensure_path(coordinator, path);
-    names = co_await coordinator.children(path, watch);
-  }
+  auto names = co_await coordinator.children(std::string(kDdlQueuePath), watch);
+  if (!names) names.emplace();
   std::erase_if(*names, [](const std::string& name) { return !name.starts_with(kDdlEntryPrefix); });
   co_return *std::move(names);
 }
@@ -25,7 +21,8 @@ Task<std::vector<QueuedDdl>> read_ddl_entries(Coordinator& coordinator, std::vec
   for (size_t i = 0; i < names.size(); ++i) {
     if (!znodes[i]) continue;
     if (auto entry = DdlEntry::parse(znodes[i]->data)) {
-      entries.push_back({names[i], *std::move(entry), znodes[i]->stat.created_ms});
+      const int64_t created_ms = entry->first_queued_ms != 0 ? entry->first_queued_ms : znodes[i]->stat.created_ms;
+      entries.push_back({names[i], *std::move(entry), created_ms});
     } else {
       log::warning("{} has no version or no list of hosts, so no node runs it. Remove it from ZooKeeper.", paths[i]);
     }
@@ -52,6 +49,23 @@ Task<std::vector<HostProgress>> read_ddl_progress(Coordinator& coordinator, DdlP
     progress[i].finished = finished->stat;
   }
   co_return progress;
+}
+
+Task<> release_ddl_entries(Coordinator& coordinator, std::string node) {
+  const DdlOutcome outcome =
+      DdlOutcome::of(Error(ErrorCode::UNFINISHED, "SYSTEM DROP REPLICA gave this host up before it ran the statement."));
+  auto names = co_await list_ddl_queue(coordinator);
+  const std::vector<QueuedDdl> entries = co_await read_ddl_entries(coordinator, std::move(names));
+  for (const QueuedDdl& queued : entries) {
+    if (!queued.entry.lists(node)) continue;
+    const DdlPaths paths(queued.name);
+    const std::optional<ZnodeStat> finished = co_await coordinator.exists(paths.finished(node));
+    if (finished) continue;
+    co_await create_ddl_folders(coordinator, paths);
+    ZnodeOps mark;
+    mark.push_back(ZnodeOp::create(paths.finished(node), outcome.text()));
+    co_await apply_or_throw(coordinator, std::move(mark));
+  }
 }
 
 Task<MultiResult> create_ddl_folders(Coordinator& coordinator, const DdlPaths& paths) {

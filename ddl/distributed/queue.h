@@ -13,7 +13,7 @@ namespace varve {
 struct QueuedDdl {
   std::string name;
   DdlEntry entry;
-  int64_t created_ms = 0;
+  int64_t created_ms = 0;  // When it was first queued.
 };
 
 struct HostProgress {
@@ -23,7 +23,7 @@ struct HostProgress {
   ZnodeStat finished;
 };
 
-// The entries' names, oldest first. Creates the queue if it is missing.
+// The entries' names, oldest first.
 Task<std::vector<std::string>> list_ddl_queue(Coordinator& coordinator, Watch watch = {});
 
 // Leaves out the entries that are gone, and logs and leaves out those that cannot be read.
@@ -32,6 +32,9 @@ Task<std::vector<QueuedDdl>> read_ddl_entries(Coordinator& coordinator, std::vec
 // In the order of `hosts`.
 Task<std::vector<HostProgress>> read_ddl_progress(Coordinator& coordinator, DdlPaths paths,
                                                   std::vector<std::string> hosts);
+
+// Marks all that the node has yet to run as failed there, so that nothing waits for it.
+Task<> release_ddl_entries(Coordinator& coordinator, std::string node);
 
 // An entry's name is not known until it exists, so whoever first needs its three children creates them.
 // The status is no_node if the entry is gone.

@@ -7,6 +7,7 @@
 #include "ddl/distributed/decisions.h"
 #include "ddl/distributed/ledger.h"
 #include "ddl/execute.h"
+#include "ddl/healing/replica_commands.h"
 #include "ddl/views/create_view.h"
 #include "query/engines/engines.h"
 #include "query/insert/identity.h"
@@ -46,11 +47,12 @@ class Attempt {
         memory_(host.resources.memory) {}
 
   void cancel() { execution_.cancel(); }
+  DdlRecord record_of(DdlOutcome outcome) const { return {std::move(outcome), queued_.created_ms, replicated_path_}; }
 
   Task<DdlOutcome> run() {
     DdlOutcome outcome = co_await outcome_of([&] { prepare(); });
     if (!outcome.ok()) co_return outcome;
-    if (replicated_path_.empty()) co_return co_await outcome_of([&] { run_ddl(statement_, *context_); });
+    if (replicated_path_.empty()) co_return co_await outcome_of([&] { run_ddl_on(host_.node, statement_, *context_); });
     if (view_) co_return co_await create_shared_view();
 
     outcome = co_await change_once_for_all_replicas([&] { run_ddl(statement_, *context_); });
@@ -87,6 +89,11 @@ class Attempt {
                   "The entry has version {}, but this node reads only version {}. Upgrade it.", entry.version,
                   DdlEntry::kVersion);
     }
+    if (is_beyond_memory(host_.tables.catalog(), queued_.created_ms)) {
+      throw Error(ErrorCode::UNFINISHED,
+                  "The entry is older than the last {} that this node has run, so it may have run before ZooKeeper lost "
+                  "data. It is not run again.", kKeptDdlEntries);
+    }
     statement_ = parse_statement(entry.query);
     if (!is_ddl(statement_)) throw Error(ErrorCode::INCORRECT_QUERY, "The entry's query is not a statement of DDL.");
 
@@ -103,7 +110,6 @@ class Attempt {
                                      .query_id = entry.id,
                                      .statement_time = queued_at,
                                      .macros = host_.config.macros});
-    context_->ddl_record = outcome_record(host_.tables.catalog(), ddl_identity(queued_), {});
 
     table_ = table_changed_by(statement_, *context_);
     if (table_) replicated_path_ = table_->replication_path();
@@ -111,6 +117,7 @@ class Attempt {
       replicated_path_ = SharedView::source_path(*create, *context_);
       view_.emplace(*create, identity_of_text(ddl_identity(queued_)), *context_);
     }
+    context_->ddl_record = record_run(host_.tables.catalog(), ddl_identity(queued_), record_of({}));
   }
 
   std::string decision_path() const { return DdlPaths(queued_.name).shard(replicated_path_); }
@@ -157,7 +164,7 @@ class Attempt {
 
   // A host reports success only once a query there would see the change.
   void await_change() {
-    if (recorded_outcome(host_.tables.catalog(), ddl_identity(queued_))) return;
+    if (recorded_run(host_.tables.catalog(), ddl_identity(queued_))) return;
     if (statement_.as<ast::Optimize>()) return table_->sync_replica(*context_);
     context_->settings.select_sequential_consistency = true;
     table_->before_read(*context_);
@@ -190,10 +197,18 @@ class CancelWithScope {
 
 // A statement that failed or changed nothing has not committed its record. One that did commit it has taken effect,
 // whatever went wrong afterwards.
-DdlOutcome settle(Catalog& catalog, const std::string& identity, const DdlOutcome& outcome) {
-  if (auto recorded = recorded_outcome(catalog, identity)) return *std::move(recorded);
-  catalog.commit(outcome_record(catalog, identity, outcome));
-  return outcome;
+DdlOutcome settle(Catalog& catalog, const std::string& identity, const DdlRecord& run) {
+  if (const auto recorded = recorded_run(catalog, identity)) return recorded->outcome;
+  catalog.commit(record_run(catalog, identity, run));
+  return run.outcome;
+}
+
+// The coordinator may have lost the shard's znode too, and a replica that was away would then make the change again.
+Task<> repeat_decision(Coordinator& coordinator, const QueuedDdl& queued, const DdlRecord& run) {
+  if (run.replicated_path.empty()) co_return;
+  const std::string path = DdlPaths(queued.name).shard(run.replicated_path);
+  const MultiResult result = co_await apply_op(coordinator, ZnodeOp::create(path, run.outcome.text()));
+  if (result.status == MultiStatus::unknown) throw Error(ErrorCode::KEEPER_EXCEPTION, "Cannot write {}.", path);
 }
 
 }  // namespace
@@ -201,13 +216,16 @@ DdlOutcome settle(Catalog& catalog, const std::string& identity, const DdlOutcom
 Task<DdlOutcome> run_ddl_entry(const DdlHost& host, const QueuedDdl& queued) {
   Catalog& catalog = host.tables.catalog();
   const std::string identity = ddl_identity(queued);
-  if (auto recorded = recorded_outcome(catalog, identity)) co_return *std::move(recorded);
+  if (const auto recorded = recorded_run(catalog, identity)) {
+    co_await repeat_decision(host.coordinator, queued, *recorded);
+    co_return recorded->outcome;
+  }
 
   Scope* scope = co_await CurrentScope();
   Attempt attempt(host, queued);
   const CancelWithScope cancellation(*scope, attempt);
   const DdlOutcome attempted = co_await attempt.run();
-  DdlOutcome outcome = co_await on_worker([&] { return settle(catalog, identity, attempted); });
+  DdlOutcome outcome = co_await on_worker([&] { return settle(catalog, identity, attempt.record_of(attempted)); });
   if (outcome.ok()) {
     log::info("Ran {} from {}.", queued.name, queued.entry.initiator);
   } else {

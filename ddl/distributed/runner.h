@@ -6,12 +6,14 @@
 
 namespace varve {
 
+class Node;
 class Tables;
 struct EngineResources;
 
 // What a node needs to run entries.
 struct DdlHost {
   const Config& config;
+  Node& node;
   Coordinator& coordinator;
   Tables& tables;
   const EngineResources& resources;

@@ -6,15 +6,21 @@
 #include "ddl/distributed/initiator.h"
 #include "ddl/distributed/queue_table.h"
 #include "ddl/distributed/worker.h"
+#include "ddl/healing/healer.h"
+#include "ddl/healing/replica_commands.h"
+#include "ddl/views/pending_view.h"
 #include "query/table/chunk_table.h"
 #include "query/table/tables.h"
-#include "replication/async/scope.h"
+#include "replication/node/directory.h"
+#include "replication/node/node.h"
 
 namespace varve {
 namespace {
 
+constexpr std::chrono::seconds kMirrorPatience{2};
+
 // A row for each host, in the order that they finished.
-SelectResult make_result(std::vector<HostProgress> hosts, const Config& config) {
+SelectResult make_result(std::vector<HostProgress> hosts, const NodeDirectory& directory) {
   std::sort(hosts.begin(), hosts.end(), [](const HostProgress& left, const HostProgress& right) {
     return left.finished.created_zxid < right.finished.created_zxid;
   });
@@ -27,7 +33,7 @@ SelectResult make_result(std::vector<HostProgress> hosts, const Config& config) 
                     {"num_hosts_active", TypeId::uint64}};
   std::vector<std::vector<Value>> rows;
   for (const HostProgress& host : hosts) {
-    const uint16_t port = host.host == config.node ? config.http_port : 0;  // As in system.clusters.
+    const uint16_t port = directory.contains(host.host) ? directory.at(host.host).http_port : 0;
     rows.push_back(
         {host.host, port, host.outcome->status, host.outcome->error, hosts.size() - rows.size() - 1, uint64_t{0}});
   }
@@ -38,42 +44,91 @@ SelectResult make_result(std::vector<HostProgress> hosts, const Config& config) 
 }  // namespace
 
 struct DistributedDdl::State {
+  // What needs a coordinator.
+  struct Shared {
+    Shared(const Config& config, Node& node, Tables& tables)
+        : healer(node, tables),
+          owed(node.coordinator(), tables.catalog()),
+          worker({config, node, node.coordinator(), tables, node.resources}, healer, owed) {}
+
+    Healer healer;
+    OwedEntries owed;
+    DdlWorker worker;
+  };
+
+  // So that a statement neither runs on a catalog that is about to be restored, nor is lost with the folder.
+  enum class Moment { before, after };
+  Task<> await_mirror(Moment moment) {
+    if (node.coordinator().session() == 0 || (moment == Moment::before && shared->healer.has_recovered())) co_return;
+    co_await shared->healer.try_await_round(kMirrorPatience);
+  }
+
+  // What was queued earlier and lost goes first.
+  Task<std::string> submit(const DdlEntry& entry) {
+    const std::chrono::milliseconds patience = config.zookeeper->session_timeout;
+    co_await await_session(node.coordinator(), patience);
+    co_await shared->owed.queue_lost_again();
+    co_return co_await submit_ddl(node.coordinator(), entry, patience);
+  }
+
   const Config& config;
-  Coordinator* coordinator;
+  Node& node;
+  Tables& tables;
   Scope scope;
-  std::optional<DdlWorker> worker;
+  std::optional<Shared> shared;
 };
 
-DistributedDdl::DistributedDdl(const Config& config, Runtime& runtime, Coordinator* coordinator, Tables& tables,
-                               const EngineResources& resources)
-    : state_(new State{config, coordinator, Scope(runtime), std::nullopt}) {
-  if (coordinator) state_->worker.emplace(DdlHost{config, *coordinator, tables, resources});
+DistributedDdl::DistributedDdl(const Config& config, Node& node, Tables& tables)
+    : state_(new State{config, node, tables, Scope(node.runtime), std::nullopt}) {
+  if (node.has_coordinator()) state_->shared.emplace(config, node, tables);
 }
 
 DistributedDdl::~DistributedDdl() { state_->scope.stop(); }
 
 void DistributedDdl::attach_system_tables(Tables& tables) {
-  tables.attach_system_table("distributed_ddl_queue", make_ddl_queue_table(state_->coordinator, state_->scope));
+  Coordinator* coordinator = state_->shared ? &state_->node.coordinator() : nullptr;
+  tables.attach_system_table("distributed_ddl_queue", make_ddl_queue_table(coordinator, state_->scope));
 }
 
 void DistributedDdl::start() {
-  if (state_->worker) state_->scope.runtime().loop->post([this] { state_->scope.spawn(state_->worker->run()); });
+  if (!state_->shared) return;
+  const Catalog& catalog = state_->tables.catalog();
+  const bool may_lack_tables = !CatalogMirror::was_ever_written(catalog) || has_unsettled_views(catalog);
+  state_->node.runtime.loop->post([this] {
+    state_->scope.spawn(state_->shared->healer.run());
+    state_->scope.spawn(state_->shared->worker.run());
+  });
+  if (may_lack_tables) state_->scope.block_on(state_->shared->healer.try_await_round(kMirrorPatience));
+}
+
+void DistributedDdl::run_here(const ast::Statement& statement, QueryContext& context) {
+  if (!state_->shared || statement.as<ast::Optimize>()) return run_ddl_on(state_->node, statement, context);
+  state_->scope.block_on(state_->await_mirror(State::Moment::before));
+  context.renew_snapshot();
+  std::exception_ptr failure;
+  try {
+    run_ddl_on(state_->node, statement, context);
+  } catch (...) {
+    failure = std::current_exception();  // It may have left a table for the healer to drop.
+  }
+  if (!statement.as<ast::System>()) state_->scope.block_on(state_->await_mirror(State::Moment::after));
+  if (failure) std::rethrow_exception(failure);
 }
 
 SelectResult DistributedDdl::run(const ast::Statement& statement, const QueryContext& context) {
   const Config& config = state_->config;
-  if (!state_->coordinator) {
+  if (!state_->shared) {
     throw Error(ErrorCode::NO_ZOOKEEPER,
                 "ON CLUSTER needs ZooKeeper. Add `zookeeper` to the configuration, or leave ON CLUSTER out.");
   }
-  Coordinator& coordinator = *state_->coordinator;
+  Coordinator& coordinator = state_->node.coordinator();
   Scope& scope = state_->scope;
   const DdlEntry entry = make_ddl_entry(statement, config, context);
   const DdlPaths paths(
-      scope.block_on(submit_ddl(coordinator, entry, config.zookeeper->session_timeout), &context.execution));
+      scope.block_on(state_->submit(entry), &context.execution));
 
   const std::chrono::milliseconds timeout = context.settings.distributed_ddl_task_timeout;
-  if (timeout == std::chrono::milliseconds::zero()) return make_result({}, config);
+  if (timeout == std::chrono::milliseconds::zero()) return make_result({}, {});
   std::vector<HostProgress> progress;
   try {
     progress = scope.block_on(await_ddl(coordinator, paths, entry.hosts, timeout), &context.execution);
@@ -83,7 +138,7 @@ SelectResult DistributedDdl::run(const ast::Statement& statement, const QueryCon
     throw;
   }
   if (const auto failure = overall_failure(paths, progress, timeout)) throw Error(*failure);
-  return make_result(std::move(progress), config);
+  return make_result(std::move(progress), scope.block_on(state_->node.known_nodes()));
 }
 
 }  // namespace varve

@@ -1,4 +1,5 @@
-// ddl/distributed/service.h: all that a server needs to know of ON CLUSTER. docs/distributed-ddl.md has the protocol.
+// ddl/distributed/service.h: all that a server needs to know of ON CLUSTER, and of the mirror of its catalog.
+// docs/distributed-ddl.md has the protocol.
 //
 // Construct it after the Tables, call start() after Replication::start(), and destroy it before the Tables.
 //
@@ -11,28 +12,29 @@
 
 namespace varve {
 
-class Coordinator;
+class Node;
 class Tables;
 struct Config;
-struct EngineResources;
-struct Runtime;
 
 class DistributedDdl {
  public:
   // All of them outlive it. Without a coordinator, run() fails with NO_ZOOKEEPER.
-  DistributedDdl(const Config& config, Runtime& runtime, Coordinator* coordinator, Tables& tables,
-                 const EngineResources& resources);
+  DistributedDdl(const Config& config, Node& node, Tables& tables);
   ~DistributedDdl();
 
   // system.distributed_ddl_queue.
   void attach_system_tables(Tables& tables);
 
-  // Returns at once. This node works through the queue whenever the coordinator can be reached.
+  // This node works through the queue whenever the coordinator can be reached. With a data folder that may have been
+  // erased, it waits briefly for the tables to come back.
   void start();
 
   // Queues a statement that has ON CLUSTER, waits for its hosts, and gives a row for each. Throws the error of the
   // first host that failed, or TIMEOUT_EXCEEDED while the unfinished ones go on in the background.
   SelectResult run(const ast::Statement& statement, const QueryContext& context);
+
+  // Runs one without ON CLUSTER. While the coordinator is up, the mirror has its effect when it returns.
+  void run_here(const ast::Statement& statement, QueryContext& context);
 
  private:
   struct State;

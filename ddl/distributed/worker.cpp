@@ -3,7 +3,8 @@
 #include <algorithm>
 
 #include "ddl/distributed/trimmer.h"
-#include "replication/async/scope.h"
+#include "ddl/healing/healer.h"
+#include "replication/node/node.h"
 
 namespace varve {
 namespace {
@@ -23,16 +24,28 @@ Task<> DdlWorker::run() {
   Scope* scope = co_await CurrentScope();
   const Event too_long;
   scope->spawn(keep_ddl_queue_trimmed(host_.coordinator, host_.config, too_long));
+  scope->spawn(owed_.keep_forgetting_finished());
   const std::function<Task<>()> round = [&] { return follow_once(too_long); };
   while (true) co_await retry_until_done("Distributed DDL", round);
 }
 
 Task<> DdlWorker::follow_once(Event too_long) {
-  co_await await_session(host_.coordinator);
-  // A new session may mean a coordinator that has lost its data, and numbers its entries from zero again.
-  if (std::exchange(session_, host_.coordinator.session()) != host_.coordinator.session()) passed_.clear();
-
+  co_await host_.node.await_registration();
   const Event changed;
+  const int64_t session = host_.coordinator.session();
+  const std::optional<ZnodeStat> queue = co_await host_.coordinator.exists(std::string(kDdlQueuePath), changed);
+  if (!queue) {
+    if (session == session_) co_await sleep_for(kPauseAfterRemoval);
+    co_return co_await ensure_path(host_.coordinator, std::string(kDdlQueuePath));
+  }
+  // Either may mean a coordinator that has lost data, and gives out the same numbers again.
+  if (session != session_ || queue->created_zxid != queue_zxid_) {
+    co_await owed_.queue_lost_again();
+    passed_.clear();
+    session_ = session;
+    queue_zxid_ = queue->created_zxid;
+  }
+
   auto names = co_await list_ddl_queue(host_.coordinator, changed);
   const bool needs_trimming = names.size() > kKeptDdlEntries;
   names.erase(names.begin(), std::upper_bound(names.begin(), names.end(), passed_));
@@ -42,6 +55,8 @@ Task<> DdlWorker::follow_once(Event too_long) {
 }
 
 Task<> DdlWorker::catch_up(std::vector<std::string> names) {
+  if (names.empty()) co_return;
+  co_await healer_.await_round();
   std::vector<std::string> markers;
   markers.reserve(names.size());
   for (const std::string& name : names) markers.push_back(DdlPaths(name).finished(host_.config.node));
@@ -57,7 +72,7 @@ Task<> DdlWorker::catch_up(std::vector<std::string> names) {
     if (queued.entry.lists(host_.config.node)) co_await perform(queued);
     passed_ = queued.name;
   }
-  if (!names.empty()) passed_ = names.back();
+  passed_ = names.back();
 }
 
 Task<> DdlWorker::perform(const QueuedDdl& queued) {
@@ -70,6 +85,8 @@ Task<> DdlWorker::perform(const QueuedDdl& queued) {
   steps.push_back(announce(host_.coordinator, paths, node));
   steps.push_back(store_result(run_ddl_entry(host_, queued), outcome));
   co_await when_all(std::move(steps));
+  co_await owed_.add(queued);
+  co_await healer_.await_round();
 
   const ZnodeOps finish = {ZnodeOp::remove(paths.active(node)), ZnodeOp::create(paths.finished(node), outcome->text())};
   co_await apply_or_throw(host_.coordinator, finish);

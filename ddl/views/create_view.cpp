@@ -4,6 +4,7 @@
 #include "ddl/qualify.h"
 #include "ddl/views/backfill.h"
 #include "ddl/views/listing.h"
+#include "ddl/views/pending_view.h"
 #include "ddl/views/view_checks.h"
 #include "query/engines/merge_tree_base.h"
 #include "query/rewrite/hold.h"
@@ -74,17 +75,15 @@ void populate_and_create(const MaterializedView& view, Mode mode, const QueryCon
   if (!source) throw Error(ErrorCode::NOT_IMPLEMENTED, "POPULATE needs a query that reads a table.");
   auto* const with_parts = dynamic_cast<MergeTreeBase*>(source.get());
   const auto hold = with_parts ? with_parts->hold(side) : nullptr;
-  Backfill backfill(view, source, hold.get(), side);
+  PendingView pending(view.name, *view.definition, mode, context);
+  QueryContext committing = side;
+  committing.ddl_coordination = pending.companions();
+  Backfill backfill(view, source, hold.get(), committing);
   backfill.catch_up();
 
   const ViewGate::Guard pause = context.tables.view_gate().pause(*source, context.execution);
-  const auto create_with_rows = [&](const Transaction& rows) {
-    QueryContext committing = context;
-    committing.ddl_record.add(rows);
-    context.tables.create_table(view.name, *view.definition, mode == Mode::if_not_exists ? Mode::create : mode,
-                                committing);
-  };
-  backfill.finish({.commit_record = create_with_rows});
+  backfill.finish({.commit_record = [&](const Transaction& rows) { pending.create(rows); },
+ .before_replicated_commit = [&] { pending.note(); }});
 }
 
 }  // namespace

@@ -18,6 +18,7 @@ struct CommitOptions {
   // Commits the journal's record together with something else. If a table is replicated, it gets an empty record just
   // after the commit. Not with an identity.
   std::function<void(const Transaction&)> commit_record;
+  std::function<void()> before_replicated_commit;  // May be empty, and may be called again.
 };
 
 // Adds the rows of all the tables to the statement's progress.

@@ -366,12 +366,17 @@ void Tables::restore(const Transaction& record) {
     if (change.kind == Transaction::Change::Kind::create_table) created.push_back(change.table);
     if (change.kind == Transaction::Change::Kind::drop_table) dropped.push_back(change.table);
   }
-  const TablePtr stand_in = make_unready_table();
+  const auto set_created = [&](const std::function<TablePtr(TableId)>& object_of) {
+    const std::lock_guard lock(mutex_);
+    auto objects = std::make_shared<TablesSnapshot::Objects>(*objects_);
+    for (const TableId id : created) objects->set(id, object_of(id));
+    objects_ = std::move(objects);
+  };
+  set_created([stand_in = make_unready_table()](TableId /*id*/) { return stand_in; });
   try {
-    for (const TableId id : created) set_object(id, stand_in);
     catalog_.commit(record);
   } catch (...) {
-    for (const TableId id : created) set_object(id, nullptr);
+    set_created([](TableId /*id*/) { return nullptr; });
     throw;
   }
   for (const TableId id : dropped) {
@@ -388,10 +393,7 @@ void Tables::restore(const Transaction& record) {
   for (const TableId id : created) {
     if (const TableStatePtr state = after->find_table(id)) loaded[id] = load(*state);
   }
-  const std::lock_guard lock(mutex_);
-  auto objects = std::make_shared<TablesSnapshot::Objects>(*objects_);
-  for (const auto& [id, table] : loaded) objects->set(id, table);
-  objects_ = std::move(objects);
+  set_created([&](TableId id) { return loaded[id]; });
 }
 
 void Tables::drop_temporary_table(const QualifiedName& name) {

@@ -1,8 +1,8 @@
 #include "replication/engine/replicated_table.h"
 
 #include "query/rewrite/thin_parts.h"
+#include "replication/engine/replica_identity.h"
 #include "replication/engine/shared_definition.h"
-#include "replication/log/line_reader.h"
 #include "replication/node/node.h"
 #include "replication/replica/membership.h"
 #include "replication/replica/replica.h"
@@ -15,16 +15,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// The journal keeps the path and the name as they were resolved, so a later change of macros does not move a replica.
-constexpr const char* kIdentityKey = "replica";
-constexpr int kIdentityFormatVersion = 1;
-
 constexpr auto kCreatePatience = 5s;
-
-std::string identity_text(const TablePaths& paths, const std::string& name) {
-  return fmt::format("format version: {}\npath: {}\ntable id: {}\nname: {}\n", kIdentityFormatVersion, paths.root,
-                     paths.id, name);
-}
 
 Task<std::shared_ptr<Replica>> create_replica(Node& node, MergeTreeBase& storage, const ReplicaAddress& address,
                                               const SharedSchema& schema, Transaction& record) {
@@ -41,7 +32,7 @@ Task<std::shared_ptr<Replica>> create_replica(Node& node, MergeTreeBase& storage
   };
   const Enrolment enrolment = co_await enrol(node, address.root, address.name, schema, check);
 
-  record.put(storage.id(), kIdentityKey, identity_text(enrolment.paths, address.name));
+  store_identity(storage.id(), {enrolment.paths, address.name}, record);
   LogState state{.schema_version = enrolment.schema.version, .definition = enrolment.schema.definition};
   Ledger ledger(storage.id(), std::move(state), enrolment.log_end, record);
   auto replica = std::make_shared<Replica>(node, storage, enrolment.paths, address.name, std::move(ledger));
@@ -64,12 +55,8 @@ ReplicatedTable::ReplicatedTable(const TableToOpen& table, Node& node)
 }
 
 void ReplicatedTable::load_replica() {
-  const std::string text = catalog().entry(id(), kIdentityKey).value_or(CatalogEntry()).value;
-  LineReader in(text, "The replica's identity in the journal");
-  in.require_version("format version", kIdentityFormatVersion);
-  TablePaths paths{std::string(in.field("path")), std::string(in.field("table id"))};
-  replica_ =
-      std::make_shared<Replica>(node_, *this, std::move(paths), std::string(in.field("name")), Ledger(id(), catalog()));
+  const ReplicaIdentity identity = ReplicaIdentity::parse(stored_identity(catalog(), id()));
+  replica_ = std::make_shared<Replica>(node_, *this, identity.paths, identity.name, Ledger(id(), catalog()));
 }
 
 TableAbilities ReplicatedTable::abilities() const {

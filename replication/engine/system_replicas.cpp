@@ -1,12 +1,15 @@
 // system.replicas and system.replication_queue. Both read only this server's memory, so they answer without ZooKeeper.
 #include <algorithm>
 
+#include "core/text/strings.h"
 #include "query/table/chunk_table.h"
 #include "replication/engine/replicated_table.h"
+#include "replication/engine/replicas_status.h"
 #include "replication/engine/system_tables.h"
 #include "replication/node/node.h"
 #include "replication/replica/healing/healing.h"
 #include "replication/replica/replica.h"
+#include "replication/replica/statements/statements.h"
 
 namespace varve {
 namespace {
@@ -63,6 +66,18 @@ Value::List activity(const Replica& replica, bool is_active) {
   return pairs;
 }
 
+// Empty if it has done all that it knows of.
+std::string behind_reason(const Replica& replica, uint64_t log_end) {
+  if (replica.ledger.is_whole() && replica.ledger.has_done_before(log_end)) return "";
+  std::vector<std::string> inactive;
+  for (const Peer& peer : replica.roster.peers()) {
+    if (!peer.is_active()) inactive.push_back(peer.name);
+  }
+  if (inactive.empty() || !replica.node.is_registered()) return why_behind(replica);
+  return fmt::format("{} Start the replicas that are inactive ({}), or give up one that is gone for good with SYSTEM "
+                     "DROP REPLICA.", why_behind(replica), join(inactive, ", "));
+}
+
 void add_replica_row(const NamedReplica& table, std::vector<Row>& rows) {
   const Replica& replica = table.replica;
   QueueSummary all;
@@ -75,7 +90,6 @@ void add_replica_row(const NamedReplica& table, std::vector<Row>& rows) {
   const std::string reason = replica.why_read_only();
   const bool is_active = replica.is_active();
   const uint64_t log_end = std::max(replica.log_head.entries, replica.ledger.state().next_index);
-  const int64_t delay = inserts.count == 0 ? 0 : replica.node.unix_time() - inserts.oldest_time;
   rows.push_back({table.name.database,
                   table.name.table,
                   table.engine,
@@ -95,7 +109,7 @@ void add_replica_row(const NamedReplica& table, std::vector<Row>& rows) {
                   merges.oldest_time,
                   std::max<uint64_t>(log_end, 1) - 1,
                   replica.ledger.log_pointer(),
-                  static_cast<uint64_t>(std::max<int64_t>(delay, 0)),
+                  delay_of(replica),
                   replica.roster.peers().size() + 1,
                   replica.roster.active_peers().size() + is_active,
                   replica.follow_failure,
@@ -103,7 +117,7 @@ void add_replica_row(const NamedReplica& table, std::vector<Row>& rows) {
                   lost_part_names(replica).size(),
                   describe_losses(replica),
                   describe_damage(replica),
-                  reason});
+                  reason, behind_reason(replica, log_end)});
 }
 
 // A row for each part that an entry adds.
@@ -158,7 +172,7 @@ TablePtr make_replicas_table(Node& node) {
                         {"lost_part_count", TypeId::uint64},
                         {"loss_reason", TypeId::string},
                         {"damage_reason", TypeId::string},
-                        {"readonly_reason", TypeId::string}};
+                        {"readonly_reason", TypeId::string}, {"behind_reason", TypeId::string}};
   return std::make_shared<ReplicaRows>(node, "SystemReplicas", columns, "The state of this server's replicas.",
                                        add_replica_row);
 }

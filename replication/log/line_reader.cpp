@@ -11,8 +11,8 @@ void LineReader::require_version(std::string_view name, int version) {
   const uint64_t found = number(field(name));
   if (found >= 1 && found <= static_cast<uint64_t>(version)) return;
   throw Error(ErrorCode::CORRUPTED_DATA,
-              "{} has format version {}, but this server reads version {}. All replicas of a table must be Varve "
-              "servers that read the same version.",
+              "{} has format version {}, but this server reads only up to version {}. Upgrade this server to the "
+              "release of Varve that wrote it.",
               what_, found, version);
 }
 

@@ -52,6 +52,13 @@ Error unexpected_znode(const Replica& replica, const ZnodeOp& failed) {
           failed.path};
 }
 
+// A peer may have read the entries before they were lost, so they must not be written again.
+Error outcome_is_lost(const JointProposal& proposal) {
+  return {proposal.inserted_parts > 0 ? ErrorCode::UNKNOWN_STATUS_OF_INSERT : ErrorCode::KEEPER_EXCEPTION,
+          "ZooKeeper did not answer the commit to {} and has since lost data, so the statement took effect whole or "
+          "not at all.", proposal.replicas[0]->title()};
+}
+
 }  // namespace
 
 struct Appender::Ticket {
@@ -227,7 +234,12 @@ Task<> Appender::commit(Batch batch) {
   } else if (result.status != MultiStatus::unknown) {
     co_return reject(batch, result, ops[result.failed_op]);
   } else {
+    const int32_t sent_version = *commit_version_;
     const std::string last_transaction = co_await fence();
+    if (*commit_version_ <= sent_version) {
+      for (const auto& ticket : batch.tickets) ticket->finish(std::make_exception_ptr(outcome_is_lost(ticket->proposal)));
+      co_return;
+    }
     if (last_transaction != id) co_return requeue(batch);
   }
   confirm(batch);

@@ -4,7 +4,6 @@
 
 #include "core/error.h"
 #include "core/text/strings.h"
-#include "replication/node/directory.h"
 #include "replication/peers/protocol.h"
 
 namespace varve {
@@ -57,6 +56,15 @@ Task<> Node::require_registration(std::chrono::milliseconds timeout) {
   if (!is_registered()) throw Error(ErrorCode::KEEPER_EXCEPTION, "{}", why_unregistered());
 }
 
+Task<NodeDirectory> Node::known_nodes() {
+  try {
+    if (has_coordinator()) known_nodes_ = co_await read_node_directory(*coordinator_);
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::KEEPER_EXCEPTION) throw;
+  }
+  co_return known_nodes_;
+}
+
 std::string Node::path() const { return node_path(options.name); }
 
 int64_t Node::unix_time() const { return std::chrono::system_clock::to_time_t(runtime.clock.now()); }
@@ -82,7 +90,7 @@ Task<> Node::register_session(Event name_changed) {
   const int64_t session = coordinator_->session();
   const std::optional<ZnodeStat> holder = co_await coordinator_->exists(path() + "/is_active", name_changed);
   if (is_registered() && holder && holder->ephemeral_owner == session) co_return;
-  registered_session_ = 0;
+  if (std::exchange(registered_session_, 0) == session) co_await sleep_for(kPauseAfterRemoval);
   try {
     co_await refuse_if_name_is_in_use();
     co_await ensure_path(*coordinator_, path());

@@ -8,12 +8,16 @@
 #include "replication/async/scope.h"
 #include "replication/coordinator/coordinator.h"
 #include "replication/node/appender.h"
+#include "replication/node/directory.h"
 #include "replication/peers/peers.h"
 #include "replication/service.h"
 
 namespace varve {
 
 struct Replica;
+
+// Whoever is removing a tree of znodes gets this long to finish before they are written again.
+inline constexpr std::chrono::milliseconds kPauseAfterRemoval{500};
 
 class Node {
  public:
@@ -30,6 +34,9 @@ class Node {
   std::string why_unregistered() const;
   Task<> await_registration();
   Task<> require_registration(std::chrono::milliseconds timeout);  // Throws KEEPER_EXCEPTION with the reason.
+
+  // As the coordinator has them, or had them when it last answered.
+  Task<NodeDirectory> known_nodes();
 
   std::string path() const;
   uint64_t run_id() const { return run_id_; }  // Differs between two runs of a server.
@@ -61,6 +68,7 @@ class Node {
   int64_t registered_session_ = 0;
   std::string registration_failure_;
   Event registration_changed_;
+  NodeDirectory known_nodes_;
 };
 
 }  // namespace varve

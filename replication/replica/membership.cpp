@@ -45,21 +45,20 @@ Task<bool> try_ops(Coordinator& coordinator, ZnodeOps ops) {
 [[noreturn]] void fail_name_is_taken(const TablePaths& paths, const std::string& name, const std::string& owner) {
   throw Error(ErrorCode::REPLICA_ALREADY_EXISTS,
               "The replica {} already exists, on the node {}. Give each replica its own name, for example with the "
-              "macro {{replica}}.",
-              paths.replica(name), quote_string(owner));
+              "macro {{replica}}. If that node is gone for good, run SYSTEM DROP REPLICA {} FROM ZKPATH {}.",
+              paths.replica(name), quote_string(owner), quote_string(name), quote_string(paths.root));
 }
 
 // Creates those of the replica's lasting znodes that are not among `present`.
-void add_replica_children(const Node& node, const TablePaths& paths, const std::string& name, const Names& present,
-                          ZnodeOps& ops) {
-  if (!has(present, "host")) ops.push_back(ZnodeOp::create(paths.host(name), host_text(node.options.address)));
+void add_replica_children(const TablePaths& paths, const std::string& name, const std::string& address, const Names& present,
+ ZnodeOps& ops) {
+  if (!has(present, "host")) ops.push_back(ZnodeOp::create(paths.host(name), host_text(address)));
   if (!has(present, "log_pointer")) ops.push_back(ZnodeOp::create(paths.log_pointer(name), "0"));
   if (!has(present, "queue")) ops.push_back(ZnodeOp::create(paths.queue(name)));
 }
 
 void add_new_replica(const Node& node, const TablePaths& paths, const std::string& name, ZnodeOps& ops) {
-  ops.push_back(ZnodeOp::create(paths.replica(name), node.options.name));
-  add_replica_children(node, paths, name, {}, ops);
+  add_inactive_replica(paths, name, node.options.name, node.options.address, ops);
   ops.push_back(ZnodeOp::create(paths.is_active(name), "", ZnodeMode::ephemeral));
 }
 
@@ -77,7 +76,22 @@ Task<ZnodeOps> ops_to_create_path(Coordinator& coordinator, std::string path) {
   co_return ops;
 }
 
+// Its znodes would pass for the outer table's replicas or entries, and go when that is dropped.
+Task<> refuse_inside_a_table(Coordinator& coordinator, std::string root) {
+  Names paths;
+  for (size_t end = root.find('/', 1); end != std::string::npos; end = root.find('/', end + 1)) {
+    paths.push_back(TablePaths{root.substr(0, end)}.metadata());
+  }
+  const std::vector<std::optional<Znode>> znodes = co_await get_all(coordinator, paths);
+  for (size_t i = 0; i < paths.size(); ++i) {
+    if (!znodes[i] || znodes[i]->data.empty()) continue;  // An empty one is only a folder of that name.
+    throw Error(ErrorCode::BAD_ARGUMENTS, "The path {} is inside that of another table, {}. Choose one beside it.", root,
+                paths[i].substr(0, paths[i].rfind('/')));
+  }
+}
+
 Task<bool> try_create(Node& node, const TablePaths& paths, const std::string& name, const SharedSchema& schema) {
+  co_await refuse_inside_a_table(node.coordinator(), paths.root);
   ZnodeOps ops = co_await ops_to_create_path(node.coordinator(), paths.root);
   ops.push_back(ZnodeOp::create(paths.metadata(), metadata_to_text(schema)));
   ops.push_back(ZnodeOp::create(paths.live_marker()));
@@ -190,7 +204,7 @@ Task<> activate(Node& node, const TablePaths& paths, const std::string& name) {
   if (host && host->data != host_text(node.options.address))
     ops.push_back(ZnodeOp::set(paths.host(name), host_text(node.options.address)));
   const Names present = co_await children_or_none(coordinator, paths.replica(name));
-  add_replica_children(node, paths, name, present, ops);
+  add_replica_children(paths, name, node.options.address, present, ops);
   if (ops.size() > 1) co_await apply_or_throw(coordinator, std::move(ops));
   co_await claim_ephemeral(coordinator, paths.is_active(name));
 }
@@ -202,6 +216,27 @@ Task<> withdraw(Node& node, const TablePaths& paths, const std::string& name) {
   if (!znodes[1]) co_return co_await clear_dropped(coordinator, paths);
   if (znodes[0] && znodes[0]->data == node.options.name) co_await remove_tree(coordinator, paths.replica(name));
   co_await drop_if_unused(coordinator, paths);
+}
+
+Task<> evict(Coordinator& coordinator, const TablePaths& paths, const std::string& name) {
+  co_await remove_tree(coordinator, paths.replica(name));
+  co_await drop_if_unused(coordinator, paths);
+}
+
+Task<std::optional<TablePaths>> find_table_at(Coordinator& coordinator, std::string root) {
+  const Names names = co_await children_or_none(coordinator, root);
+  if (const auto live = id_after(names, TablePaths::kLiveMarker)) co_return TablePaths{root, *live};
+  if (const auto dropped = id_after(names, TablePaths::kDroppedMarker)) {
+    const TablePaths paths{root, *dropped};
+    co_await clear_dropped(coordinator, paths);
+  }
+  co_return std::nullopt;
+}
+
+void add_inactive_replica(const TablePaths& paths, const std::string& name, const std::string& node,
+                          const std::string& address, ZnodeOps& ops) {
+  ops.push_back(ZnodeOp::create(paths.replica(name), node));
+  add_replica_children(paths, name, address, {}, ops);
 }
 
 Task<bool> remove_numbered_children(Coordinator& coordinator, std::string parent, uint64_t end, std::string guard) {

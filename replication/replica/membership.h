@@ -5,6 +5,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 
 #include "replication/log/table_znodes.h"
@@ -29,6 +30,15 @@ Task<> activate(Node& node, const TablePaths& paths, const std::string& name);
 
 // Removes the replica, and after the last one the table.
 Task<> withdraw(Node& node, const TablePaths& paths, const std::string& name);
+
+// The same for a replica of any node, which must be inactive.
+Task<> evict(Coordinator& coordinator, const TablePaths& paths, const std::string& name);
+
+// The table that lives at `root`, if there is one. What is left of a dropped one is removed.
+Task<std::optional<TablePaths>> find_table_at(Coordinator& coordinator, std::string root);
+
+void add_inactive_replica(const TablePaths& paths, const std::string& name, const std::string& node,
+                          const std::string& address, ZnodeOps& ops);
 
 // Removes the children of `parent` whose numbers are below `end`, as long as the znode `guard` exists. Returns false if
 // it is gone, or if someone else was removing them too.

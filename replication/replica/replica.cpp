@@ -7,6 +7,7 @@
 #include "replication/replica/background/background.h"
 #include "replication/replica/healing/healing.h"
 #include "core/log.h"
+#include "replication/replica/rejoin/standing.h"
 
 namespace varve {
 namespace {
@@ -27,7 +28,8 @@ Replica::Replica(Node& node, MergeTreeBase& storage, TablePaths paths, std::stri
       scope(node.runtime),
       ledger(std::move(ledger)),
       shelf(catalog, local_id, node.runtime.clock),
-      roster(node, this->paths, this->name) {
+      roster(node, this->paths, this->name),
+      epochs(load_epochs(catalog, local_id)) {
   if (this->ledger.is_whole()) whole_since = Time::min();
   delays_inserts = !admits_inserts(*this);
 }
@@ -42,7 +44,7 @@ void Replica::start() {
   if (!node.has_coordinator()) return;
   unpublished.set();
   for (const auto keep : {keep_following_log, keep_following_roster, keep_following_hold, keep_obtaining,
-                          keep_publishing, keep_planning_merges, keep_reporting, keep_tidying, keep_repairing, keep_judging_losses}) {
+                          keep_publishing, keep_planning_merges, keep_reporting, keep_tidying, keep_repairing, keep_judging_losses, keep_remembering_peers}) {
     scope.spawn(keep(*this));
   }
 }

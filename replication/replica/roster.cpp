@@ -41,7 +41,12 @@ Task<Peer> Roster::read_peer(std::string name, Event watch) const {
 
 Task<bool> Roster::refresh(Event watch) {
   auto names = co_await node_.coordinator().children(paths_.replicas(), watch);
-  if (!names) names.emplace();
+  if (!names) {
+    // Only exists() watches for the table to be restored.
+    const std::optional<ZnodeStat> restored = co_await node_.coordinator().exists(paths_.replicas(), watch);
+    if (restored) watch.set();
+    names.emplace();
+  }
   std::rotate(names->begin(), std::upper_bound(names->begin(), names->end(), own_name_), names->end());
   std::vector<Task<Peer>> reads;
   for (const std::string& name : *names) reads.push_back(read_peer(name, watch));

@@ -5,6 +5,7 @@
 #include "replication/log/binary.h"
 #include "replication/node/node.h"
 #include "replication/replica/healing/census.h"
+#include "replication/replica/rejoin/standing.h"
 #include "replication/replica/replica.h"
 #include "storage/catalog/catalog.h"
 #include "storage/part/file_check.h"
@@ -82,6 +83,7 @@ Task<PeerAnswer> serve_peer(Node& node, PeerRequest request) {
 
   const std::shared_ptr<Replica> replica = node.find_replica(request.replica_path);
   if (!replica || replica->paths.id != request.table_id) {
+    if (request.verb == Verb::standing) co_return answer;
     throw Error(ErrorCode::NO_SUCH_INTERSERVER_IO_ENDPOINT, "This server does not have the replica {}.",
                 quote_string(request.replica_path.substr(0, 200)));
   }
@@ -92,6 +94,10 @@ Task<PeerAnswer> serve_peer(Node& node, PeerRequest request) {
   } else if (request.verb == Verb::settle) {
     const auto is_done = [&] { return replica->ledger.has_done(request.position); };
     answer.is_settled = co_await replica->wait_until(is_done, kSettleWait);
+  } else if (request.verb == Verb::standing) {
+    Standing standing = standing_of(*replica);
+    if (request.position != 0) standing = co_await durable_standing(*replica, request.position);
+    answer.log_state = standing.text();
   } else if (request.verb == Verb::fetch) {
     co_await lend(*replica, request, answer);
   } else if (request.verb == Verb::doubt) {

@@ -185,7 +185,7 @@ std::optional<SelectResult> StatementRun::dispatch() {
   } else if (!statement_.cluster.empty()) {
     return services_.distributed_ddl.run(statement_, context_);
   } else {
-    run_ddl(statement_, context_);
+    services_.distributed_ddl.run_here(statement_, context_);
   }
   return std::nullopt;
 }

@@ -1,6 +1,7 @@
 // system.clusters, system.macros and system.processes.
 #include "config/config.h"
 #include "query/table/tables.h"
+#include "replication/service.h"
 #include "server/statements/process_list.h"
 #include "server/system/row_table.h"
 #include "server/system/system_tables.h"
@@ -13,36 +14,49 @@ struct ReplicaRow {
   size_t shard_number = 0;
   size_t replica_number = 0;
   std::string node;
-  const Config* local = nullptr;  // Null for another node, whose address the configuration does not hold.
+  bool is_local = false;
+  std::string address;  // Empty for a node that has never registered.
+  uint16_t port = 0;
 };
 
-std::vector<ReplicaRow> list_replicas(const Config& config) {
+void locate(ReplicaRow& row, const Config& config, const NodeDirectory& directory) {
+  if (row.is_local) {
+    row.address = config.advertise;
+    row.port = config.http_port;
+  } else if (const auto known = directory.find(row.node); known != directory.end()) {
+    row.address = known->second.host();
+    row.port = known->second.http_port;
+  }
+}
+
+std::vector<ReplicaRow> list_replicas(const Config& config, const NodeDirectory& directory) {
   std::vector<ReplicaRow> rows;
   for (const auto& [name, cluster] : config.clusters) {
     for (size_t shard = 0; shard < cluster.shards.size(); ++shard) {
       size_t replica = 0;
       for (const std::string& node : cluster.shards[shard].replicas) {
-        rows.push_back({name, shard + 1, ++replica, node, node == config.node ? &config : nullptr});
+        rows.push_back({name, shard + 1, ++replica, node, node == config.node});
+        locate(rows.back(), config, directory);
       }
     }
   }
   return rows;
 }
 
-TablePtr clusters_table(const Config& config) {
+TablePtr clusters_table(const Config& config, Replication& replication) {
   using Row = const ReplicaRow&;
   return RowTable<ReplicaRow>::make(
       "SystemClusters", "The nodes of each configured cluster.",
-      [&config](const QueryContext&) { return list_replicas(config); },
+      [&config, &replication](const QueryContext&) { return list_replicas(config, replication.known_nodes()); },
       {
           {"cluster", "String", [](Row row) -> Value { return row.cluster; }},
           {"shard_num", "UInt32", [](Row row) -> Value { return row.shard_number; }},
           {"shard_weight", "UInt32", [](Row) -> Value { return 1; }},
           {"replica_num", "UInt32", [](Row row) -> Value { return row.replica_number; }},
           {"host_name", "String", [](Row row) -> Value { return row.node; }},
-          {"host_address", "String", [](Row row) -> Value { return row.local ? row.local->advertise : ""; }},
-          {"port", "UInt16", [](Row row) -> Value { return row.local ? row.local->http_port : 0; }},
-          {"is_local", "UInt8", [](Row row) -> Value { return row.local != nullptr; }},
+          {"host_address", "String", [](Row row) -> Value { return row.address; }},
+          {"port", "UInt16", [](Row row) -> Value { return row.port; }},
+          {"is_local", "UInt8", [](Row row) -> Value { return row.is_local; }},
           {"user", "String", [](Row) -> Value { return "default"; }},
           {"default_database", "String", [](Row) -> Value { return ""; }},
           {"errors_count", "UInt32", [](Row) -> Value { return 0; }},
@@ -94,8 +108,8 @@ TablePtr processes_table(const ProcessList& processes) {
 
 }  // namespace
 
-void attach_node_tables(Tables& tables, const Config& config, const ProcessList& processes) {
-  tables.attach_system_table("clusters", clusters_table(config));
+void attach_node_tables(Tables& tables, const Config& config, const ProcessList& processes, Replication& replication) {
+  tables.attach_system_table("clusters", clusters_table(config, replication));
   tables.attach_system_table("macros", macros_table());
   tables.attach_system_table("processes", processes_table(processes));
 }

@@ -6,6 +6,7 @@
 namespace varve {
 
 class ProcessList;
+class Replication;
 class Tables;
 struct Config;
 
@@ -26,6 +27,6 @@ void attach_merge_tree_tables(Tables& tables);
 void attach_feature_tables(Tables& tables);
 
 // clusters, macros and processes. `config` and `processes` must outlive `tables`.
-void attach_node_tables(Tables& tables, const Config& config, const ProcessList& processes);
+void attach_node_tables(Tables& tables, const Config& config, const ProcessList& processes, Replication& replication);
 
 }  // namespace varve

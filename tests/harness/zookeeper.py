@@ -1,12 +1,13 @@
 """Debian's ZooKeeper server."""
 
+import re
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from harness.process import Process, free_port
+from harness.process import Process, eventually, free_port
 
 JAVA = [
     "java",
@@ -17,7 +18,7 @@ JAVA = [
     "-Dzookeeper.jmx.log4j.disable=true",
     "-cp",
     "/usr/share/java/zookeeper.jar",
-    "org.apache.zookeeper.server.ZooKeeperServerMain",
+    "org.apache.zookeeper.server.quorum.QuorumPeerMain",  # Standalone unless its configuration lists servers.
 ]
 
 CONFIG = """\
@@ -37,13 +38,15 @@ class ZooKeeper(Process):
     def __init__(self, folder: Path, *, syncs: bool = False) -> None:
         super().__init__(folder)
         self.syncs = syncs
+        self.more_config = ""
         self.port = free_port()
         self.address = f"127.0.0.1:{self.port}"
 
-    def start(self) -> "ZooKeeper":
+    def start(self, *, wait: bool = True) -> "ZooKeeper":
         path = self.folder / "zoo.cfg"
-        path.write_text(CONFIG.format(folder=self.folder, port=self.port, force_sync="yes" if self.syncs else "no"))
-        self.spawn([*JAVA, str(path)], self._is_serving)
+        config = CONFIG.format(folder=self.folder, port=self.port, force_sync="yes" if self.syncs else "no")
+        path.write_text(config + self.more_config)
+        self.spawn([*JAVA, str(path)], lambda: not wait or self.mode() != "")
         return self
 
     @contextmanager
@@ -64,7 +67,22 @@ class ZooKeeper(Process):
             for name in set(client.get_children("/")) - {"zookeeper"}:
                 client.delete(f"/{name}", recursive=True)
 
-    def _is_serving(self) -> bool:
+    def mode(self) -> str:
+        """One of standalone, leader and follower; or nothing while it does not serve."""
         with socket.create_connection(("127.0.0.1", self.port), timeout=2) as connection:
             connection.sendall(b"srvr")
-            return b"Mode: standalone" in connection.makefile("rb").read()
+            found = re.search(r"Mode: (\w+)", connection.makefile().read())
+        return found[1] if found else ""
+
+
+def start_ensemble(folder: Path, size: int) -> list[ZooKeeper]:
+    """Returns once they have a leader."""
+    members = [ZooKeeper(folder / f"zookeeper{n}") for n in range(size)]
+    servers = "".join(f"server.{n}=127.0.0.1:{free_port()}:{free_port()}\n" for n in range(size))
+    for n, member in enumerate(members):
+        member.more_config = f"initLimit=100\nsyncLimit=25\n{servers}"
+        (member.folder / "data").mkdir()
+        (member.folder / "data/myid").write_text(str(n))
+        member.start(wait=False)
+    eventually(lambda: all(member.mode() for member in members), timeout=90)
+    return members

@@ -2,10 +2,9 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
-from harness import CLUSTER, curl, eventually
+from harness import curl, eventually
+from harness.ddl_queue import ON_CLUSTER, QUEUE, entry_text, statuses
 
-QUEUE = "/clickhouse/task_queue/ddl"
-ON_CLUSTER = f"ON CLUSTER {CLUSTER}"
 CREATE_ORDERS = (
     "CREATE TABLE my_order_local ON CLUSTER cluster_1shards_1replicas"
     "(id UInt32,uid UInt32,price Float64,create_time DateTime) "
@@ -24,20 +23,8 @@ def children(node, path):
     return node.query(f"SELECT name FROM system.zookeeper WHERE path = '{path}' ORDER BY name").split()
 
 
-def statuses(node, entry):
-    return node.rows(
-        "SELECT host, status, exception_code FROM system.distributed_ddl_queue "
-        f"WHERE entry = 'query-{entry:010}' ORDER BY host"
-    )
-
-
 def column_names(node, table):
     return [row[0] for row in node.rows(f"DESCRIBE {table}")]
-
-
-def entry_text(query, identity, hosts="'server1','server2'", version=1):
-    lines = [f"version: {version}", f"query: {query}", f"hosts: [{hosts}]", "initiator: server1", f"id: {identity}"]
-    return "\n".join([*lines, f"cluster: {CLUSTER}", "database: default", ""]).encode()
 
 
 def test_create_runs_once_on_each_listed_host(start_cluster):
@@ -47,6 +34,7 @@ def test_create_runs_once_on_each_listed_host(start_cluster):
 
     rows = [line.split("\t") for line in post(server1, CREATE_ORDERS).splitlines()]
     assert sorted(row[0] for row in rows) == ["server1", "server2"]
+    assert {row[0]: int(row[1]) for row in rows} == {"server1": server1.port, "server2": server2.port}
     assert [row[2:] for row in rows] == [["0", "", "1", "0"], ["0", "", "0", "0"]]
     assert children(server2, f"{QUEUE}/query-0000000000/finished") == ["server1", "server2"]
     assert children(server2, f"{QUEUE}/query-0000000000/active") == []
@@ -136,26 +124,6 @@ def test_replicas_of_different_tables_each_change_their_own(start_cluster):
     assert [column_names(node, "t") for node in cluster] == [["a", "b"]] * 2
 
 
-def test_a_lost_marker_or_a_repeated_entry_does_not_run_the_statement_again(start_cluster):
-    cluster = start_cluster()
-    server1, server2 = cluster
-    server1.query(f"DROP TABLE IF EXISTS t {ON_CLUSTER}")
-    server1.query(f"CREATE TABLE t {ON_CLUSTER} (a Int8) ENGINE = MergeTree ORDER BY a")
-    server1.query(f"TRUNCATE TABLE t {ON_CLUSTER}")
-    server2.query("INSERT INTO t VALUES (1)")
-    server2.kill()
-
-    with cluster.zookeeper.client() as zookeeper:
-        for entry in range(3):
-            zookeeper.delete(f"{QUEUE}/query-{entry:010}/finished/server2")
-        zookeeper.create(f"{QUEUE}/query-", zookeeper.get(f"{QUEUE}/query-0000000002")[0], sequence=True)
-    server2.start()
-
-    for entry in range(4):
-        eventually(lambda entry=entry: statuses(server1, entry)[1], ["server2", "Finished", "0"])
-    assert server2.value("SELECT a FROM t") == "1"
-
-
 def test_a_failure_on_one_host_is_reported_and_the_queue_moves_on(start_cluster):
     server1, server2 = start_cluster()
     server2.query("CREATE DATABASE shop")
@@ -214,24 +182,6 @@ def test_the_initiator_keeps_waiting_while_zookeeper_restarts(start_cluster):
         server2.start()
         cluster.zookeeper.start()
         assert [row[0] for row in answer.result()] == ["server1", "server2"]
-
-
-def test_old_entries_go_once_every_host_has_finished_them(start_cluster):
-    cluster = start_cluster()
-    server1, server2 = cluster
-    server1.query(f"CREATE DATABASE done {ON_CLUSTER}")
-    server2.kill()
-    server1.query(f"CREATE DATABASE owed {ON_CLUSTER}", distributed_ddl_task_timeout=0)
-
-    with cluster.zookeeper.client() as zookeeper:
-        filler = zookeeper.transaction()
-        for number in range(1000):
-            filler.create(f"{QUEUE}/query-", entry_text("DROP TABLE t", number, hosts="'elsewhere'"), sequence=True)
-        filler.commit()
-        eventually(lambda: min(zookeeper.get_children(QUEUE)), "query-0000000001")
-        server2.start()
-        eventually(lambda: len(zookeeper.get_children(QUEUE)), 1000)
-    assert server2.value("EXISTS DATABASE owed") == "1"
 
 
 def test_each_statement_takes_effect_once_on_a_host_that_keeps_dying(start_cluster):

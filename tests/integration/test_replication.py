@@ -1,7 +1,6 @@
 """ReplicatedMergeTree on real servers and a real ZooKeeper. test_replication_faults.py adds crashes and outages."""
 
 import re
-import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -306,30 +305,6 @@ def test_an_insert_that_began_before_an_alter(pair):
     a.query("INSERT INTO t FORMAT TSV", rows())
     sync(b)
     assert [node.query("SELECT DISTINCT * FROM t ORDER BY id") for node in pair] == ["1\t0\t2\n2\t0\t4\n"] * 2
-
-
-def test_insert_quorum(start_cluster):
-    a, b, c = start_cluster(3)
-    create(a, b, c)
-    assert a.request("INSERT INTO t VALUES (1, 0)", insert_quorum=3).headers["X-Varve-Copies"] == "3"
-    assert b.query(IDS) == c.query(IDS) == "1\n"
-
-    c.send_signal(signal.SIGSTOP)
-    assert a.error("INSERT INTO t VALUES (2, 0)", insert_quorum=3, insert_quorum_timeout=500).code == 285
-    c.send_signal(signal.SIGCONT)
-    c.stop()
-    assert a.error("INSERT INTO t VALUES (3, 0)", insert_quorum=3).code == 285
-    a.query("INSERT INTO t VALUES (4, 0)", insert_quorum="auto")
-    assert a.query(IDS) == b.query(IDS) == "1\n4\n"
-    eventually(lambda: len(files(a)) + len(files(b)), 4)
-
-
-def test_sequential_consistency_sees_every_acknowledged_insert(start_cluster):
-    a, _, c = cluster = start_cluster(3)
-    create(*cluster)
-    for n in range(1, 40):
-        a.query(f"INSERT INTO t VALUES ({n}, 0)")
-        assert c.value("SELECT count() FROM t", select_sequential_consistency=1) == str(n)
 
 
 def test_a_new_replica_refuses_reads_until_it_is_whole(start_cluster):

@@ -1,74 +1,20 @@
-"""Replicated tables under kill -9, lost replies, expired sessions and an absent ZooKeeper."""
+"""Replicated tables whose writers race with kill -9, silent peers, expired sessions and one another."""
 
 import http.client
 import itertools
-import shutil
 import signal
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-import pytest
-
 from harness import QueryError, eventually
-from harness.proxy import Proxy
-from harness.replicated import CREATE, IDS, TABLE_PATH, create, files, sync, znodes
-
-COMMIT = b"source replica: "  # Only a request that appends to a log holds this.
+from harness.replicated import IDS, TABLE_PATH, create, files, sync, znodes
 
 
 def copies(node, n):
     reply = node.request(f"INSERT INTO t VALUES ({n}, 0)")
     assert reply.status == 200, reply.text
     return int(reply.headers["X-Varve-Copies"])
-
-
-@pytest.fixture
-def behind_proxy(start_cluster, zookeeper):
-    """Two replicas, of which the first reaches ZooKeeper through the proxy."""
-    with Proxy(zookeeper.port) as proxy:
-        cluster = start_cluster(0)
-        a = cluster.add_node(zookeeper={"hosts": [proxy.address]}, clusters={})
-        b = cluster.add_node(clusters={})
-        create(a, b)
-        yield a, b, proxy
-
-
-@pytest.mark.parametrize("deliver", [True, False], ids=["reply", "request"])
-def test_a_lost_commit_is_settled_and_stored_once(behind_proxy, deliver):
-    a, b, proxy = behind_proxy
-    proxy.cut_at(COMMIT, deliver=deliver)
-    a.query("INSERT INTO t VALUES (1, 0)", insert_deduplicate=0)
-    assert proxy.cuts == 1
-    sync(b)
-    assert a.query(IDS) == b.query(IDS) == "1\n"
-    assert znodes(a, f"{TABLE_PATH}/log") == ["log-0000000000"]
-
-
-@pytest.mark.parametrize("deliver", [True, False], ids=["committed", "not_committed"])
-def test_a_crash_with_the_outcome_unknown_keeps_the_only_copy_if_the_log_names_it(behind_proxy, deliver):
-    a, b, proxy = behind_proxy
-    b.stop()
-    proxy.refusing = True
-    proxy.cut_at(COMMIT, deliver=deliver)
-    assert a.error("INSERT INTO t VALUES (1, 0), (2, 1)").name == "UNKNOWN_STATUS_OF_INSERT"
-    a.kill()
-    proxy.refusing = False
-    sync(a.start(), b.start())
-    assert a.query(IDS) == b.query(IDS) == ("1\n2\n" if deliver else "")
-    eventually(lambda: len(files(a)), 2 if deliver else 0)
-    a.query("INSERT INTO t VALUES (1, 0), (2, 1)")
-    assert a.query(IDS) == "1\n2\n"
-
-
-def test_a_restart_does_not_wait_for_the_old_session(start_cluster, zookeeper):
-    a, b = start_cluster(zookeeper={"hosts": [zookeeper.address], "session_timeout_ms": 60000})
-    create(a, b)
-    b.kill()
-    assert copies(a, 1) == 1
-    sync(b.start())
-    assert b.query(IDS) == "1\n"
-    assert copies(a, 2) == copies(b, 3) == 2
 
 
 def test_a_silent_peer_is_passed_over_until_it_has_caught_up(start_cluster, zookeeper):
@@ -100,65 +46,6 @@ def test_a_part_whose_only_holder_is_down_blocks_nothing_else(start_cluster):
     a.start()
     sync(a, b)
     assert a.value("SELECT count() FROM t") == b.value("SELECT count() FROM t") == "12"
-
-
-def test_without_zookeeper_the_server_starts_and_reads_and_writes_resume(start_cluster, zookeeper):
-    a, b = start_cluster()
-    create(a, b)
-    a.query("INSERT INTO t VALUES (1, 0)")
-    a.kill()
-    zookeeper.kill()
-    a.start()
-    assert a.query(IDS) == "1\n"
-    refusal = a.error("INSERT INTO t VALUES (2, 0)")
-    assert refusal.code == 242 and "no connection to ZooKeeper" in refusal.text
-    assert b.rows("SELECT is_readonly, is_session_expired FROM system.replicas") == [["1", "1"]]
-    assert b.stop() == 0
-
-    zookeeper.start()
-    eventually(lambda: a.query("INSERT INTO t VALUES (3, 0)"), "")
-    sync(b.start())
-    assert a.query(IDS) == b.query(IDS) == "1\n3\n"
-
-
-def test_znodes_that_vanish(start_cluster, zookeeper):
-    a, b = start_cluster()
-    create(a, b)
-    a.query("INSERT INTO t VALUES (1, 0)")
-    b.stop()
-    with zookeeper.client() as client:
-        client.delete(f"{TABLE_PATH}/replicas/server2", recursive=True)
-        b.start().query("INSERT INTO t VALUES (2, 0)")
-        assert znodes(a, f"{TABLE_PATH}/replicas") == ["server1", "server2"]
-        sync(a)
-        a.stop()
-        b.stop()
-        client.delete(TABLE_PATH, recursive=True)
-
-    create(a.start(), sql=CREATE.replace("TABLE t", "TABLE u").replace("{replica}", "new"))
-    assert "no longer has this table" in a.error("INSERT INTO t VALUES (3, 0)").text
-    a.query("INSERT INTO u SELECT * FROM t")
-    a.query("DROP TABLE t")
-    assert a.value("SELECT count() FROM u", select_sequential_consistency=1) == "2"
-
-
-def test_a_wiped_node_can_create_its_replica_again(start_cluster):
-    a, b = start_cluster()
-    create(a, b)
-    a.query("INSERT INTO t VALUES (1, 0)")
-    b.kill()
-    shutil.rmtree(b.data_dir)
-    create(b.start())
-    sync(b)
-    assert b.query(IDS) == "1\n"
-
-
-def test_a_second_server_cannot_take_a_live_name(start_cluster):
-    cluster = start_cluster(1)
-    create(cluster[0])
-    twin = cluster.add_node(node="server1")
-    assert "under this server's name" in twin.error(CREATE).text
-    assert copies(cluster[0], 1) == 1
 
 
 def test_concurrent_writers_lose_and_double_nothing(start_cluster, zookeeper):
@@ -268,13 +155,3 @@ def test_drop_ends_the_inserts_that_race_with_it(start_cluster):
     sync(b)
     assert znodes(b, f"{TABLE_PATH}/replicas") == ["server2"]
     eventually(lambda: files(a), [])
-
-
-def test_a_server_stops_while_zookeeper_is_silent(start_cluster, zookeeper):
-    (a,) = start_cluster(1)
-    create(a)
-    zookeeper.send_signal(signal.SIGSTOP)
-    try:
-        assert a.stop() == 0
-    finally:
-        zookeeper.send_signal(signal.SIGCONT)

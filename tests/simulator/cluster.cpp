@@ -160,7 +160,7 @@ struct Machine::Server {
   ProcessList processes;
   Tables tables{catalog, engines};
   Scrubber scrubber{catalog, host.runtime, config.scrub};
-  DistributedDdl distributed_ddl{config, host.runtime, &host.coordinator, tables, resources};
+  DistributedDdl distributed_ddl{config, replication.node(), tables};
   StatementServices services{config, pool, memory, tables, distributed_ddl, processes};
 };
 

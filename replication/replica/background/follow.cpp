@@ -5,9 +5,11 @@
 #include "core/log.h"
 #include "replication/log/binary.h"
 #include "replication/log/chunks.h"
+#include "replication/log/lineage.h"
 #include "replication/node/node.h"
 #include "replication/replica/background/background.h"
 #include "replication/replica/membership.h"
+#include "replication/replica/rejoin/continuity.h"
 #include "replication/replica/replica.h"
 #include "replication/replica/healing/census.h"
 #include "query/engines/merge_tree_base.h"
@@ -56,10 +58,9 @@ Task<Reading> read_entries(Replica& replica) {
   const std::vector<std::optional<Znode>> znodes = co_await when_all(std::move(reads));
 
   const LogHead head = log_head_from(replica.paths, znodes.back());
-  if (head.entries < first) {
-    throw Error(ErrorCode::TABLE_IS_READ_ONLY,
-                "The log in ZooKeeper has {} entries, but this replica has read {}, so ZooKeeper has lost data.",
-                head.entries, first);
+  if (head.epochs != replica.epochs || head.entries < first) {
+    co_await follow_epochs(replica, head);
+    co_return Reading::more;
   }
   replica.see(head);
   for (uint64_t i = 0; i < count && znodes[i]; ++i) {
@@ -81,6 +82,7 @@ Task<> adopt_state_of(Replica& replica, const ReplicaReport& source) {
   if (state.next_index <= replica.ledger.state().next_index) {
     throw Error(ErrorCode::NO_REPLICA_HAS_PART, "It has not read further than this replica.");
   }
+  if (!can_precede(replica.ledger.state(), state)) fail_diverged(replica);
   QueueEntry change = plan_adoption(state, replica.shelf.visible_names(), from_bytes<Recipes>(answer.recipes));
   const Inventory theirs = answer.inventory.empty() ? Inventory() : Inventory::from_bytes(answer.inventory);
   change.detachment = adopt_detached(list_detached(replica).detached, theirs.detached, change.removes);
@@ -104,6 +106,7 @@ Task<> adopt_a_state(Replica& replica) {
       co_await adopt_state_of(replica, source);
       co_return;
     } catch (const Error& error) {
+      if (replica.has_diverged) throw;
       failures += fmt::format(" Replica {}: {}", source.name, error.message());
     }
   }
@@ -115,9 +118,10 @@ Task<> adopt_a_state(Replica& replica) {
 Task<> catch_up(Replica& replica) {
   co_await replica.node.await_registration();
   replica.log_changed.reset();
-  if (replica.is_leaving) co_return;
+  if (replica.is_leaving || replica.has_diverged) co_return;
   try {
     if (const int64_t session = replica.node.coordinator().session(); replica.active_session != session) {
+      co_await verify_log(replica);
       co_await activate(replica.node, replica.paths, replica.name);
       replica.active_session = session;
       replica.reported.reset();
@@ -128,6 +132,7 @@ Task<> catch_up(Replica& replica) {
     }
   } catch (const Error& error) {
     replica.follow_failure = error.message();
+    replica.announce();
     throw;
   }
   replica.follow_failure.clear();
@@ -140,6 +145,10 @@ Task<> refresh_roster(Replica& replica, Event watch) {
   const int64_t session = replica.node.coordinator().session();
   const bool is_active = co_await replica.roster.refresh(watch);
   if (!is_active) {
+    if (replica.roster_session == session && replica.is_active()) {
+      replica.active_session = 0;
+      co_await sleep_for(kPauseAfterRemoval);
+    }
     replica.active_session = 0;
     replica.log_changed.set();
   }

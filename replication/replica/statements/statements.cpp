@@ -18,17 +18,6 @@ constexpr auto kCoordinatorPatience = 5s;
 constexpr auto kBuildPatience = 2s;
 constexpr auto kPeerPatience = 3s;
 
-std::string why_behind(const Replica& replica) {
-  if (!replica.publish_failure.empty()) return replica.publish_failure;
-  if (!replica.follow_failure.empty()) return replica.follow_failure;
-  if (!replica.repair_failures.empty()) return describe_damage(replica);
-  for (const auto& [name, pursuit] : replica.pursuits) {
-    if (pursuit.last_failure.empty()) continue;
-    return replica.loss_verdict.empty() ? pursuit.last_failure : pursuit.last_failure + ' ' + replica.loss_verdict;
-  }
-  return "system.replication_queue shows what it is working on.";
-}
-
 Task<bool> has_settled(const Replica& replica, const Peer& peer, uint64_t index) {
   const PeerRequest request{.verb = PeerRequest::Verb::settle, .position = index};
   try {
@@ -59,6 +48,18 @@ Task<> await_peer(const Replica& replica, std::string name, uint64_t index, std:
 }
 
 }  // namespace
+
+std::string why_behind(const Replica& replica) {
+  if (!replica.node.is_registered()) return replica.node.why_unregistered();
+  if (!replica.publish_failure.empty()) return replica.publish_failure;
+  if (!replica.follow_failure.empty()) return replica.follow_failure;
+  if (!replica.repair_failures.empty()) return describe_damage(replica);
+  for (const auto& [name, pursuit] : replica.pursuits) {
+    if (pursuit.last_failure.empty()) continue;
+    return replica.loss_verdict.empty() ? pursuit.last_failure : pursuit.last_failure + ' ' + replica.loss_verdict;
+  }
+  return "system.replication_queue shows what it is working on.";
+}
 
 Task<uint64_t> read_log_end(const Replica& replica) {
   co_await replica.node.require_registration(kCoordinatorPatience);

@@ -9,6 +9,9 @@ namespace varve {
 
 struct Settings;
 
+// For a replica that lacks something: the cause and the cure, in full sentences.
+std::string why_behind(const Replica& replica);
+
 // How many entries the log has, with all that any replica has committed by now.
 Task<uint64_t> read_log_end(const Replica& replica);
 
