@@ -12,6 +12,7 @@
 #include "core/time/time_zone.h"
 #include "expr/cast/conversion.h"
 #include "formats/arrow/import_types.h"
+#include "formats/binary/wire_order.h"
 
 namespace varve {
 namespace {
@@ -142,10 +143,12 @@ BufferPtr export_fixed_strings(const Vector& strings) {
   return share(bytes, bytes.size());
 }
 
+// In Arrow, a UUID too has the byte order of an IPv6 address.
 BufferPtr export_big_endian(const Vector& numbers) {
   const Buffer bytes = Buffer::allocate_for<UInt128>(numbers.size());
   const std::span<const UInt128> values = numbers.values<UInt128>();
-  for (size_t row = 0; row < values.size(); ++row) bytes.as<UInt128>()[row] = __builtin_bswap128(values[row]);
+  for (size_t row = 0; row < values.size(); ++row)
+    bytes.as<UInt128>()[row] = swap_wire_order(TypeId::ipv6, values[row]);
   return share(bytes, bytes.size());
 }
 

@@ -20,7 +20,7 @@ using Id = arrow::Type;
 
 // Where each list starts among the elements, and then where the last one ends.
 std::vector<int64_t> list_bounds(const ArrowRows& lists) {
-  const arrow::DataType& type = storage_of(*lists.data.type);
+  const arrow::DataType& type = storage_of(lists.data.type);
   std::vector<int64_t> bounds(lists.count + 1);
   for (size_t row = 0; row < bounds.size(); ++row) {
     if (type.id() == Id::FIXED_SIZE_LIST) {
@@ -65,7 +65,7 @@ class Importer {
   // The rows in `hidden` lie under a NULL of an outer value, so they may hold anything.
   FieldValues import(const ArrowRows& rows, const Type& target, const Buffer& hidden = {}) {
     if (rows.count == 0) return {default_vector(target, 0)};
-    const arrow::DataType& type = storage_of(*rows.data.type);
+    const arrow::DataType& type = storage_of(rows.data.type);
     const Buffer nulls = either_mask(rows.nulls(), hidden, rows.count);
     if (!is_list(type) && type.id() != Id::STRUCT) return {scalars_.import(rows, target, nulls), nulls};
     const bool is_alike = target.physical() == (is_list(type) ? Physical::array : Physical::tuple);
@@ -80,7 +80,7 @@ class Importer {
  private:
   Vector import_structs(const ArrowRows& rows, const Type& target, const Buffer& nulls) {
     std::vector<Vector> fields;
-    for (const std::optional<size_t> source : match_fields(storage_of(*rows.data.type), target)) {
+    for (const std::optional<size_t> source : match_fields(storage_of(rows.data.type), target)) {
       const Type& type = target.fields()[fields.size()];
       fields.push_back(source
                            ? import({*rows.data.child_data[*source], rows.position(0), rows.count}, type, nulls).values

@@ -14,6 +14,7 @@
 #include "expr/evaluation/masks.h"
 #include "formats/arrow/import_types.h"
 #include "formats/binary/valid_values.h"
+#include "formats/binary/wire_order.h"
 
 namespace varve {
 namespace {
@@ -93,7 +94,7 @@ Vector read_fixed_binary(const ArrowRows& rows, size_t width, const Type& target
   if (is_number && target.is_integer()) return copy_values(rows, target.plain());
   if (is_number && target.id() != TypeId::decimal) {
     return map_rows<UInt128>(rows, target.plain(),
-                             [&](size_t row) { return __builtin_bswap128(rows.at<UInt128>(row)); });
+                             [&](size_t row) { return swap_wire_order(TypeId::ipv6, rows.at<UInt128>(row)); });
   }
   return map_strings(rows,
                      [&](size_t row) { return std::string_view(rows.bytes(1) + rows.position(row) * width, width); });
@@ -109,7 +110,7 @@ Vector read_wide_decimals(const ArrowRows& rows, unsigned scale) {
 
 // In a type of their own, without NULLs and without any check of their range.
 Vector read_values(const ArrowRows& rows, const Type& target) {
-  const arrow::DataType& stored = storage_of(*rows.data.type);
+  const arrow::DataType& stored = storage_of(rows.data.type);
   const Type type = import_type(*rows.data.type);
   if (rows.count == 0) return default_vector(type, 0);
   switch (stored.id()) {

@@ -96,8 +96,9 @@ Type import_nested(const arrow::DataType& type, int depth) {
     throw Error(ErrorCode::TOO_DEEP_RECURSION, "The type has more than {} levels. Flatten it", kMaxDepth);
   }
   if (type.id() == Id::EXTENSION) {
-    const bool is_uuid = static_cast<const arrow::ExtensionType&>(type).extension_name() == "arrow.uuid";
-    return is_uuid ? TypeId::uuid : import_nested(storage_of(type), depth + 1);
+    const auto& extension = static_cast<const arrow::ExtensionType&>(type);
+    return extension.extension_name() == "arrow.uuid" ? TypeId::uuid
+                                                      : import_nested(*extension.storage_type(), depth + 1);
   }
   if (type.id() == Id::DICTIONARY) {
     const Type entry = import_nested(*static_cast<const arrow::DictionaryType&>(type).value_type(), depth + 1);
@@ -129,8 +130,8 @@ Columns import_columns(const arrow::Schema& schema) {
   return columns;
 }
 
-const arrow::DataType& storage_of(const arrow::DataType& type) {
-  return type.id() == Id::EXTENSION ? *static_cast<const arrow::ExtensionType&>(type).storage_type() : type;
+const arrow::DataType& storage_of(const std::shared_ptr<arrow::DataType>& type) {
+  return type->id() == Id::EXTENSION ? *static_cast<const arrow::ExtensionType&>(*type).storage_type() : *type;
 }
 
 bool is_list(const arrow::DataType& type) {

@@ -11,7 +11,7 @@ Type import_type(const arrow::DataType& type);  // Never Nullable at the top.
 Columns import_columns(const arrow::Schema& schema);
 
 // An extension type's storage, or else `type` itself.
-const arrow::DataType& storage_of(const arrow::DataType& type);
+const arrow::DataType& storage_of(const std::shared_ptr<arrow::DataType>& type);
 
 bool is_list(const arrow::DataType& type);  // A map is one too.
 

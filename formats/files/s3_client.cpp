@@ -30,9 +30,11 @@ std::string sha256_text(std::string_view bytes) {
 
 // libcurl signs the query as it stands, so it is sorted and encoded here.
 std::string url_of(const S3Address& bucket, const S3Request& request) {
-  std::vector<std::string> pairs;
-  for (const auto& [name, value] : request.query) pairs.push_back(name + '=' + percent_encode(value));
-  return bucket.bucket_url() + percent_encode(request.key, true) + (pairs.empty() ? "" : "?") + join(pairs, "&");
+  std::string query;
+  for (const auto& [name, value] : request.query) {
+    query += fmt::format("{}{}={}", query.empty() ? '?' : '&', name, percent_encode(value));
+  }
+  return bucket.bucket_url() + percent_encode(request.key, true) + query;
 }
 
 struct ReplyBody {
@@ -124,7 +126,8 @@ std::vector<std::string> S3Client::headers_of(const S3Request& request) const {
   std::vector<std::string> headers = request.headers;
   headers.push_back("x-amz-content-sha256: " + sha256_text(request.body));
   if (!credentials_.session_token.empty()) headers.push_back("x-amz-security-token: " + credentials_.session_token);
-  if (request.method == "PUT" || request.method == "POST") headers.emplace_back("Content-Type: application/octet-stream");
+  if (request.method == "PUT" || request.method == "POST")
+    headers.emplace_back("Content-Type: application/octet-stream");
   const std::string all = join(headers, "") + credentials_.access_key_id + credentials_.region;
   if (std::ranges::any_of(all, [](unsigned char byte) { return byte < ' '; })) {
     throw Error(ErrorCode::BAD_ARGUMENTS, "A key, a token or a region for S3 has a control character. Remove it");
