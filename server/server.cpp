@@ -4,6 +4,7 @@
 #include "ddl/distributed/service.h"
 #include "ddl/execute.h"
 #include "formats/files/file_access.h"
+#include "migrate/follow/database.h"
 #include "query/analyzer/from/table_functions.h"
 #include "query/table/tables.h"
 #include "replication/coordinator/zookeeper.h"
@@ -48,6 +49,7 @@ EngineRegistry all_engines(const EngineResources& resources, Replication& replic
   EngineRegistry engines;
   register_local_engines(engines, resources);
   replication.register_engines(engines);
+  follow::register_engine(engines, resources);
   return engines;
 }
 
@@ -98,6 +100,7 @@ struct Server::Parts {
     attach_information_schema(tables);
     attach_parts_table(tables);
     attach_mutations_table(tables);
+    attach_followed_tables(tables);
     attach_merge_tree_tables(tables);
     attach_feature_tables(tables);
     attach_node_tables(tables, config, processes, replication);

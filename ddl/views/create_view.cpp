@@ -54,6 +54,12 @@ MaterializedView prepare(ast::CreateTable create, const QueryContext& context) {
   create.as_select = qualify(create.as_select, context);
   if (create.to) create.to->database = context.database_of(*create.to);
   const Columns columns = describe_view_query(create.as_select, context);
+  if (const TablePtr source = source_of(create.as_select, context);
+      source && source->definition(context)->is_followed) {
+    throw Error(ErrorCode::NOT_IMPLEMENTED,
+                "A materialized view of a table that follows MySQL is not implemented: its rows come by no INSERT. "
+                "Use an ordinary view.");
+  }
   if (create.columns.empty()) take_columns(create, columns);
 
   TableDefinition definition;

@@ -74,6 +74,10 @@ Charset::Charset(std::string_view name) : name_(name) {
   keeps_ascii_ = known->keeps_ascii;
 }
 
+bool Charset::is_known(std::string_view name) {
+  return is_stored_as_is(name) || std::ranges::count(kCharsets, name, &KnownCharset::name) > 0;
+}
+
 std::string_view Charset::convert(std::string_view text) {
   if (keeps_ascii_ && is_ascii(text)) return text;
   buffer_.resize(text.size() * kMostGrowth);

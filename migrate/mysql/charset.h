@@ -12,6 +12,8 @@ class Charset {
   // By MySQL's name. Empty, "binary" and the UTF-8 sets change nothing. Throws NOT_IMPLEMENTED if iconv lacks it.
   explicit Charset(std::string_view name);
 
+  static bool is_known(std::string_view name);
+
   // What has no character in Unicode becomes "?", as in MySQL. The result lasts until the next call.
   std::string_view to_utf8(std::string_view text) { return converter_ ? convert(text) : text; }
 

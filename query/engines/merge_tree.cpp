@@ -4,11 +4,13 @@
 
 #include "core/log.h"
 #include "query/engines/expiry_plan.h"
+#include "query/engines/followed_rows.h"
 #include "query/engines/merge_selection.h"
 #include "query/rewrite/thin_parts.h"
 #include "query/table/committer.h"
 #include "storage/catalog/lost_journal.h"
 #include "storage/merge/expiry.h"
+#include "storage/merge/merge.h"
 #include "storage/part/part_reader.h"
 
 namespace varve {
@@ -89,6 +91,7 @@ void MergeTree::add_to_commit(const StagedRows& staged, Transaction& transaction
 
 void MergeTree::truncate(const QueryContext& context) {
   require_journal(catalog());
+  require_not_followed(*definition(context));
   Transaction record = context.ddl_record;
   record.remove_all_parts(id());
   tokens_.commit_and_forget(std::move(record));
@@ -241,7 +244,8 @@ void MergeTree::merge_and_commit(const TableState& state, std::span<const Active
   const PartPtr first = inputs[0].file->part();
   const bool is_done =
       inputs.size() == 1 && is_fully_merged(*first, *schema) && first_expiry(*schema, *first, execution) > now;
-  const DataFilePtr result = is_done ? inputs[0].file : merge(definition, inputs, execution, now);
+  const MergeOptions options{.ttl_time = now, .purged_sign = sign_to_purge(*definition, *schema, state, inputs)};
+  const DataFilePtr result = is_done ? inputs[0].file : merge(schema, inputs, execution, options);
   execution.check();
   Transaction record;
   for (const ActivePart& input : inputs) record.remove_part(id(), input.name);

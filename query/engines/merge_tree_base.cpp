@@ -6,6 +6,7 @@
 
 #include "core/text/strings.h"
 #include "expr/binder.h"
+#include "query/engines/followed_rows.h"
 #include "query/engines/merge_selection.h"
 #include "query/engines/merge_tree_schema.h"
 #include "query/insert/insert_queue.h"
@@ -164,6 +165,7 @@ std::optional<uint64_t> MergeTreeBase::stored_bytes(const QueryContext& context)
 }
 
 void MergeTreeBase::before_write(const QueryContext& context) {
+  require_not_followed(*definition(context));
   if (merges_allowed()) std::this_thread::sleep_for(insert_delay(fullest_partition(state(context)->parts).size()));
 }
 

@@ -1,6 +1,7 @@
 // The hold of a plain MergeTree table. It claims the parts that it shows, as OPTIMIZE does.
 #include <algorithm>
 
+#include "query/engines/followed_rows.h"
 #include "query/engines/merge_tree.h"
 #include "query/rewrite/detached_parts.h"
 #include "query/rewrite/hold.h"
@@ -114,6 +115,7 @@ class MergeTree::Hold final : public TableHold {
 
 std::unique_ptr<TableHold> MergeTree::hold(const QueryContext& context) {
   require_journal(catalog());
+  require_not_followed(*definition(context));
   return std::make_unique<Hold>(*this, context);
 }
 

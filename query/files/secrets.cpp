@@ -84,7 +84,8 @@ std::vector<std::string_view> find_secrets(std::string_view sql) {
 }
 
 bool only_runs_here(const ast::Statement& statement) {
-  if (statement.as<ast::CreateDatabase>()) return true;  // Its engine takes the password out of the definition.
+  // A database engine takes the password out of the definition.
+  if (statement.as<ast::CreateDatabase>() || statement.as<ast::AlterDatabase>()) return true;
   if (!statement.cluster.empty()) return false;
   if (const auto* create = statement.as<ast::CreateTable>()) return create->kind == ast::CreateTable::Kind::table;
   return statement.as<ast::Query>() || statement.as<ast::Insert>() || statement.as<ast::Explain>() ||

@@ -19,6 +19,7 @@ void attach_information_schema(Tables& tables);
 void attach_parts_table(Tables& tables);
 void attach_mutations_table(Tables& tables);
 void attach_detached_parts_table(Tables& tables);
+void attach_followed_tables(Tables& tables);
 
 // merges, detached_parts and data_skipping_indices.
 void attach_merge_tree_tables(Tables& tables);

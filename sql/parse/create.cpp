@@ -167,6 +167,7 @@ void read_create_database(Cursor& in, ast::Statement& statement) {
   create.name = in.name("a database name");
   accept_cluster(in, statement);
   if (in.at("ENGINE")) accept_engine(in, create.engine);
+  in.refuse_any({"TABLE OVERRIDE"});
   accept_comment(in, create.comment);
 }
 

@@ -66,6 +66,10 @@ PartPtr merge_parts(const TableSchemaPtr& schema, std::vector<VisiblePart> input
       }
     });
     keys_are_unique &= combiner.combine(reader.keys(), values, order);
+    if (options.purged_sign) {
+      const Vector signs = values.columns[*options.purged_sign].flatten();
+      std::erase_if(order, [&](uint32_t row) { return signs.values<int8_t>()[row] < 0; });
+    }
     expiry.apply(values, order);
     writer.append(values, reader.keys().keys(), order);
     execution.progress().read_rows += values.rows;

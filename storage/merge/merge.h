@@ -13,6 +13,8 @@ struct MergeOptions {
 
   // May be null. The schema of the result, if it has other summaries or other ids for the same columns.
   TableSchemaPtr written_as;
+
+  std::optional<size_t> purged_sign;  // An Int8 column. Combined rows in which it is negative are left out.
 };
 
 // Writes the rows of `inputs`, oldest first, as one part with the schema's columns, combined by its policy. The rows

@@ -6,12 +6,16 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
+from harness.node import Node
 from harness.process import Process, free_port
+from harness.sanitizer import SLOWDOWN
 
 MYSQL_HOME = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "varve/mysql-8.4"
 
 USER = "varve"
 PASSWORD = "open-sesame-71"
+
+QUICK_SETTINGS = {"max_flush_data_time": 10, "max_wait_time_when_mysql_unavailable": 50}
 
 
 class MySqlServer(Process):
@@ -86,7 +90,9 @@ class MySqlServer(Process):
 
     def binlog_position(self) -> str:
         """Such as binlog.000003:1234."""
-        file, offset, *_ = self.execute("SHOW MASTER STATUS" if self.flavor == "mariadb" else "SHOW BINARY LOG STATUS")[0]
+        file, offset, *_ = self.execute("SHOW MASTER STATUS" if self.flavor == "mariadb" else "SHOW BINARY LOG STATUS")[
+            0
+        ]
         return f"{file}:{offset}"
 
     def engine(self, database: str) -> str:
@@ -118,3 +124,59 @@ class MySql84(MySqlServer):
     def initialize(self) -> None:
         command = [*self.program[:2], "--initialize-insecure", *self._common]
         subprocess.run(command, check=True, capture_output=True)
+
+
+class Pair:
+    """A new database on `source`, and the one of the same name on `node` that follow() creates."""
+
+    def __init__(self, source: MySqlServer, node: Node, name: str) -> None:
+        self.source = source
+        self.node = node
+        self.name = name
+        self.varve = node.with_params(database=name)
+        source.execute(f"CREATE DATABASE {name} CHARACTER SET utf8mb4")
+
+    def write(self, sql: str | bytes) -> list[tuple[Any, ...]]:
+        return self.source.execute(sql, self.name)
+
+    def follow(self, **settings: object) -> None:
+        changes = ", ".join(f"{name} = {value!r}" for name, value in {**QUICK_SETTINGS, **settings}.items())
+        self.node.query(f"CREATE DATABASE {self.name} ENGINE = {self.source.engine(self.name)} SETTINGS {changes}")
+
+    def alter(self, command: str) -> None:
+        self.node.query(f"ALTER DATABASE {self.name} {command}")
+
+    def sync(self) -> None:
+        self.alter(f"SYNC SETTINGS max_execution_time = {60 * SLOWDOWN}")
+
+    def status(self, column: str) -> dict[str, str]:
+        """One column of system.followed_tables, by table."""
+        sql = f"SELECT table, {column} FROM system.followed_tables WHERE database = '{self.name}' FORMAT TSVRaw"
+        return {row[0]: row[1] for row in self.node.rows(sql)}
+
+    def assert_equal(self) -> None:
+        """Waits for the follower, and compares all tables. Their values must be ones that both sides print alike."""
+        self.sync()
+        tables = sorted(row[0] for row in self.write("SHOW FULL TABLES WHERE Table_type = 'BASE TABLE'"))
+        assert self.varve.query("SHOW TABLES").split() == tables
+        for table in tables:
+            columns = [row[0] for row in self.write(f"SHOW COLUMNS FROM {table}")]
+            rows = [[r"\N" if v is None else str(v) for v in row] for row in self.write(f"SELECT * FROM {table}")]
+            names, *followed = self.varve.rows(f"SELECT * FROM {table} FORMAT TSVWithNames")
+            assert names == columns
+            assert sorted(followed) == sorted(rows), table
+
+    def drop(self) -> None:
+        if self.node.is_running:
+            self.node.query(f"DROP DATABASE IF EXISTS {self.name}")
+        if self.source.is_running:
+            self.source.execute(f"DROP DATABASE IF EXISTS {self.name}")
+
+
+def numbers(count: int) -> str:
+    """A derived table for the source whose column n goes from 0 to count - 1."""
+    digit = " UNION ALL ".join(f"SELECT {d} AS d" for d in range(10))
+    places = range(len(str(max(count - 1, 1))))
+    total = " + ".join(f"p{place}.d * {10**place}" for place in places)
+    joined = ", ".join(f"({digit}) p{place}" for place in places)
+    return f"(SELECT {total} AS n FROM {joined} WHERE {total} < {count}) numbers"

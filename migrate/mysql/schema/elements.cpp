@@ -117,6 +117,7 @@ ColumnType read_type(Tokens& in, std::string_view column) {
                 backquote(column));
   }
   ColumnType type{.kind = known->kind, .length = known->length, .charset = std::string(known->charset)};
+  type.counts_bytes = type.kind == Kind::text && type.length > 0;
   if (in.accept("(")) {
     type.kind == Kind::enumeration || type.kind == Kind::set ? read_members(in, type) : read_sizes(in, type);
     in.expect(")");
@@ -198,6 +199,8 @@ void read_attribute(Tokens& in, DeclaredColumn& declared) {
     declared.is_unique = true;
   } else if (in.accept("REFERENCES")) {
     declared.unlogged_changes = read_references(in, column.name);
+  } else if (in.accept("COMPRESSED")) {
+    declared.unlogged_changes = "has the compressed column " + backquote(column.name);
   } else if (in.accept("FIRST")) {
     declared.is_first = true;
   } else if (in.accept("AFTER")) {

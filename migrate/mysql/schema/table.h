@@ -35,6 +35,7 @@ struct ColumnType {
   uint64_t length = 0;  // Bytes of an integer, digits of a number, bits of a BIT, or the characters that a text holds.
   unsigned scale = 0;   // Digits after the point, also of seconds.
   bool is_unsigned = false;
+  bool counts_bytes = false;  // The length is that of a TEXT or a BLOB.
   std::string charset;               // Of texts, ENUM and SET. In lower case.
   std::vector<std::string> members;  // In UTF-8.
 

@@ -111,13 +111,23 @@ Input read_view(const TableDefinition& view, const std::string& name, Scope& sco
   return input;
 }
 
+bool names_column(const ast::TableSource& source, std::string_view column, const Scope& scope) {
+  return scope.names_column(source.name.table, column) || scope.names_column(source.alias, column);
+}
+
+// A followed table is, unless the query asks for the versions of its rows.
+bool is_read_final(const Table& table, const TableDefinition& definition, const ast::TableSource& source,
+                   const Scope& scope) {
+  const bool is_implied = definition.is_followed && !names_column(source, kVersionColumn, scope);
+  return table.abilities().final && (source.final || scope.context().settings.final || is_implied);
+}
+
 Input read_table(plan::Scan scan, const TableDefinition& definition, const ast::TableSource& source, Scope& scope) {
-  const bool can_combine = scan.table->abilities().final;
-  if (source.final && !can_combine) {
+  if (source.final && !scan.table->abilities().final) {
     throw Error(ErrorCode::ILLEGAL_FINAL, "{} has the engine {}, which does not combine rows. Remove FINAL.",
                 backquote(scan.name), definition.engine.name);
   }
-  scan.final = can_combine && (source.final || scan.context->settings.final);
+  scan.final = is_read_final(*scan.table, definition, source, scope);
 
   Input input;
   const auto add_scanned = [&](const std::string& name, const Type& type, bool in_asterisk) {
@@ -144,7 +154,14 @@ Input read_table(plan::Scan scan, const TableDefinition& definition, const ast::
       source.sample ? bind_sample(source, sample_by ? binder.bind(sample_by) : nullptr, scan, scope) : Sample();
   if (sample_by) add_virtual_constant(input, "_sample_factor", TypeId::float64, sample.factor);
 
+  const bool hides_deleted = definition.is_followed && !names_column(source, kSignColumn, scope);
+  const ExpressionPtr is_live =
+      hides_deleted ? binder.bind(ast::make_call(
+                          "greater", {ast::make_identifier(std::string(kSignColumn)), ast::make_literal(0U)}))
+                    : nullptr;
+
   input.plan = plan::make_node(std::move(scan));
+  if (is_live) plan::add_step(input.plan, plan::Filter{is_live});
   if (sample.condition) plan::add_step(input.plan, plan::Filter{sample.condition});
   if (!aliases.definitions.empty()) plan::add_step(input.plan, std::move(aliases));
   return input;
@@ -182,7 +199,7 @@ Input analyze_stored(const TablePtr& table, SourceTable name, const ast::TableSo
   auto context = std::make_shared<QueryContext>(scope.context());
   table->before_read(*context);
   const DefinitionPtr definition = table->definition(*context);
-  const bool is_final = table->abilities().final && (source.final || context->settings.final);
+  const bool is_final = is_read_final(*table, *definition, source, scope);
 
   if (definition->query) refuse_table_clauses(source, prewhere, "a view");
   Input input = definition->query ? read_view(*definition, name.name, scope)

@@ -1,5 +1,6 @@
 #include "query/analyzer/names/scope.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/text/strings.h"
@@ -48,6 +49,7 @@ void Scope::declare_all(const ast::Select& select) {
 // The first definition of a name stands; the binder checks any others against it, except for lambdas.
 void Scope::declare_aliases(const ast::ExpressionPtr& node) {
   if (!node) return;
+  if (node->as<ast::Identifier>()) identifiers_.push_back(node);
   if (!node->alias.empty()) {
     const Alias& first = aliases_.emplace(node->alias, Alias{node}).first->second;
     if (node->as<ast::Lambda>() && to_sql(*node) != to_sql(*first.node)) first.throw_redefined(*node);
@@ -66,6 +68,13 @@ void Scope::declare_aliases(const ast::Source& source) {
     declare_aliases(*array_join->input);
     for (const ast::ExpressionPtr& array : array_join->arrays) declare_inside(array);  // Its own alias is a column.
   }
+}
+
+bool Scope::names_column(std::string_view table, std::string_view column) const {
+  return std::ranges::any_of(identifiers_, [&](const ast::ExpressionPtr& node) {
+    const std::vector<std::string>& parts = node->as<ast::Identifier>()->parts;
+    return parts.back() == column && (parts.size() == 1 || parts[parts.size() - 2] == table);
+  });
 }
 
 void Scope::set_columns(SourceColumns columns) {

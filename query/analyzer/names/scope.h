@@ -67,6 +67,9 @@ class Scope {
   // The name of the result column that `node` makes.
   std::string result_name(const ast::ExpressionPtr& node);
 
+  // Whether the SELECT itself has the name `column`, bare or after `table`.
+  bool names_column(std::string_view table, std::string_view column) const;
+
   const CommonTable* find_common_table(const std::string& name) const;
   const ast::Window& named_window(const std::string& name) const;
 
@@ -92,6 +95,7 @@ class Scope {
   std::map<std::string, Alias, std::less<>> aliases_;
   std::map<std::string, CommonTable, std::less<>> common_tables_;
   std::map<std::string, ast::WindowPtr, std::less<>> windows_;
+  std::vector<ast::ExpressionPtr> identifiers_;
 
   std::unordered_map<ast::ExpressionPtr, ExpressionPtr> pinned_;
   std::unordered_map<const Alias*, ExpressionPtr> bound_aliases_;

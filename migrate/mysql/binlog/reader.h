@@ -1,0 +1,34 @@
+// migrate/mysql/binlog/reader.h: a server's binlog from a position on, as a replica reads it. Not thread-safe.
+#pragma once
+
+#include <chrono>
+
+#include "migrate/mysql/binlog/events.h"
+#include "migrate/mysql/connection.h"
+
+namespace varve::mysql {
+
+class BinlogReader {
+ public:
+  // Starts by the position's GTIDs if it has them. While the server has nothing to send, it sends heartbeats.
+  BinlogReader(Login login, Cancellation& cancellation, const Position& start, std::chrono::milliseconds heartbeat);
+
+  Event next();  // Waits for it. Its views last until the next call.
+
+  // The file and the offset after the last event. After a start by GTIDs, they may at first be earlier than that start.
+  const Position& place() const { return place_; }
+
+ private:
+  void request_by_gtids(const GtidSet& known);
+  void request_by_file(const Position& start);
+  void move_past(const Event& event);
+
+  Connection connection_;
+  EventParser parser_;
+  Position place_;
+};
+
+// Whether the server cannot give the binlog from where it was asked, mostly because that was purged.
+bool is_unavailable_binlog(const ServerError& error);
+
+}  // namespace varve::mysql

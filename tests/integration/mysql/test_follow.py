@@ -1,0 +1,303 @@
+"""Following a source: reading, DDL, refusals, and the statements that steer a follower."""
+
+import re
+
+import pytest
+
+from harness import CLUSTER, ROOT, eventually
+from harness.mysql import PASSWORD, numbers
+
+pytestmark = pytest.mark.xdist_group("mysql")
+
+
+@pytest.fixture
+def two(pair):
+    """The tables a and b, followed."""
+    for name in "ab":
+        pair.write(
+            f"CREATE TABLE {name} (id INT PRIMARY KEY, v VARCHAR(20)); INSERT INTO {name} VALUES (1, 'x'), (2, 'y')"
+        )
+    pair.follow()
+    pair.sync()
+    return pair
+
+
+def copied_again(pair):
+    return {table for table, note in pair.status("last_error").items() if note}
+
+
+def test_reading(two):
+    two.varve.query("SYSTEM STOP MERGES a")
+    two.write("UPDATE a SET v = 'z' WHERE id = 1; UPDATE a SET id = 3 WHERE id = 2")
+    two.assert_equal()
+    assert two.varve.value("SELECT count() FROM a WHERE v = 'x'") == "0"
+    assert two.varve.value("SELECT count() FROM a") == "2"
+    assert two.varve.value("SELECT count() FROM numbers(5) WHERE number IN (SELECT id FROM a)") == "2"
+    assert two.varve.rows("SELECT id, _sign FROM a ORDER BY id") == [["1", "1"], ["2", "-1"], ["3", "1"]]
+    assert two.varve.value("SELECT groupArray(v) FROM (SELECT v FROM a WHERE id = 1 ORDER BY _version)") == "['x','z']"
+    assert two.varve.rows("SELECT a.v, b._version FROM a JOIN b USING id") == [["z", "1"]]
+    assert "ReplacingMergeTree(_version)" in two.varve.value("SHOW CREATE TABLE a")
+    assert two.status("state") == {"a": "following", "b": "following"}
+    assert two.status("position")["a"].startswith(two.source.binlog_position())
+    eventually(lambda: two.status("lag_seconds")["a"], "0")
+
+
+def test_statements_cannot_change_it(two):
+    for sql in [
+        "INSERT INTO a VALUES (5, 'n')",
+        "TRUNCATE TABLE a",
+        "DELETE FROM a WHERE 1",
+        "ALTER TABLE a ADD COLUMN n UInt8",
+        "ALTER TABLE a DROP PARTITION ALL",
+        "DROP TABLE a",
+        "DETACH TABLE a",
+        "RENAME TABLE a TO default.taken",
+        "CREATE TABLE c (id UInt8) ORDER BY id",
+        "CREATE MATERIALIZED VIEW default.fed ORDER BY id AS SELECT id FROM a",
+        f"RENAME DATABASE {two.name} TO other",
+    ]:
+        assert two.varve.error(sql).name == "NOT_IMPLEMENTED", sql
+    two.assert_equal()
+
+
+def test_deleted_rows_are_purged(two):
+    two.alter("MODIFY SETTING purge_deleted_rows_after = 0")
+    two.write("DELETE FROM a WHERE id = 1")
+    two.assert_equal()
+    eventually(lambda: two.varve.value("SELECT groupArray(id) FROM a WHERE _sign != 0 AND _version > 0"), "[2]")
+
+
+def test_ddl_is_followed_without_a_copy(two):
+    for ddl in [
+        "ALTER TABLE a ADD COLUMN n INT NOT NULL DEFAULT -7 FIRST, ADD d DECIMAL(5,2) DEFAULT '1.25' AFTER id",
+        "ALTER TABLE a ADD (e ENUM('p', 'q') NOT NULL, s VARCHAR(9) DEFAULT 'å', day DATE), ALGORITHM = COPY",
+        "/* tool */ ALTER TABLE `a` CHANGE v w TEXT COMMENT 'wider', RENAME COLUMN id TO k",
+        "ALTER TABLE a DROP COLUMN n, ADD n BIGINT UNSIGNED NOT NULL, ADD INDEX (d)",
+        "ALTER TABLE a MODIFY d DECIMAL(5,2) AFTER n, ALTER e SET DEFAULT 'q', DEFAULT CHARSET latin1",
+        "ALTER TABLE a ADD l VARCHAR(5); UPDATE a SET l = 'é'",
+        "CREATE UNIQUE INDEX u ON a (k, e); DROP INDEX u ON a; OPTIMIZE TABLE a; CREATE TABLE IF NOT EXISTS a (z INT)",
+        "CREATE VIEW seen AS SELECT 1; CREATE TEMPORARY TABLE b (z INT); INSERT INTO b VALUES (1); DROP TABLE b",
+    ]:
+        key = "k" if "k" in [row[0] for row in two.write("SHOW COLUMNS FROM a")] else "id"
+        two.write(f"INSERT IGNORE INTO a ({key}) SELECT max({key}) + 1 FROM a; {ddl}")
+        two.assert_equal()
+    two.write("RENAME TABLE a TO c, b TO a, c TO b; INSERT INTO a VALUES (9, 'n'); ALTER TABLE b RENAME TO c")
+    two.assert_equal()
+    two.write("INSERT INTO a VALUES (10, 'gone'); TRUNCATE a; INSERT INTO a VALUES (11, 'new')")
+    two.assert_equal()
+    assert copied_again(two) == set()
+    assert two.status("copied_rows") == {"a": "2", "c": "2"}
+
+
+def test_tables_come_and_go(two):
+    two.write(
+        "CREATE TABLE c (id INT PRIMARY KEY) AS SELECT 4 AS id"
+        if two.source.flavor == "mysql"
+        else "CREATE TABLE c (PRIMARY KEY (id)) SELECT id FROM a"
+    )
+    two.write(
+        "CREATE TABLE d LIKE a; INSERT INTO d SELECT * FROM a; DROP TABLE a, b; CREATE TABLE b (z INT PRIMARY KEY)"
+    )
+    two.assert_equal()
+    two.write(f"DROP DATABASE {two.name}; CREATE DATABASE {two.name}; CREATE TABLE {two.name}.d (y INT PRIMARY KEY)")
+    two.write("INSERT INTO d VALUES (8)")
+    two.assert_equal()
+
+
+def test_what_cannot_be_followed_is_copied_again(two):
+    for change in [
+        "ALTER TABLE a MODIFY id BIGINT UNSIGNED",
+        "ALTER TABLE a ADD at DATETIME DEFAULT CURRENT_TIMESTAMP",
+        "ALTER TABLE a ADD twice BIGINT AS (id * 2)",
+        "SET sql_mode = ''; UPDATE a SET v = 'long text'; ALTER TABLE a MODIFY v VARCHAR(2)",
+        "ALTER TABLE a DROP PRIMARY KEY, ADD PRIMARY KEY (v, id)",
+        "SET binlog_row_image = MINIMAL; UPDATE a SET at = '2001-01-01'",
+        "SET sql_log_bin = 0; ALTER TABLE a ADD unlogged INT DEFAULT 3; SET sql_log_bin = 1; UPDATE a SET v = 'u'",
+    ]:
+        two.alter("RELOAD TABLE a")
+        two.sync()
+        two.write(change)
+        two.sync()
+        two.write("INSERT INTO a (id, v) SELECT max(id) + 1, 'n' FROM a; UPDATE b SET id = id + 2")
+        two.assert_equal()
+        assert copied_again(two) == {"a"}, change
+
+
+def test_a_write_that_is_logged_as_a_statement(two):
+    two.write("SET binlog_format = STATEMENT; UPDATE a SET v = 'unseen'")
+    two.assert_equal()
+    assert "binlog_format = ROW" in two.status("last_error")["a"]
+
+
+def test_savepoints_and_xa(two):
+    two.write("BEGIN; DELETE FROM a; SAVEPOINT s; DELETE FROM b; ROLLBACK TO s; COMMIT")
+    for key, outcome in [(5, "COMMIT"), (6, "ROLLBACK")]:
+        two.write(f"XA START 'x'; INSERT INTO a VALUES ({key}, 'xa'); XA END 'x'; XA PREPARE 'x'")
+        two.assert_equal()
+        eventually(lambda outcome=outcome: two.write(f"XA {outcome} 'x'") == [])
+        two.assert_equal()
+    two.write("XA START 'y'; INSERT INTO a VALUES (7, 'xa'); XA END 'y'; XA COMMIT 'y' ONE PHASE")
+    two.assert_equal()
+    assert copied_again(two) == set()
+
+
+def test_rows_that_the_binlog_takes_back(two):
+    if two.source.flavor == "mysql":
+        pytest.skip("GTIDs forbid a transaction over both kinds of table")
+    two.write("CREATE TABLE m (id INT PRIMARY KEY) ENGINE = MyISAM")
+    two.sync()
+    two.write("BEGIN; DELETE FROM b; SAVEPOINT s; DELETE FROM a; INSERT INTO m VALUES (1); ROLLBACK TO s; COMMIT")
+    two.assert_equal()
+
+
+def test_compressed_and_tagged_events(two):
+    rows = f"INSERT INTO a SELECT n + 10, 'long' FROM {numbers(5000)}; UPDATE a SET v = 'c'; DELETE FROM a LIMIT 900"
+    if two.source.flavor == "mariadb":
+        two.write("SET GLOBAL log_bin_compress = 1, GLOBAL log_bin_compress_min_len = 10")
+        two.write(f"{rows}; ALTER TABLE a ADD n INT; SET GLOBAL log_bin_compress = 0")
+    else:
+        two.write(f"SET binlog_transaction_compression = ON, gtid_next = 'AUTOMATIC:night'; {rows}")
+    two.assert_equal()
+    two.alter("PAUSE")
+    two.write(
+        "SET GLOBAL binlog_checksum = NONE; DELETE FROM b LIMIT 1; SET GLOBAL binlog_checksum = CRC32; DELETE FROM b"
+    )
+    two.alter("RESUME")
+    two.assert_equal()
+    assert copied_again(two) == set()
+
+
+def test_tables_that_are_refused(two):
+    two.write(
+        "CREATE TABLE keyless (n INT);"
+        "CREATE TABLE child (id INT PRIMARY KEY, CONSTRAINT up FOREIGN KEY (id) REFERENCES a (id) ON DELETE CASCADE);"
+        "CREATE TABLE only_unique (n INT NOT NULL, UNIQUE (n)); INSERT INTO only_unique VALUES (1)"
+    )
+    two.sync()
+    assert {table for table, state in two.status("state").items() if state == "refused"} == {"keyless", "child"}
+    assert "no primary key" in two.varve.error("SELECT * FROM keyless").text
+    assert "`up` with ON DELETE CASCADE" in two.varve.error("SELECT * FROM child").text
+    two.write("ALTER TABLE keyless ADD PRIMARY KEY (n); ALTER TABLE child DROP FOREIGN KEY up")
+    two.assert_equal()
+    two.write("ALTER TABLE b ADD FOREIGN KEY (id) REFERENCES a (id) ON UPDATE CASCADE")
+    eventually(lambda: two.status("state")["b"], "refused")
+
+
+def test_a_zero_date_in_a_key_is_refused(pair):
+    pair.write("CREATE TABLE t (day DATE PRIMARY KEY); SET sql_mode = ''; INSERT INTO t VALUES (0), ('1970-01-01')")
+    pair.follow()
+    eventually(lambda: pair.status("state"), {"t": "refused"})
+    assert "0000-00-00" in pair.varve.error("SELECT * FROM t").text
+
+
+def test_unsafe_settings_are_refused(pair):
+    create = f"CREATE DATABASE {pair.name} ENGINE = {pair.source.engine(pair.name)}"
+    for name, unsafe, safe in [("binlog_format", "MIXED", "ROW"), ("binlog_row_image", "MINIMAL", "FULL")]:
+        pair.write(f"SET GLOBAL {name} = {unsafe}")
+        try:
+            error = pair.node.error(create)
+        finally:
+            pair.write(f"SET GLOBAL {name} = {safe}")
+        assert error.name == "ILLEGAL_MYSQL_VARIABLE"
+        assert f"{name} = {unsafe}" in error.text
+    assert pair.node.error(create + " SETTINGS nothing = 1").name == "UNKNOWN_SETTING"
+    assert pair.node.error(create.replace(PASSWORD, "wrong")).name == "AUTHENTICATION_FAILED"
+    assert "Unknown database" in pair.node.error(f"CREATE DATABASE d ENGINE = {pair.source.engine('absent')}").text
+    if pair.source.flavor == "mariadb":
+        assert "TLS is required" in pair.node.error(create + " SETTINGS ssl_mode = 'required'").text
+    assert pair.node.error(create + " SETTINGS ssl_mode = 'verify_identity'").name == "NETWORK_ERROR"
+    pair.node.query(create.replace("Materialized", "Materialize"))
+
+
+def test_filters(two):
+    two.alter("MODIFY SETTING table_filter = '*.*, !*.b*'")
+    two.write("CREATE TABLE b2 LIKE b; CREATE TABLE c LIKE b")
+    two.sync()
+    assert two.varve.query("SHOW TABLES").split() == ["a", "c"]
+    two.alter("MODIFY SETTING materialized_mysql_tables_list = 'b, b2'")
+    two.assert_equal()
+
+
+def test_a_purged_binlog(two):
+    two.alter("PAUSE")
+    assert two.status("state")["a"] == "paused"
+    two.write("DELETE FROM a WHERE id = 1; CREATE TABLE c LIKE a; DROP TABLE b; FLUSH BINARY LOGS")
+    newest = two.source.binlog_position().split(":")[0]
+    eventually(lambda: len(two.write(f"PURGE BINARY LOGS TO '{newest}'; SHOW BINARY LOGS")), 1)
+    assert two.varve.value("SELECT count() FROM a") == "2"
+    two.alter("RESUME")
+    two.assert_equal()
+    assert "is gone" in two.status("last_error")["a"]
+
+
+def test_loaded_tables_are_handed_over(two):
+    """Each joins from its own position, one of them by file and offset, with writes and DDL since."""
+    two.alter("MODIFY SETTING table_filter = '!*.*', materialized_mysql_tables_list = 'a'")
+    two.write("CREATE TABLE c LIKE b; INSERT INTO c VALUES (1, 'x'), (2, 'y')")
+    gtids = "SELECT @@gtid_binlog_pos" if two.source.flavor == "mariadb" else "SELECT @@gtid_executed"
+    dumps = {}
+    for table, position in [("b", two.source.binlog_position), ("c", lambda: two.source.value(gtids))]:
+        dumps[table] = (position(), two.write(f"SHOW CREATE TABLE {table}")[0][1])
+        two.write(f"UPDATE {table} SET id = 5 WHERE id = 1; ALTER TABLE {table} ADD n INT")
+        two.write("INSERT INTO a SELECT max(id) + 1, 'n' FROM a")
+    two.sync()
+    for table, (position, create) in dumps.items():
+        two.node.query(
+            "CREATE TABLE default.loaded (id Int32, v Nullable(String), _sign Int8 MATERIALIZED 1,"
+            " _version UInt64 MATERIALIZED 1) ENGINE = ReplacingMergeTree(_version) ORDER BY id"
+        )
+        two.node.query("INSERT INTO default.loaded VALUES (1, 'x'), (2, 'y')")
+        attach = f"ALTER DATABASE {two.name} ATTACH TABLE {table} FROM default.loaded AT '{position}' AS "
+        assert two.node.error(attach + "'CREATE TABLE t (id INT PRIMARY KEY)'").name == "INCOMPATIBLE_COLUMNS"
+        two.node.query(f"{attach} '{create}'")
+    two.assert_equal()
+    two.write("DELETE FROM b WHERE id = 2; DELETE FROM c WHERE id = 5")
+    two.assert_equal()
+    assert two.status("copied_rows") == {"a": "2", "b": "0", "c": "0"}
+    assert len(set(two.status("position").values())) == 1
+
+
+def test_the_password_stays_secret(make_pair, start_cluster, zookeeper):
+    node = start_cluster(1)[0]
+    pair = make_pair(node)
+    pair.write("CREATE TABLE t (id INT PRIMARY KEY)")
+    engine = pair.source.engine(pair.name)
+    refusal = node.error(f"CREATE DATABASE d ON CLUSTER {CLUSTER} ENGINE = {engine}")
+    assert refusal.name == "NOT_IMPLEMENTED"
+    pair.follow()
+    pair.alter(f"MODIFY ENGINE = {engine}")
+    pair.assert_equal()
+    shown = [
+        refusal.text,
+        node.error(f"CREATE DATABASE d ENGINE = {engine[:-1]}, 5)").text,
+        node.error(f"CREATE DATABASE d ENGINE = {engine.replace(', ', ' ')}").text,
+        node.error(f"CREATE DATABASE d ENGINE = {engine[:-2]}").text,
+        node.error(f"CREATE DATABASE d ENGINE = {engine} oops").text,
+        node.query(f"SHOW CREATE DATABASE {pair.name}"),
+        node.query("SELECT * FROM system.databases"),
+        node.query("SELECT * FROM system.followed_tables"),
+        node.log,
+    ]
+    with zookeeper.client() as client:
+        paths = ["/"]
+        for path in paths:
+            shown.append(repr(client.get(path)[0]))
+            paths += [f"{path.rstrip('/')}/{child}" for child in client.get_children(path)]
+    assert [text for text in shown if PASSWORD in text] == []
+
+
+def test_the_examples_of_the_manual(pair):
+    pair.write("CREATE TABLE orders (id INT PRIMARY KEY, total BIGINT); INSERT INTO orders VALUES (1, 250)")
+    examples = re.findall(r"^```mysql\n(.*?);\n```", (ROOT / "docs/mysql.md").read_text(), re.MULTILINE | re.DOTALL)
+    real = {
+        "shop": pair.name,
+        "127.0.0.1:3306": pair.source.address,
+        "password": PASSWORD,
+        "binlog.000003:1234": pair.source.binlog_position(),
+    }
+    assert len(examples) == 2
+    for example in examples:
+        for sql in re.sub("|".join(real), lambda found: real[found[0]], example).split(";\n"):
+            pair.node.query(sql)
+        pair.assert_equal()
+        pair.node.query(f"DROP DATABASE {pair.name}")
