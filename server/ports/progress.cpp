@@ -4,8 +4,9 @@
 
 #include <algorithm>
 
-#include "config/settings.h"
 #include "core/text/strings.h"
+#include "query/table/context.h"
+#include "server/statements/statement_run.h"
 
 namespace varve {
 namespace {
@@ -36,15 +37,16 @@ std::string progress_json(const Process& process, uint64_t result_rows, uint64_t
       process.elapsed_seconds() * 1e9, process.memory->peak());
 }
 
-std::optional<http::Heartbeat> choose_heartbeat(const http::Request& request, const Settings& settings,
-                                                const Process& process) {
+std::optional<http::Heartbeat> choose_heartbeat(const http::Request& request, const StatementRun& statement) {
+  const Settings& settings = statement.settings();
   if (settings.send_progress_in_http_headers) {
-    const auto header = [process] {
+    const auto header = [process = statement.process()] {
       return http::Fields::value_type("X-ClickHouse-Progress", progress_json(process, 0, 0));
     };
     return http::Heartbeat{.interval = settings.http_headers_progress_interval_ms, .header = header};
   }
-  if (skips_interim_responses(request)) return http::Heartbeat{.interval = kInterimInterval};
+  // A write that times out is sent again and adds to the load. For a read, the timeout may be its only bound.
+  if (statement.is_write() && skips_interim_responses(request)) return http::Heartbeat{.interval = kInterimInterval};
   return std::nullopt;
 }
 

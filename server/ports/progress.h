@@ -9,13 +9,12 @@
 
 namespace varve {
 
-struct Settings;
+class StatementRun;
 
 // The JSON of X-ClickHouse-Summary and X-ClickHouse-Progress.
 std::string progress_json(const Process& process, uint64_t result_rows, uint64_t result_bytes);
 
 // Nothing for a client that neither asks for one nor is known to allow one.
-std::optional<http::Heartbeat> choose_heartbeat(const http::Request& request, const Settings& settings,
-                                                const Process& process);
+std::optional<http::Heartbeat> choose_heartbeat(const http::Request& request, const StatementRun& statement);
 
 }  // namespace varve

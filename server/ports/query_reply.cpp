@@ -42,7 +42,7 @@ void QueryReply::collect(StatementRun& statement) {
   statement_ = &statement;
   encoding_ = choose_reply_encoding(exchange_.request(), statement.settings());
   if (statement.settings().http_wait_end_of_query) body_.hold_all();
-  if (auto heartbeat = choose_heartbeat(exchange_.request(), statement.settings(), statement.process())) {
+  if (auto heartbeat = choose_heartbeat(exchange_.request(), statement)) {
     exchange_.start_heartbeat(*std::move(heartbeat));
   }
   statement.run(*this);

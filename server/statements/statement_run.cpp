@@ -138,6 +138,8 @@ FunctionContext StatementRun::function_context() const {
           .macros = services_.config.macros};
 }
 
+bool StatementRun::is_write() const { return !only_reads(statement_); }
+
 bool StatementRun::commits_work() const {
   return !only_reads(statement_) && !statement_.as<ast::System>() && statement_.cluster.empty();
 }

@@ -53,6 +53,8 @@ class StatementRun {
   const Process& process() const { return *process_; }
   const Settings& settings() const { return context_.settings; }
 
+  bool is_write() const;
+
   // False if the statement only reads, or only waits for something that goes on without it.
   bool commits_work() const;
 

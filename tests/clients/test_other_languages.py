@@ -26,7 +26,7 @@ def installed(name):
 
 def run(*command, **environment):
     environment = {**os.environ, "TZ": "UTC", **environment}
-    finished = subprocess.run(list(map(str, command)), env=environment, capture_output=True, text=True, timeout=300)
+    finished = subprocess.run(list(map(str, command)), env=environment, capture_output=True, text=True, timeout=120)
     assert finished.returncode == 0, finished.stdout + finished.stderr
 
 

@@ -10,6 +10,7 @@ from decimal import Decimal
 
 import clickhouse_connect
 import pandas
+import pyarrow
 import pytest
 import sqlalchemy
 from clickhouse_connect.cc_sqlalchemy import engines, types
@@ -80,6 +81,16 @@ def test_a_data_frame_of_many_blocks(client):
     client.insert_df("t", frame)
     pandas.testing.assert_frame_equal(client.query_df("SELECT * FROM t ORDER BY n"), frame, check_dtype=False)
     assert client.query_np("SELECT sum(n) FROM t")[0][0] == sum(rows)
+
+
+def test_arrow(client):
+    client.command("CREATE TABLE t (n Int64, s Nullable(String)) ENGINE = MergeTree ORDER BY n")
+    columns = {"n": [1, 2], "s": ["one", None]}
+    client.insert_arrow("t", pyarrow.table(columns))
+    assert client.query_arrow("SELECT * FROM t").to_pydict() == columns
+    assert client.query_arrow("SELECT s FROM t", use_strings=True).to_pydict() == {"s": columns["s"]}
+    with client.query_arrow_stream("SELECT n FROM t") as batches:
+        assert [batch.to_pydict() for batch in batches] == [{"n": [1, 2]}]
 
 
 def test_results_without_rows(client):

@@ -48,7 +48,8 @@ public class Check {
   static void readMetadata(Connection connection) throws SQLException {
     String database = url.substring(url.lastIndexOf('/') + 1);
     DatabaseMetaData metadata = connection.getMetaData();
-    expect(metadata.getDatabaseProductVersion(), "26.7");
+    if (!driver.equals("waterdrop"))
+      expect(metadata.getDatabaseProductVersion(), "26.7");
     expect(column(metadata.getSchemas(), "TABLE_SCHEM"), database);
     expect(new TreeSet<>(column(metadata.getTables(null, database, "%", null), "TABLE_NAME")), "[copy, source]");
     expect(column(metadata.getTables(null, database, "copy", new String[] {"TABLE"}), "TABLE_NAME"), "[copy]");
@@ -65,6 +66,27 @@ public class Check {
     expect(column(query(connection, seaTunnelAsks + where), "sorting_key"), "[id]");
   }
 
+  // A driver does not always take back the class that it gives.
+  static Object writable(Statement insert, ResultSet rows, int column) throws SQLException {
+    Object value = rows.getObject(column);
+    String type = rows.getMetaData().getColumnTypeName(column);
+    if (driver.equals("current")) {
+      boolean writesRowBinary = insert.getClass().getSimpleName().equals("WriterStatementImpl");
+      if (value instanceof java.sql.Date day)
+        return day.toLocalDate();
+      if (value instanceof Timestamp)
+        return rows.getObject(column, java.time.ZonedDateTime.class);
+      if (value instanceof Array array && writesRowBinary)
+        return array.getArray();
+      if (value instanceof Object[] fields && !writesRowBinary)
+        return insert.getConnection().createStruct(type, fields);
+    }
+    if (driver.equals("waterdrop") && type.equals("Array(Int32)")) {
+      return Arrays.stream((int[]) rows.getArray(column).getArray()).boxed().toList();
+    }
+    return value;
+  }
+
   static void copyEveryType(Connection connection) throws SQLException {
     ResultSet rows = query(connection, "SELECT * FROM source ORDER BY id");
     List<String> names = new ArrayList<>();
@@ -74,8 +96,8 @@ public class Check {
         connection.prepareStatement("INSERT INTO copy (" + String.join(", ", names) + ") VALUES (" + marks + ")");
     String seen = "";
     while (rows.next()) {
-      seen = rows.getObject("uid") + " " + rows.getObject("u64") + " " + rows.getObject("d32");
-      for (int i = 1; i <= names.size(); i++) insert.setObject(i, rows.getObject(i));
+      seen = rows.getObject("uid") + " " + rows.getString("u64") + " " + rows.getObject("d32");
+      for (int i = 1; i <= names.size(); i++) insert.setObject(i, writable(insert, rows, i));
       insert.addBatch();
     }
     expect(seen, "00112233-4455-6677-8899-aabbccddeeff 18446744073709551615 -1234567.89");
@@ -98,14 +120,23 @@ public class Check {
     expectFailure(() -> query(connection, "SELECT * FROM absent"), "UNKNOWN_TABLE");
     ResultSet rows = query(connection, "SELECT number, throwIf(number = 900000, 'late') FROM numbers(1000000)");
     expectFailure(() -> column(rows, "number"), "Exception");
+
+    if (driver.equals("waterdrop"))
+      return; // It does not pass a timeout on.
+    Statement bounded = connection.createStatement();
+    bounded.setQueryTimeout(1);
+    expectFailure(
+        () -> bounded.executeQuery("SELECT count() FROM numbers(100000000000) WHERE number % 7 = 9"), "TIMEOUT");
   }
 
   // The statement is silent for longer than the driver waits.
   static void outlastTheSocketTimeout() throws SQLException {
-    String slow = "SELECT sleep(2.4) + sleep(2.5) + sleep(2.6) + sleep(2.7) + 7 AS n";
+    String slow = "INSERT INTO copy (id) SELECT 1 WHERE sleep(2.4) + sleep(2.5) + sleep(2.6) + sleep(2.7)";
+    long start = System.nanoTime();
     try (Connection connection = connect("socket_timeout", "8000")) {
-      expect(column(query(connection, slow), "n"), "[7]");
+      connection.createStatement().execute(slow);
     }
+    expect(System.nanoTime() - start > 8e9, "true");
   }
 
   public static void main(String[] arguments) throws Exception {

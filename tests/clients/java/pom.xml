@@ -6,7 +6,7 @@
   <version>0</version>
   <packaging>pom</packaging>
 
-  <!-- Waterdrop's driver is the only one that comes without its libraries. -->
+  <!-- Waterdrop's driver comes without its libraries. -->
   <dependencies>
     <dependency>
       <groupId>ru.yandex.clickhouse</groupId>
@@ -46,6 +46,12 @@
                   <version>0.3.2-patch11</version>
                   <classifier>all</classifier>
                   <outputDirectory>${into}/seatunnel</outputDirectory>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.slf4j</groupId>
+                  <artifactId>slf4j-api</artifactId>
+                  <version>1.7.21</version>
+                  <outputDirectory>${into}/current</outputDirectory>
                 </artifactItem>
               </artifactItems>
             </configuration>
