@@ -138,6 +138,7 @@ void codec::require(bool succeeded) {
 Compression find_compression(std::string_view name) {
   if (const std::optional<Compression> method = by_name(name)) return *method;
   std::vector<std::string> names;
+  names.reserve(kMethods.size());
   for (const Method& method : kMethods) names.emplace_back(method.name);
   throw Error(ErrorCode::NOT_IMPLEMENTED, "The compression {} is not implemented. Varve has {}", quote_string(name),
               join(names, ", "));
