@@ -18,11 +18,11 @@ PartOrigin origin_of(const Stray& stray) { return PartOrigin::parse(footer_of(st
 
 // False, and no change, if the layers do not fit together.
 bool try_to_lay(StrayPart& part, const Stray& layer) {
-  std::vector<PartPtr> parts;
-  for (const Stray& below : part.layers) parts.push_back(below.part);
+  std::vector<PartPtr> parts(part.layers.size());
+  std::ranges::transform(part.layers, parts.begin(), &Stray::part);
   parts.push_back(layer.part);
   try {
-    part.part = part.layers.empty() ? layer.part : Part::stack(std::move(parts));
+    part.part = part.layers.empty() ? layer.part : Part::stack(parts);
   } catch (const Error&) {
     return false;
   }

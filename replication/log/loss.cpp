@@ -82,6 +82,7 @@ class Survey {
     }
     if (const QueueEntry* adder = adder_of(part.name); adder != nullptr && adder->kind == EntryKind::merge) {
       std::vector<LogPart> sources;
+      sources.reserve(adder->removes.size());
       for (const PartName& name : adder->removes) sources.push_back(as_logged(name));
       Remains remains = remains_of_all(sources);
       remains.is_whole = false;  // Nobody has the schema to merge them under.

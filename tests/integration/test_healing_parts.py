@@ -8,9 +8,10 @@ from pathlib import Path
 import pytest
 
 from harness import eventually
+from harness.cluster import CLUSTER
 from harness.failing_disk import FailingDisk, build_library
 from harness.proxy import Proxy
-from harness.replicated import CREATE, IDS, TABLE_PATH, create, files, sync
+from harness.replicated import CREATE, IDS, TABLE_PATH, create, files, sync, znodes
 
 PLAIN = "CREATE TABLE t (id UInt64, p UInt8) ENGINE = MergeTree PARTITION BY p ORDER BY id"
 TOTAL = "SELECT count(), sum(id) FROM t WHERE id > 0"
@@ -47,9 +48,8 @@ def write_alone(writer, other, *statements):
     other.start()
 
 
-def forget_replica(zookeeper, node):
-    with zookeeper.client() as client:
-        client.delete(f"{TABLE_PATH}/replicas/{node.name}", recursive=True)
+def drop_first_replica(node, table="t"):
+    node.query(f"SYSTEM DROP REPLICA 'server1' FROM TABLE {table}")
 
 
 def trim_whole_log(zookeeper):
@@ -75,21 +75,55 @@ def disk_library(tmp_path_factory):
 
 def test_the_writers_disk_is_lost_right_after_the_reply(pair):
     a, b = pair
-    assert a.request("INSERT INTO t VALUES (1, 0), (2, 1)").headers["X-Varve-Copies"] == "2"
+    rows = "".join(f"{n * 0x9E3779B97F4A7C15 % 2**64}\t{n % 40}\n" for n in range(100_000))
+    assert a.request(rows, query="INSERT INTO t FORMAT TSV").headers["X-Varve-Copies"] == "2"
     a.kill()
     b.kill()
     shutil.rmtree(a.data_dir)
     sync(b.start())
-    assert b.query(IDS) == "1\n2\n"
+    assert b.value("SELECT count(), uniqExact(p) FROM t") == "100000\t40"
+    assert "fetched part" not in b.log
+
+
+def test_a_part_is_lost_once_its_wiped_holder_denies_it_and_the_ddl_queue_goes_on(pair):
+    a, b = pair
+    a.query("INSERT INTO t VALUES (1, 0)")
+    write_alone(a, b, "INSERT INTO t VALUES (2, 0), (3, 1)")
+    b.query(f"ALTER TABLE t ON CLUSTER {CLUSTER} DELETE WHERE id = 9", distributed_ddl_task_timeout=0)
+    eventually(lambda: "server1 may have" in replica(b, "behind_reason"))
     assert replica(b, "lost_part_count") == "0"
 
+    shutil.rmtree(a.data_dir)
+    a.start()
+    eventually(lambda: replica(b, "lost_part_count"), "2")
+    assert "Send the statement again" in replica(b, "loss_reason")
+    assert "part 0_1_1_0 is lost" in b.log
+    b.query(f"CREATE DATABASE later ON CLUSTER {CLUSTER}")
+    b.query("INSERT INTO t VALUES (1, 0)")
+    b.query("INSERT INTO t VALUES (2, 0), (3, 1)")
+    b.query("OPTIMIZE TABLE t FINAL")
+    sync(a, b)
+    assert a.query(IDS) == b.query(IDS) == "1\n2\n3\n"
 
-def test_a_lost_merge_keeps_the_sources_that_survive_and_a_returning_holder_sets_its_part_aside(pair, zookeeper):
+
+def test_a_holder_that_only_lost_its_znodes_is_waited_for(pair, zookeeper):
+    a, b = pair
+    write_alone(a, b, "INSERT INTO t VALUES (1, 0)")
+    with zookeeper.client() as client:
+        client.delete(f"{TABLE_PATH}/replicas/server1", recursive=True)
+    eventually(lambda: replica(b, "total_replicas"), "1")
+    b.restart()
+    eventually(lambda: "server1 may have" in replica(b, "behind_reason"))
+    sync(a.start(), b)
+    assert (b.query(IDS), replica(b, "lost_part_count")) == ("1\n", "0")
+
+
+def test_a_lost_merge_keeps_the_sources_that_survive_and_a_returning_holder_sets_its_part_aside(pair):
     a, b = pair
     a.query("INSERT INTO t VALUES (1, 0)")
     sync(b)
     write_alone(a, b, "INSERT INTO t VALUES (2, 0)", "OPTIMIZE TABLE t FINAL")
-    forget_replica(zookeeper, a)
+    drop_first_replica(b)
     sync(b)
     assert (b.query(IDS), replica(b, "lost_part_count")) == ("1\n", "1")
     b.query("INSERT INTO t VALUES (1, 0)")
@@ -104,52 +138,51 @@ def test_a_lost_merge_keeps_the_sources_that_survive_and_a_returning_holder_sets
     assert (a.query(IDS), a.query(ASIDE)) == ("1\n1\n2\n2\n", "")
 
 
-def test_a_merge_whose_sources_all_survive_is_not_lost(pair, zookeeper):
+def test_a_merge_whose_sources_all_survive_is_not_lost(pair):
     a, b = pair
     for n in (1, 2):
         a.query(f"INSERT INTO t VALUES ({n}, 0)")
     write_alone(a, b, "OPTIMIZE TABLE t FINAL")
-    forget_replica(zookeeper, a)
+    drop_first_replica(b)
     sync(b)
     assert (b.query(IDS), replica(b, "lost_part_count")) == ("1\n2\n", "0")
 
 
-def test_a_lost_change_of_type_is_made_again_and_a_lost_update_leaves_the_old_rows(start_cluster, zookeeper):
+def test_a_lost_change_of_type_is_made_again_and_a_lost_update_leaves_the_old_rows(start_cluster):
     a, b = start_cluster()
     create(a, b, sql=CREATE.replace("p UInt8", "p UInt8, x UInt8"))
     a.query("INSERT INTO t VALUES (1, 0, 7)")
     sync(b)
     write_alone(a, b, "ALTER TABLE t UPDATE x = 8 WHERE 1", "ALTER TABLE t MODIFY COLUMN x String")
-    forget_replica(zookeeper, a)
+    drop_first_replica(b)
     b.query("INSERT INTO t VALUES (2, 0, '9')")
     sync(b)
     assert b.rows("SELECT id, x, toTypeName(x) FROM t ORDER BY id") == [["1", "7", "String"], ["2", "9", "String"]]
     assert replica(b, "lost_part_count") == "2"
 
 
-def test_an_insert_is_lost_whole_with_its_views(pair, zookeeper):
+def test_an_insert_is_lost_whole_with_its_views(pair):
     a, b = pair
     create(a, b, sql=CREATE.replace("TABLE t", "TABLE u").replace("/t'", "/u'"))
     for node in pair:
         node.query("CREATE MATERIALIZED VIEW v TO u AS SELECT * FROM t")
     insert = "INSERT INTO t VALUES (1, 0), (2, 1)"
     write_alone(a, b, insert)
-    forget_replica(zookeeper, a)
+    drop_first_replica(b)
     eventually(lambda: "server1 may have" in b.error("SYSTEM SYNC REPLICA u", receive_timeout=0.1).text)
-    with zookeeper.client() as client:
-        client.delete("/clickhouse/tables/01/u/replicas/server1", recursive=True)
+    drop_first_replica(b, "u")
     sync(b)
     b.query(insert)
     assert b.query(IDS) == b.query("SELECT id FROM u ORDER BY id") == "1\n2\n"
 
 
-def test_a_lost_attach_does_not_cost_the_detached_part(pair, zookeeper):
+def test_a_lost_attach_does_not_cost_the_detached_part(pair):
     a, b = pair
     a.query("INSERT INTO t VALUES (1, 0)")
     a.query("ALTER TABLE t DETACH PARTITION 0", alter_sync=2)
     write_alone(a, b, "ALTER TABLE t ATTACH PARTITION 0")
     eventually(lambda: b.rows(ASIDE), [["attaching_0_0_0_0", "attaching"]])
-    forget_replica(zookeeper, a)
+    drop_first_replica(b)
     sync(b)
     assert b.rows(ASIDE) == [["lost_0_0_0_0", "lost"]]
     b.query("ALTER TABLE t ATTACH PART 'lost_0_0_0_0'")
@@ -371,7 +404,48 @@ def test_without_a_journal_the_footers_alone_give_the_rows_back(start_node):
     assert (rows, node.query(IDS)) == ("4", "0\n1\n10\n11\n")
 
 
+def test_a_replica_without_a_journal_rebuilds_and_keeps_the_rows_that_only_it_has(pair):
+    a, b = pair
+    a.query("CREATE TABLE plain ENGINE = Log AS SELECT 42 AS n")
+    a.query("INSERT INTO t VALUES (1, 0)")
+    write_alone(a, b, "INSERT INTO t VALUES (2, 0)", "OPTIMIZE TABLE t FINAL", "INSERT INTO t VALUES (3, 1)")
+    for copy in journal(a):
+        flip(copy, 60)
+    a.start()
+    assert eventually(lambda: a.query(IDS)) == "1\n2\n3\n"
+    sync(b)
+    assert (b.query(IDS), replica(b, "lost_part_count")) == ("1\n2\n3\n", "0")
+    assert "SYSTEM RESTORE TABLES" in a.error("SELECT n FROM plain").text
+    a.query("SYSTEM RESTORE TABLES")
+    assert a.value("SELECT n FROM plain") == "42"
+
+
 # The log has been trimmed.
+
+
+def test_replicas_behind_the_trimmed_log_adopt_a_state(start_cluster):
+    cluster = start_cluster()
+    a, b = cluster
+    create(a, b)
+    a.stop()
+    b.query("INSERT INTO t VALUES (0, 1)")  # Only b has this row.
+    b.stop()
+    a.start()
+    a.query("ALTER TABLE t ADD COLUMN x UInt8 DEFAULT 5")
+    with a.one_connection() as writer:  # One by one, since INSERTs that wait together share an entry.
+        for n in range(1, 1200):
+            writer.query(f"INSERT INTO t (id, p) VALUES ({n}, 0)")
+    eventually(lambda: "log-0000000099" not in znodes(a, f"{TABLE_PATH}/log"))
+    assert 1000 <= len(znodes(a, f"{TABLE_PATH}/log")) < 1200
+
+    b.start()
+    c = cluster.add_node()
+    create(c, sql=CREATE.replace("p UInt8", "p UInt8, x UInt8 DEFAULT 5"))
+    sync(*cluster)
+    assert [node.value("SELECT count(), uniqExact(id), min(x) FROM t") for node in cluster] == ["1200\t1200\t5"] * 3
+    assert "adopts the state" in b.log and "adopts the state" in c.log
+    c.restart()
+    assert c.request("INSERT INTO t (id, p) VALUES (1, 0)").headers["X-Varve-Deduplicated"] == "1"
 
 
 def test_adoption_follows_what_was_attached_and_detached_in_the_gap(pair, zookeeper):
@@ -469,7 +543,7 @@ def test_a_replica_with_a_full_disk_holds_nobody_up_and_catches_up(pair, disk_li
     disk.leave_room(0)
     assert b.error("INSERT INTO t VALUES (2, 0)").name == "NOT_ENOUGH_SPACE"
     fill(a, 1, 200_000)
-    eventually(lambda: "No space left" in b.error("SYSTEM SYNC REPLICA t", receive_timeout=0.1).text)
+    eventually(lambda: "No space left" in replica(b, "behind_reason"))
     assert b.query(IDS) == "1\n"
     b.query("DROP TABLE big")
     sync(b)

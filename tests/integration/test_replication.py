@@ -132,16 +132,6 @@ def test_system_zookeeper_needs_a_path(pair):
     assert a.query(both).split() == ["nodes", "server1", "server2"]
 
 
-def test_an_acknowledged_insert_outlives_its_writer(pair):
-    a, b = pair
-    rows = "".join(f"{n * 0x9E3779B97F4A7C15 % 2**64}\t{n % 40}\n" for n in range(100_000))
-    reply = a.request(rows, query="INSERT INTO t FORMAT TSV")
-    a.kill()
-    assert reply.headers["X-Varve-Copies"] == "2"
-    eventually(lambda: b.value("SELECT count(), uniqExact(p) FROM t"), "100000\t40")
-    assert "fetched part" not in b.log
-
-
 def test_a_part_of_many_pieces_is_copied_and_fetched(start_cluster):
     cluster = start_cluster(3)
     create(*cluster)
@@ -320,31 +310,6 @@ def test_a_new_replica_refuses_reads_until_it_is_whole(start_cluster):
     assert "no partial answer" in b.error(IDS).text
     a.start()
     eventually(lambda: b.query(IDS), "1\n2\n")
-
-
-def test_replicas_behind_the_trimmed_log_adopt_a_state(start_cluster):
-    cluster = start_cluster()
-    a, b = cluster
-    create(a, b)
-    a.stop()
-    b.query("INSERT INTO t VALUES (0, 1)")  # Only b has this row.
-    b.stop()
-    a.start()
-    a.query("ALTER TABLE t ADD COLUMN x UInt8 DEFAULT 5")
-    with a.one_connection() as writer:  # One by one, since INSERTs that wait together share an entry.
-        for n in range(1, 1200):
-            writer.query(f"INSERT INTO t (id, p) VALUES ({n}, 0)")
-    eventually(lambda: "log-0000000099" not in znodes(a, f"{TABLE_PATH}/log"))
-    assert 1000 <= len(znodes(a, f"{TABLE_PATH}/log")) < 1200
-
-    b.start()
-    c = cluster.add_node()
-    create(c, sql=CREATE.replace("p UInt8", "p UInt8, x UInt8 DEFAULT 5"))
-    sync(*cluster)
-    assert [node.value("SELECT count(), uniqExact(id), min(x) FROM t") for node in cluster] == ["1200\t1200\t5"] * 3
-    assert "adopts the state" in b.log and "adopts the state" in c.log
-    c.restart()
-    assert c.request("INSERT INTO t (id, p) VALUES (1, 0)").headers["X-Varve-Deduplicated"] == "1"
 
 
 def test_drop_leaves_nothing_and_frees_the_path(pair):

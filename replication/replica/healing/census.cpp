@@ -7,6 +7,7 @@
 #include "core/text/strings.h"
 #include "query/rewrite/detached_parts.h"
 #include "replication/node/node.h"
+#include "replication/replica/rejoin/standing.h"
 #include "replication/replica/replica.h"
 #include "storage/catalog/lost_journal.h"
 #include "storage/catalog/origin.h"
@@ -72,6 +73,18 @@ DataFilePtr copy_stray(Catalog& catalog, const Stray& stray) {
   }
 }
 
+// One whose znodes are gone registers again when it is back, with all that it has, unless it was dropped.
+Task<bool> may_come_back(const Replica& replica, const std::string& name, const KnownReplica& known) {
+  if (known.is_dropped()) co_return false;
+  try {
+    const std::optional<Standing> standing = co_await ask_standing(replica, name, known, 0, kInventoryPatience);
+    co_return standing.has_value();
+  } catch (const Error& error) {
+    if (error.code() == ErrorCode::ABORTED) throw;
+  }
+  co_return true;
+}
+
 Task<Inventory> ask_for_inventory(const Replica& replica, std::string name) {
   const std::vector<Peer> active = replica.roster.active_peers();
   const auto peer = std::ranges::find(active, name, &Peer::name);
@@ -133,10 +146,18 @@ Task<Inventory> take_census(Replica& replica) {
   if (!names || std::ranges::count(*names, replica.name) == 0) {
     throw Error(ErrorCode::TABLE_IS_READ_ONLY, "This replica is not registered.");
   }
-  std::vector<Task<Inventory>> questions;
-  for (const std::string& name : *names) {
-    if (name != replica.name) questions.push_back(ask_for_inventory(replica, name));
+  std::set<std::string> others(names->begin(), names->end());
+  const KnownReplicas known = standing_of(replica).known;
+  for (const auto& peer : known) {
+    if (others.contains(peer.first)) continue;
+    const bool counts = co_await may_come_back(replica, peer.first, peer.second);
+    if (counts) others.insert(peer.first);
   }
+  others.erase(replica.name);
+
+  std::vector<Task<Inventory>> questions;
+  questions.reserve(others.size());
+  for (const std::string& name : others) questions.push_back(ask_for_inventory(replica, name));
   const std::vector<Inventory> answers = co_await when_all(std::move(questions));
   Inventory all = co_await take_inventory(replica);
   for (const Inventory& answer : answers) all.add(answer);
