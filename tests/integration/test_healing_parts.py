@@ -420,6 +420,20 @@ def test_a_replica_without_a_journal_rebuilds_and_keeps_the_rows_that_only_it_ha
     assert a.value("SELECT n FROM plain") == "42"
 
 
+def test_the_only_replica_gets_its_rows_back_without_its_journal_and_its_log(start_cluster, zookeeper):
+    (a,) = start_cluster(1)
+    create(a)
+    a.query("INSERT INTO t VALUES (1, 0), (2, 1)")
+    a.stop()
+    trim_whole_log(zookeeper)
+    shutil.rmtree(a.data_dir / "journal")
+    a.start()
+    eventually(lambda: "SYSTEM RESTORE TABLES" in replica(a, "behind_reason"))
+    a.query("DROP TABLE t")
+    ((database, table, *_),) = a.rows("SYSTEM RESTORE TABLES")
+    assert a.query(f"SELECT id FROM {database}.{table} ORDER BY id") == "1\n2\n"
+
+
 # The log has been trimmed.
 
 

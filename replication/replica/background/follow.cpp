@@ -110,6 +110,9 @@ Task<> adopt_a_state(Replica& replica) {
       failures += fmt::format(" Replica {}: {}", source.name, error.message());
     }
   }
+  if (replica.roster.peers().empty() && replica.ledger.state().next_index == 0) {
+    failures = " If there is none, DROP this table, which has no rows here. SYSTEM RESTORE TABLES then brings back any parts that a lost journal left in detached/.";
+  }
   throw Error(ErrorCode::NO_REPLICA_HAS_PART,
               "The log no longer has entry {}, and no active replica gave its state. Start one that is up to date.{}",
               replica.ledger.state().next_index, failures);
