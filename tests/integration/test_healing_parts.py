@@ -437,6 +437,7 @@ def test_the_only_replica_gets_its_rows_back_without_its_journal_and_its_log(sta
 # The log has been trimmed.
 
 
+@pytest.mark.long
 def test_replicas_behind_the_trimmed_log_adopt_a_state(start_cluster):
     cluster = start_cluster()
     a, b = cluster
