@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "core/version.h"
+#include "migrate/load/load_command.h"
 #include "server/host.h"
 #include "server/server_command.h"
 
@@ -16,7 +17,7 @@ namespace {
 
 constexpr int kUsageStatus = 2;
 
-std::vector<Command> all_commands() { return {server_command()}; }
+std::vector<Command> all_commands() { return {server_command(), load_command()}; }
 
 std::string overview(const std::vector<Command>& commands) {
   std::string usages;

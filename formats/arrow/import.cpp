@@ -1,6 +1,7 @@
 #include "formats/arrow/import.h"
 
 #include <arrow/record_batch.h>
+#include <arrow/scalar.h>
 #include <arrow/type.h>
 
 #include <algorithm>
@@ -120,28 +121,69 @@ class BatchReader final : public FormatReader {
       : next_batch_(std::move(next_batch)), plan_(std::move(plan)), rows_before_(first_row) {}
 
   std::optional<InputChunk> next() override try {
-    while (!batch_ || offset_ == batch_->num_rows()) {
-      batch_ = next_batch_();
-      offset_ = 0;
-      if (!batch_) return std::nullopt;
-      check(batch_->Validate());
-      if (batch_->num_rows() < 0) refuse_damaged_array();
+    while (has_rows()) {
+      if (std::optional<InputChunk> rows = import_good_rows()) return rows;
     }
-    const int64_t rows = std::min<int64_t>(batch_->num_rows() - offset_, FieldPlan::kChunkRows);
-    const bool has_only_read_fields = batch_->num_columns() == std::ssize(plan_.reads());
-    std::vector<FieldValues> fields;
-    for (const FieldPlan::Read& read : plan_.reads()) {
-      const size_t position = has_only_read_fields ? fields.size() : read.field;
-      fields.push_back(import_field({*batch_->column_data().at(position), offset_, static_cast<size_t>(rows)}, read));
-    }
-    offset_ += rows;
-    rows_before_ += rows;
-    return plan_.assemble(std::move(fields), rows);
+    return std::nullopt;
   } catch (...) {
     rethrow_as_error();
   }
 
  private:
+  bool has_rows() {
+    while (!batch_ || offset_ == batch_->num_rows()) {
+      batch_ = next_batch_();
+      offset_ = 0;
+      if (!batch_) return false;
+      check(batch_->Validate());
+      if (batch_->num_rows() < 0) refuse_damaged_array();
+    }
+    return true;
+  }
+
+  // Up to the first bad row. Nothing if that is the next one, which is then rejected.
+  std::optional<InputChunk> import_good_rows() {
+    for (size_t rows = std::min<size_t>(batch_->num_rows() - offset_, FieldPlan::kChunkRows); rows > 0;) {
+      try {
+        return import_rows(rows);
+      } catch (const CastError& error) {
+        if (!plan_.reject()) throw;
+        rows = std::min(error.row(), rows - 1);
+        if (rows == 0) plan_.reject()({rows_before_ + 1, next_row_as_text(), error});
+      }
+    }
+    advance(1);
+    return std::nullopt;
+  }
+
+  InputChunk import_rows(size_t rows) {
+    const bool has_only_read_fields = batch_->num_columns() == std::ssize(plan_.reads());
+    std::vector<FieldValues> fields;
+    for (const FieldPlan::Read& read : plan_.reads()) {
+      const size_t position = has_only_read_fields ? fields.size() : read.field;
+      fields.push_back(import_field({*batch_->column_data().at(position), offset_, rows}, read));
+    }
+    advance(rows);
+    return plan_.assemble(std::move(fields), rows);
+  }
+
+  void advance(size_t rows) {
+    offset_ += static_cast<int64_t>(rows);
+    rows_before_ += rows;
+  }
+
+  std::string next_row_as_text() const {
+    const std::shared_ptr<arrow::RecordBatch> row = batch_->Slice(offset_, 1);
+    check(row->ValidateFull());
+    std::vector<std::string> values;
+    for (const std::shared_ptr<arrow::Array>& column : row->columns()) {
+      const arrow::Result<std::shared_ptr<arrow::Scalar>> value = column->GetScalar(0);
+      check(value.status());
+      values.push_back(value.ValueUnsafe()->ToString());
+    }
+    return join(values, ", ");
+  }
+
   FieldValues import_field(const ArrowRows& rows, const FieldPlan::Read& read) try {
     FieldValues field = importer_.import(rows, plan_.target(read).type);
     plan_.check_nulls(read, field);

@@ -54,7 +54,14 @@ class ColumnarReader final : public FormatReader {
     const ReadableFile& bytes = copy_ ? *copy_ : *request.file;
     if (bytes.size() == 0) return;
     file_ = open(bytes);
-    plan_.emplace(file_->field_names(), request);
+    ReadRequest counting = request;
+    if (request.reject) {
+      counting.reject = [this, reject = request.reject](const RejectedRow& row) {
+        ++rows_rejected_;
+        reject(row);
+      };
+    }
+    plan_.emplace(file_->field_names(), counting);
     group_rows_ = file_->group_rows();
     next_group_ = group_rows_.size() * share.index / share.count;
     end_group_ = group_rows_.size() * (share.index + 1) / share.count;
@@ -80,6 +87,7 @@ class ColumnarReader final : public FormatReader {
     std::deque<InputChunk> ready;
     size_t ready_bytes = 0;
     uint64_t rows_decoded = 0;
+    uint64_t rows_rejected = 0;
     bool has_ended = false;
     std::exception_ptr failure;  // Raised in its turn, so that an error is always that of the first bad row.
 
@@ -92,7 +100,8 @@ class ColumnarReader final : public FormatReader {
   };
 
   void decode_ahead() {
-    for (; open_groups_.size() < execution_.workers() && next_group_ < end_group_; ++next_group_) {
+    const size_t most_groups = plan_->reject() ? 1 : execution_.workers();  // Rows are rejected in their order.
+    for (; open_groups_.size() < most_groups && next_group_ < end_group_; ++next_group_) {
       open_groups_.push_back({.number = next_group_, .first_row = next_row_});
       next_row_ += group_rows_[next_group_];
     }
@@ -108,14 +117,16 @@ class ColumnarReader final : public FormatReader {
     }
     while (!group.has_ended && group.ready_bytes <= most_bytes && group.ready.size() < kMostChunksAhead) {
       execution_.check();
+      const uint64_t rejected_before = rows_rejected_;
       std::optional<InputChunk> rows = group.reader->next();
+      group.rows_rejected += rows_rejected_ - rejected_before;
       group.has_ended = !rows;
       if (!rows) break;
       group.rows_decoded += rows->chunk.rows;
       group.ready_bytes += rows->chunk.byte_size();
       group.ready.push_back(std::move(*rows));
     }
-    if (!group.has_ended || group.failure || group.rows_decoded == promised) return;
+    if (!group.has_ended || group.failure || group.rows_decoded + group.rows_rejected == promised) return;
     throw Error(ErrorCode::INCORRECT_DATA, "Row group {} has {} rows in place of {}. The file is damaged",
                 group.number + 1, group.rows_decoded, promised);
   } catch (...) {
@@ -133,6 +144,7 @@ class ColumnarReader final : public FormatReader {
   size_t next_group_ = 0;
   size_t end_group_ = 0;
   uint64_t next_row_ = 0;
+  uint64_t rows_rejected_ = 0;
   std::deque<Group> open_groups_;
 };
 

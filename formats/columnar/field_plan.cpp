@@ -43,6 +43,7 @@ std::vector<std::optional<size_t>> match_fields(const std::vector<std::string>& 
 FieldPlan::FieldPlan(const std::vector<std::string>& field_names, const ReadRequest& request)
     : columns_(request.columns),
       takes_null_as_default_(request.settings.input_format_null_as_default),
+      reject_(request.reject),
       has_default_(request.has_default),
       is_unused_(request.is_unused) {
   has_default_.resize(columns_.size());

@@ -29,12 +29,16 @@ class FieldPlan {
   // Throws a CastError if `field` has a NULL that the settings keep from its column.
   void check_nulls(const Read& read, const FieldValues& field) const;
 
+  // The request's. A rejected row's `line` is its number.
+  const decltype(ReadRequest::reject)& reject() const { return reject_; }
+
   // `fields` has an entry for each of reads().
   InputChunk assemble(std::vector<FieldValues> fields, size_t rows) const;
 
  private:
   const Columns columns_;
   const bool takes_null_as_default_;
+  const decltype(ReadRequest::reject) reject_;
   std::vector<bool> has_default_;
   std::vector<bool> is_unused_;
   std::vector<Read> reads_;

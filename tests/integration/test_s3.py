@@ -11,6 +11,7 @@ from botocore.awsrequest import AWSRequest
 from botocore.credentials import Credentials
 
 from harness import Node, eventually
+from harness.loader import Loader
 from harness.s3 import KEY_ID, SECRET, S3Server
 
 pytestmark = pytest.mark.xdist_group("s3")
@@ -166,3 +167,18 @@ def test_secrets_are_neither_shown_nor_kept(stand_in, start_node):
         shown.append(node.error(broken).text)
     shown.append(node.error(f"SELECT * FROM s3('http://me:{SECRET}@127.0.0.1:{stand_in.server_port}/lake/a')").text)
     assert SECRET not in "".join(shown) + node.log
+
+
+def test_varve_load_reads_a_hive_table(s3, db, tmp_path):
+    for day in (7, 8):
+        rows = db.request(f"SELECT number AS id FROM numbers({day}000) FORMAT Parquet").body
+        s3.put(f"lake/hive/sales/day=2020-08-0{day}/part a%.parquet", rows)
+    s3.put("lake/hive/sales/_SUCCESS", b"done")
+    s3.put("lake/hive/sales_old/day=2020-08-09/part.csv", b"id\n1\n")
+    load = Loader(db, tmp_path)
+    load.env["AWS_ENDPOINT_URL"] = s3.url
+    load.run("s3://lake/hive/sales", status=1)
+    load.env |= {"AWS_ACCESS_KEY_ID": KEY_ID, "AWS_SECRET_ACCESS_KEY": SECRET}
+    load.interrupt("s3://lake/hive/sales", "--piece-size=20k", at=3)
+    assert SECRET not in load.run("s3://lake/hive/sales/")
+    assert db.query("SELECT day, count() FROM sales GROUP BY day ORDER BY day") == "2020-08-07\t7000\n2020-08-08\t8000\n"
