@@ -25,7 +25,11 @@ class Loader:
         self.folder = folder
         foreign = ("AWS_", "VARVE_", "XDG_")
         self.env = {name: value for name, value in os.environ.items() if not name.startswith(foreign)}
-        self.env |= {"HOME": str(folder), "AWS_EC2_METADATA_DISABLED": "true", "VARVE_URL": self.url_through(client.url)}
+        self.env |= {
+            "HOME": str(folder),
+            "AWS_EC2_METADATA_DISABLED": "true",
+            "VARVE_URL": self.url_through(client.url),
+        }
 
     def url_through(self, url: str) -> str:
         return f"{url}/?{urlencode(self.client.params)}"

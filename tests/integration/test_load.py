@@ -69,7 +69,9 @@ def test_standard_input(db, load):
 
 
 def test_omitted_values_take_their_defaults(db, load, tmp_path):
-    db.query("CREATE TABLE t (id UInt8 DEFAULT 9, n Nullable(Int8) DEFAULT 7, twice UInt16 MATERIALIZED id * 2) ORDER BY id")
+    db.query(
+        "CREATE TABLE t (id UInt8 DEFAULT 9, n Nullable(Int8) DEFAULT 7, twice UInt16 MATERIALIZED id * 2) ORDER BY id"
+    )
     db.query("CREATE TABLE lists (a Array(UInt8) DEFAULT [1]) ORDER BY tuple()")
     load.run(write(tmp_path / "t.ndjson", '{"id": 1}\n{"id": 2, "n": null}\n{"n": 3}\n'))
     load.run(write(tmp_path / "lists.ndjson", '{"a": []}\n{}\n{"a": [2]}\n'))
@@ -102,7 +104,9 @@ def write_hive_file(path, kind, ids):
     path.parent.mkdir(parents=True)
     prices = [Decimal(n) / 4 for n in ids]
     if kind == "text":
-        path.write_text("".join(f"{n}\x01{price}\x01a\x02b\x01k\x03{n}\n" for n, price in zip(ids, prices, strict=True)))
+        path.write_text(
+            "".join(f"{n}\x01{price}\x01a\x02b\x01k\x03{n}\n" for n, price in zip(ids, prices, strict=True))
+        )
         return
     maps = pa.array([[("k", n)] for n in ids], pa.map_(pa.string(), pa.int32()))
     columns = [pa.array(ids), pa.array(prices, pa.decimal128(9, 2)), pa.array([["a", "b"]] * len(ids)), maps]

@@ -181,4 +181,6 @@ def test_varve_load_reads_a_hive_table(s3, db, tmp_path):
     load.env |= {"AWS_ACCESS_KEY_ID": KEY_ID, "AWS_SECRET_ACCESS_KEY": SECRET}
     load.interrupt("s3://lake/hive/sales", "--piece-size=20k", at=3)
     assert SECRET not in load.run("s3://lake/hive/sales/")
-    assert db.query("SELECT day, count() FROM sales GROUP BY day ORDER BY day") == "2020-08-07\t7000\n2020-08-08\t8000\n"
+    assert (
+        db.query("SELECT day, count() FROM sales GROUP BY day ORDER BY day") == "2020-08-07\t7000\n2020-08-08\t8000\n"
+    )

@@ -33,7 +33,9 @@ def test_metadata_a_repeated_batch_and_a_read(start_cluster):
     with pa.ipc.new_stream(stream, batch.schema) as writer:
         writer.write(batch)
     for _ in range(2):
-        node.query("INSERT INTO `default`.`t` FORMAT ArrowStream", framed(node, stream.getvalue().to_pybytes()), decompress=1)
+        node.query(
+            "INSERT INTO `default`.`t` FORMAT ArrowStream", framed(node, stream.getvalue().to_pybytes()), decompress=1
+        )
 
     found = {}
     for table, columns in LOOKED_UP.items():
@@ -46,4 +48,6 @@ def test_metadata_a_repeated_batch_and_a_read(start_cluster):
     assert spec["total_rows"] == 2
     assert node.error("SELECT * FROM `default`.`absent` WHERE 1=0").code == 60
     read = "SELECT `id`, `at` FROM `default`.`t` WHERE (_partition_id = '1') AND (1=1)"
-    assert node.query(read, default_format="JSONCompactEachRowWithNamesAndTypes").endswith('[1, "2020-08-07 11:33:20"]\n')
+    assert node.query(read, default_format="JSONCompactEachRowWithNamesAndTypes").endswith(
+        '[1, "2020-08-07 11:33:20"]\n'
+    )
