@@ -56,7 +56,15 @@ plan::ExplainOptions explain_options(const ast::Explain& explain, const QueryCon
 
 SelectResult run_select(const ast::Query& query, const QueryContext& context) {
   Analysis analysis(Analysis::Purpose::run);
-  return analysis.run(analyze(query, analysis, context));
+  analyzer::Relation relation = analyze(query, analysis, context);
+  if (!analysis.has_newer_snapshot || analysis.tables_read.size() == 1) return analysis.run(std::move(relation));
+
+  // All the waiting is over now, so the tables can be read from one snapshot.
+  QueryContext renewed = context;
+  renewed.renew_snapshot();
+  Analysis again(Analysis::Purpose::run);
+  again.awaited_tables = {analysis.tables_read.begin(), analysis.tables_read.end()};
+  return again.run(analyze(query, again, renewed));
 }
 
 Columns describe_select(const ast::Query& query, const QueryContext& context) {

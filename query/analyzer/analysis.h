@@ -80,6 +80,11 @@ class Analysis {
   size_t subqueries_named = 0;
   std::map<ast::QueryPtr, ExpressionPtr> scalars;  // Each scalar subquery runs once, however often an alias repeats it.
 
+  // A table that waits before it is read, as a replica may, takes a newer snapshot than the query's.
+  std::vector<std::shared_ptr<Table>> tables_read;  // Once for each mention.
+  bool has_newer_snapshot = false;
+  std::set<std::shared_ptr<Table>> awaited_tables;  // An earlier analysis has waited for these, so this one does not.
+
  private:
   size_t depth_ = 0;
   size_t work_ = 0;

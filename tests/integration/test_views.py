@@ -127,11 +127,13 @@ def test_a_retry_on_any_node_counts_once_in_every_view(servers):
     assert servers.answers(counts("source", "copy", "divided")) == {"4\t4\t4"}
 
 
-def test_no_query_sees_a_table_ahead_of_its_views(servers):
+@pytest.mark.parametrize("waits", [0, 1])
+def test_no_query_sees_a_table_ahead_of_its_views(servers, waits):
     servers.ddl(SOURCE, COPY, DIVIDED)
     with steady_inserts(servers.nodes):
         for node in servers.nodes * 50:
-            assert len(set(node.query(counts("source", "copy", "divided")).split())) == 1
+            answer = node.query(counts("source", "copy", "divided"), select_sequential_consistency=waits)
+            assert len(set(answer.split())) == 1
 
 
 @pytest.mark.parametrize("storage", ["ENGINE = {R}MergeTree ORDER BY n", "TO target"], ids=["inner", "to"])

@@ -197,7 +197,10 @@ Input analyze_stored(const TablePtr& table, SourceTable name, const ast::TableSo
                      const ast::ExpressionPtr& prewhere, Scope& scope) {
   // A context of its own, because before_read() may renew the snapshot that the definition must agree with.
   auto context = std::make_shared<QueryContext>(scope.context());
-  table->before_read(*context);
+  Analysis& analysis = scope.analysis();
+  if (!analysis.awaited_tables.contains(table)) table->before_read(*context);
+  analysis.tables_read.push_back(table);
+  analysis.has_newer_snapshot |= context->snapshot != scope.context().snapshot;
   const DefinitionPtr definition = table->definition(*context);
   const bool is_final = is_read_final(*table, *definition, source, scope);
 
