@@ -13,7 +13,7 @@
 #include "server/scrubber.h"
 #include "server/statements/statement_run.h"
 #include "server/system/system_tables.h"
-#include "tests/simulator/fake_host.h"
+#include "tests/simulator/fakes/fake_host.h"
 #include "tests/simulator/trace.h"
 
 namespace varve::sim {
@@ -22,9 +22,9 @@ namespace {
 // Small, so that a short run folds the journal many times.
 constexpr JournalOptions kJournalOptions{.min_fold_bytes = 16 << 10, .reserve_bytes = 4 << 10};
 
-Reply reply_of(const std::function<std::string()>& work) {
+Reply reply_of(const std::function<Reply()>& work) {
   try {
-    return {.text = work()};
+    return work();
   } catch (...) {
     const Error error = current_error();
     return {error.code(), error.message()};
@@ -111,6 +111,13 @@ struct Machine::Server {
     distributed_ddl.start();
   }
 
+  NodeOptions node_options() const {
+    return {.name = config.node,
+            .address = config.node,
+            .macros = config.macros,
+            .kept_log_entries = host.machine.cluster_.plan.kept_log_entries};
+  }
+
   // A plain table merges in the background on real threads, so here only OPTIMIZE merges it.
   EngineRegistry all_engines() {
     EngineRegistry registry;
@@ -119,26 +126,26 @@ struct Machine::Server {
     return registry;
   }
 
-  std::string run(const std::string& sql) {
+  Reply run(const std::string& sql) {
     Session session;
     session.settings.distributed_ddl_task_timeout = 20s;
     session.settings.receive_timeout = 20s;
     session.settings.insert_quorum_timeout = 10s;
     MemoryInput input(sql);
     StringOutput output;
-    StatementRun(services, {.query_id = RandomId::generate().text(),
-                            .user = "default",
-                            .database = "default",
-                            .settings = session.settings,
-                            .default_format = "TabSeparated",
-                            .session = session,
-                            .input = input})
-        .run(output);
-    return output.text();
+    StatementRun statement(services, {.query_id = RandomId::generate().text(),
+                                      .user = "default",
+                                      .database = "default",
+                                      .settings = session.settings,
+                                      .default_format = "TabSeparated",
+                                      .session = session,
+                                      .input = input});
+    statement.run(output);
+    return {.text = output.text(), .copies = statement.inserted().value_or(InsertResult()).copies};
   }
 
   // Runs `work` on a new thread of `process`, as a port does.
-  void serve(Process& process, std::function<std::string()> work, std::function<void(Reply)> answer) {
+  void serve(Process& process, std::function<Reply()> work, std::function<void(Reply)> answer) {
     ++requests;
     spawn(process, [this, &process, work = std::move(work), answer = std::move(answer)] {
       answer(reply_of(work));
@@ -154,8 +161,7 @@ struct Machine::Server {
   ThreadPool pool{0};
   EngineResources resources{.pool = pool, .clock = host.runtime.clock};
   Catalog catalog{*host.disk, config.data_dir, kJournalOptions};
-  Replication replication{
-      {config.node, config.node, config.macros}, host.runtime, &host.coordinator, host.peers, resources};
+  Replication replication{node_options(), host.runtime, &host.coordinator, host.peers, resources};
   EngineRegistry engines = all_engines();
   ProcessList processes;
   Tables tables{catalog, engines};
@@ -215,13 +221,13 @@ Reply Machine::execute(const std::string& sql) {
 void Machine::serve_peer(std::string request, std::function<void(Reply)> answer) {
   if (!is_up()) return answer({ErrorCode::NETWORK_ERROR, "The server is down."});
   const auto work = [server = server_, request = std::move(request)] {
-    return server->replication.answer_peer(request);
+    return Reply{.text = server->replication.answer_peer(request)};
   };
   server_->serve(process(), work, std::move(answer));
 }
 
-Cluster::Cluster(size_t member_count) {
-  for (size_t i = 1; i <= member_count; ++i) members.push_back(&machines.emplace_back(*this, fmt::format("node{}", i)));
+Cluster::Cluster(const Plan& plan) : plan(plan) {
+  for (size_t i = 1; i <= plan.members; ++i) members.push_back(&machines.emplace_back(*this, fmt::format("node{}", i)));
   machines.emplace_back(*this, "guest");
   for (Machine& machine : machines) machine.start();
 }

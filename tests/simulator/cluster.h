@@ -4,7 +4,8 @@
 #include <deque>
 
 #include "core/error_codes.h"
-#include "tests/simulator/fake_coordinator.h"
+#include "tests/simulator/fakes/fake_coordinator.h"
+#include "tests/simulator/plan.h"
 #include "tests/unit/support/memory_file_system.h"
 
 namespace varve::sim {
@@ -14,6 +15,7 @@ struct Cluster;
 struct Reply {
   std::optional<ErrorCode> error;  // ALL_CONNECTION_TRIES_FAILED if the server was down, NETWORK_ERROR if it died.
   std::string text;                // Tab-separated rows, or the error's message.
+  size_t copies = 0;               // Of an INSERT's rows.
 };
 
 class Machine {
@@ -28,6 +30,7 @@ class Machine {
   void erase_disk();  // While it is down.
 
   bool is_up() const { return server_ != nullptr; }
+  const std::string& data_dir() const { return data_dir_; }
   Process& process() { return processes_.back(); }
 
   // Waits for the reply, as a client would.
@@ -51,10 +54,11 @@ class Machine {
 
 // Never destroyed.
 struct Cluster {
-  explicit Cluster(size_t member_count);
+  explicit Cluster(const Plan& plan);
 
   Machine& guest() { return machines.back(); }
 
+  const Plan plan;
   Network network;
   FakeZooKeeper zookeeper{network};
   std::deque<Machine> machines;

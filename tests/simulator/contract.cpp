@@ -4,8 +4,8 @@
 
 #include "replication/async/scope.h"
 #include "replication/coordinator/zookeeper.h"
-#include "tests/simulator/fake_coordinator.h"
-#include "tests/simulator/fake_host.h"
+#include "tests/simulator/fakes/fake_coordinator.h"
+#include "tests/simulator/fakes/fake_host.h"
 #include "tests/simulator/trace.h"
 
 namespace varve::sim {

@@ -10,20 +10,19 @@ void last_a_while() { sleep(one_in(8) ? random_time(1s, 30s) : random_time(1ms, 
 
 // A server is idle nearly all the time, so counting its steps finds the middle of some work more often than a clock.
 void await_busy_moment(Machine& machine) {
-  const Process& process = machine.process();
-  const uint64_t target = process.steps + random_below(100);
-  while (process.steps < target && wait(&process.steps, now() + 1s)) {
-  }
+  Process& process = machine.process();
+  process.awaited_step = process.steps + 1 + random_below(100);
+  wait(&process.steps, now() + (process.is_alive ? 5s : 1s));
 }
 
 }  // namespace
 
 Faults::Faults(Cluster& cluster) : cluster_(cluster) {
   while (kinds_.empty()) {
-    for (const Fault fault :
-         {&Faults::crash, &Faults::black_out, &Faults::restart, &Faults::erase_guest, &Faults::freeze,
-          &Faults::expire_session, &Faults::partition, &Faults::lose_coordinator, &Faults::hide_outcome,
-          &Faults::lose_messages, &Faults::delay_messages, &Faults::fill_disk, &Faults::fail_disk}) {
+    for (const Fault fault : {&Faults::crash, &Faults::black_out, &Faults::restart, &Faults::erase_guest,
+                              &Faults::freeze, &Faults::expire_session, &Faults::partition, &Faults::lose_coordinator,
+                              &Faults::hide_outcome, &Faults::hide_outcome_of_only_copy, &Faults::lose_messages,
+                              &Faults::delay_messages, &Faults::fill_disk, &Faults::fail_disk}) {
       if (one_in(2)) kinds_.push_back(fault);
     }
   }
@@ -42,7 +41,22 @@ void Faults::inject_while(const std::function<bool()>& is_wanted) {
   while (unmended_ > 0) wait(&unmended_);
 }
 
+Machine& Faults::await_acknowledgements(size_t count) {
+  while (count > 0 && wait(&last_acknowledging_, now() + 5s)) --count;
+  return last_acknowledging_ != nullptr && !one_in(3) ? *last_acknowledging_ : *pick(cluster_.members);
+}
+
+void Faults::while_down(Machine& machine, const std::function<void()>& action) {
+  while (restarting_.contains(&machine)) sleep(50ms);
+  take_down(machine, [&] {
+    machine.cut_power();
+    action();
+  });
+}
+
 void Faults::after_acknowledgement(Machine& machine) {
+  last_acknowledging_ = &machine;
+  wake(&last_acknowledging_);
   if (is_injecting_ && one_in(30)) begin(one_in(2) ? &Faults::crash : &Faults::black_out, machine);
 }
 
@@ -116,6 +130,20 @@ void Faults::lose_coordinator(Machine& /*machine*/) {
 void Faults::hide_outcome(Machine& machine) {
   cluster_.zookeeper.await_commit_of(machine.name, now() + 2s);
   cut_links({{kCoordinatorHost, machine.name}}, random_time(0s, 15s));
+}
+
+// The same while no peer can take a copy, so that the writer's files are all that there is of the commit.
+void Faults::hide_outcome_of_only_copy(Machine& machine) {
+  std::vector<Network::Link> to_peers;
+  for (const Machine& other : cluster_.machines) {
+    if (&other != &machine) to_peers.emplace_back(machine.name, other.name);
+  }
+  const auto isolate = [&] { cut_links(to_peers, 15s); };
+  const auto hide = [&] {
+    cluster_.zookeeper.await_commit_of(machine.name, now() + 5s);
+    cut_links({{kCoordinatorHost, machine.name}}, 9s);
+  };
+  run_together({isolate, hide});
 }
 
 void Faults::cut_links(const std::vector<Network::Link>& links, Time at_least) {

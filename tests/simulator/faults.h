@@ -15,6 +15,12 @@ class Faults {
   // The worst moment for a crash is just after a promise, and chance alone would seldom hit it.
   void after_acknowledgement(Machine& machine);
 
+  // Returns just after so many statements have succeeded, or after a lull. Mostly gives the machine of the last one.
+  Machine& await_acknowledgements(size_t count);
+
+  // Cuts the machine's power, runs `action`, and starts it again a while later.
+  void while_down(Machine& machine, const std::function<void()>& action);
+
  private:
   using Fault = void (Faults::*)(Machine&);
 
@@ -30,6 +36,7 @@ class Faults {
   void partition(Machine& machine);
   void lose_coordinator(Machine& machine);
   void hide_outcome(Machine& machine);
+  void hide_outcome_of_only_copy(Machine& machine);
   void lose_messages(Machine& machine);
   void delay_messages(Machine& machine);
   void fill_disk(Machine& machine);
@@ -43,6 +50,7 @@ class Faults {
   const Time longest_calm_ = 20ms * (1 << random_below(7));
   const size_t most_at_once_ = 1 + random_below(4);
   std::set<const Machine*> restarting_;
+  Machine* last_acknowledging_ = nullptr;
   bool is_injecting_ = false;
   size_t unmended_ = 0;
 };

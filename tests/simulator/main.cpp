@@ -4,110 +4,99 @@
 
 #include <charconv>
 #include <cstring>
+#include <map>
 
+#include "expr/aggregates/registry.h"
+#include "expr/registry.h"
 #include "tests/simulator/contract.h"
+#include "tests/simulator/fakes/scheduler.h"
+#include "tests/simulator/rounds.h"
 #include "tests/simulator/trace.h"
-#include "tests/simulator/workload.h"
 
 namespace varve::sim {
 namespace {
 
 constexpr std::string_view kUsage = R"(Usage:
-  simulator FIRST LAST           Run these seeds, and name those that fail.
+  simulator FIRST LAST [JOBS]    Run these seeds, JOBS at a time, and name those that fail.
   simulator SEED                 Run one seed, and print all that happens.
   simulator contract [ADDRESS]   Check the fake coordinator, or the ZooKeeper at ADDRESS.
 )";
 
-constexpr int kRounds = 2;
-constexpr int kStatementsPerClient = 12;
-constexpr int kInsertsToTrimLog = 1150;
-constexpr Time kLongestRound = 30min;
 constexpr unsigned kRealSecondsPerSeed = 300;
 
-// Clients send statements while faults strike.
-void run_round(Workload& workload, Faults& faults) {
-  size_t clients = 2 + random_below(3);
-  const Time longest_pause = one_in(2) ? 30ms : 700ms;
-  const auto run_client = [&] {
-    for (int i = 0; i < kStatementsPerClient; ++i) {
-      sleep(random_time(0ms, longest_pause));
-      workload.send_any();
+class SeedRunner {
+ public:
+  explicit SeedRunner(std::string_view program) : program_(program) {
+    // Here, so that no seed has to build them.
+    FunctionRegistry::instance();
+    aggregate_definitions();
+  }
+
+  bool run(uint64_t first, uint64_t last, size_t jobs) {
+    for (uint64_t seed = first; seed <= last; ++seed) {
+      if (seeds_.size() == jobs) await_one();
+      start(seed);
     }
-    --clients;
-  };
-  std::vector<std::function<void()>> actors(clients, run_client);
-  const Time calm = now() + 60s;
-  actors.emplace_back([&] { faults.inject_while([&] { return clients > 0 && now() < calm; }); });
-  run_together(actors);
-}
-
-// The others trim the log past a machine that is down, so it must adopt a state when it is back.
-void leave_behind(Cluster& cluster, Workload& workload) {
-  Machine& absent = *cluster.members.back();
-  absent.cut_power();
-  for (int i = 0; i < kInsertsToTrimLog; ++i) workload.insert_events(*cluster.members.front());
-  sleep(5s);
-  absent.start();
-}
-
-void run_simulation() {
-  after(kRounds * kLongestRound, [] { fail("A statement never ends."); });
-  Cluster& cluster = *new Cluster(2 + random_below(2));
-  Faults faults(cluster);
-  Workload workload(cluster, faults);
-  for (int round = 0; round < kRounds; ++round) {
-    if (round > 0 && one_in(40)) leave_behind(cluster, workload);
-    run_round(workload, faults);
-    trace("The faults have stopped.");
-    workload.check_at_rest();
+    while (!seeds_.empty()) await_one();
+    fmt::print("{} of {} seeds failed.\n", failures_, last - first + 1);
+    return failures_ == 0;
   }
-  trace("All is well.");
-}
 
-bool passes(uint64_t seed) {
-  std::fflush(stdout);
-  const pid_t child = fork();
-  if (child == 0) {
-    alarm(kRealSecondsPerSeed);
-    simulate(seed, run_simulation);
-    std::_Exit(EXIT_SUCCESS);
+ private:
+  void start(uint64_t seed) {
+    std::fflush(stdout);
+    const pid_t child = fork();
+    if (child < 0) fail("Cannot start a child process: {}.", std::strerror(errno));
+    if (child == 0) {
+      alarm(kRealSecondsPerSeed);
+      simulate(seed, run_rounds);
+      std::_Exit(EXIT_SUCCESS);
+    }
+    seeds_[child] = seed;
   }
-  int status = 0;
-  if (child < 0 || waitpid(child, &status, 0) < 0) fail("Cannot run a child process: {}.", std::strerror(errno));
-  if (WIFSIGNALED(status)) fmt::print("{}.\n", strsignal(WTERMSIG(status)));
-  return status == 0;
-}
 
-bool run_seeds(std::string_view program, uint64_t first, uint64_t last) {
-  uint64_t failures = 0;
-  for (uint64_t seed = first; seed <= last; ++seed) {
-    if (passes(seed)) continue;
-    ++failures;
-    fmt::print("Seed {0} failed. Replay it with: {1} {0}\n", seed, program);
+  void await_one() {
+    int status = 0;
+    const pid_t child = waitpid(-1, &status, 0);
+    if (child < 0) fail("Cannot wait for a child process: {}.", std::strerror(errno));
+    const uint64_t seed = seeds_.extract(child).mapped();
+    if (status == 0) return;
+    ++failures_;
+    if (WIFSIGNALED(status)) fmt::print("{}.\n", strsignal(WTERMSIG(status)));
+    fmt::print("Seed {0} failed. Replay it with: {1} {0}\n", seed, program_);
   }
-  fmt::print("{} of {} seeds failed.\n", failures, last - first + 1);
-  return failures == 0;
-}
 
-std::optional<uint32_t> parse_seed(std::string_view text) {
-  uint32_t seed = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), seed);
-  return error == std::errc() && end == text.end() ? std::optional(seed) : std::nullopt;
+  std::string_view program_;
+  std::map<pid_t, uint64_t> seeds_;  // Of the running children.
+  uint64_t failures_ = 0;
+};
+
+// Empty unless all of them are numbers.
+std::vector<uint32_t> parse_numbers(const std::vector<std::string>& arguments) {
+  std::vector<uint32_t> numbers;
+  for (const std::string_view text : arguments) {
+    const auto [end, error] = std::from_chars(text.begin(), text.end(), numbers.emplace_back());
+    if (error != std::errc() || end != text.end()) return {};
+  }
+  return numbers;
 }
 
 int run(std::string_view program, const std::vector<std::string>& arguments) {
-  if (arguments.size() == 1 || arguments.size() == 2) {
-    if (arguments.front() == "contract") {
-      arguments.size() == 1 ? check_contract_of_fake() : check_contract_of_zookeeper(arguments.back());
-      return EXIT_SUCCESS;
-    }
-    const auto first = parse_seed(arguments.front());
-    const auto last = parse_seed(arguments.back());
-    if (arguments.size() == 1) show_trace();
-    if (first && last && *first <= *last) return run_seeds(program, *first, *last) ? EXIT_SUCCESS : EXIT_FAILURE;
+  if (!arguments.empty() && arguments.size() <= 2 && arguments.front() == "contract") {
+    arguments.size() == 1 ? check_contract_of_fake() : check_contract_of_zookeeper(arguments.back());
+    return EXIT_SUCCESS;
   }
-  fmt::print(stderr, "{}", kUsage);
-  return 2;
+  std::vector<uint32_t> numbers = parse_numbers(arguments);
+  if (numbers.size() == 1) {
+    show_trace();
+    numbers.push_back(numbers.front());
+  }
+  if (numbers.size() == 2) numbers.push_back(1);
+  if (numbers.size() != 3 || numbers[0] > numbers[1] || numbers[2] == 0) {
+    fmt::print(stderr, "{}", kUsage);
+    return 2;
+  }
+  return SeedRunner(program).run(numbers[0], numbers[1], numbers[2]) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 }  // namespace

@@ -54,7 +54,7 @@ void TableModel::check(const std::string& text, Time since, const std::string& p
 // A deletion has not happened if it left a row that was surely there.
 std::vector<const Deletion*> TableModel::possible_deletions(const Rows& rows) const {
   std::vector<const Deletion*> possible;
-  for (const Deletion& deletion : deletions) {
+  for (const Deletion& deletion : deletions_) {
     const auto was_spared = [&](const auto& row) {
       const auto [batch, item] = row.first;
       return batches.at(batch).acknowledged < deletion.start && deletion.covers(batch, item);
@@ -64,9 +64,19 @@ std::vector<const Deletion*> TableModel::possible_deletions(const Rows& rows) co
   return possible;
 }
 
+Deletion& TableModel::add_deletion(std::function<bool(uint64_t batch, uint64_t item)> covers) {
+  return deletions_.emplace_back(Deletion{{}, std::move(covers)});
+}
+
+bool TableModel::may_be_lost(const Batch& batch) const {
+  return std::ranges::any_of(losses, [&](const Loss& loss) {
+    return !batch.is_copied && batch.start <= loss.time && (batch.writer.empty() || batch.writer == loss.machine);
+  });
+}
+
 // A deletion makes the table forget the INSERTs that it has seen, so a retry after one is stored as new.
 bool TableModel::may_be_stored_again(const Batch& batch) const {
-  return batch.attempts > 1 && std::ranges::any_of(deletions, [&](const Deletion& deletion) {
+  return batch.attempts > 1 && std::ranges::any_of(deletions_, [&](const Deletion& deletion) {
            return may_follow(deletion, batch) && may_follow(batch, deletion);
          });
 }
@@ -83,13 +93,13 @@ std::string TableModel::find_fault(uint64_t id, const Rows& rows, std::span<cons
     const auto settled = settled_.find({id, item});
     const size_t most_copies = settled != settled_.end() ? settled->second.count : most_stores;
     if (row->second.count > most_copies) return fmt::format("has item {} {} times", item, row->second.count);
-    for (const Deletion& deletion : deletions) {
+    for (const Deletion& deletion : deletions_) {
       if (surely_follows(deletion, batch, since) && deletion.covers(id, item)) {
         return fmt::format("has item {}, which was deleted", item);
       }
     }
   }
-  if (missing == batch.items && batch.acknowledged >= since) return "";
+  if (missing == batch.items && (batch.acknowledged >= since || may_be_lost(batch))) return "";
 
   std::set<uint64_t> unexplained = missing;
   for (const Deletion* deletion : possible) {
@@ -124,10 +134,12 @@ void TableModel::settle(const std::string& rows) {
   settled_ = parse(rows);
   settled_updates_ = updates.size();
   batches.clear();
-  deletions.clear();
+  deletions_.clear();
+  losses.clear();
   for (const auto& [key, row] : settled_) {
     Batch& batch = batches[key.first];
     batch.start = batch.acknowledged = {};
+    batch.is_copied = true;
     batch.items.insert(key.second);
   }
 }

@@ -9,7 +9,7 @@
 #include <set>
 #include <span>
 
-#include "tests/simulator/scheduler.h"
+#include "tests/simulator/fakes/scheduler.h"
 
 namespace varve::sim {
 
@@ -23,6 +23,14 @@ struct Span {
 struct Batch : Span {
   std::set<uint64_t> items;
   size_t attempts = 0;
+  std::string writer;      // The machine that acknowledged it.
+  bool is_copied = false;  // Another one had it by then.
+};
+
+// A machine's disk was erased. What it alone had may be gone.
+struct Loss {
+  Time time = now();
+  std::string machine;
 };
 
 // TRUNCATE, DROP PARTITION or DELETE.
@@ -41,8 +49,10 @@ class TableModel {
   // Ends all doubt: the table has these rows, and no statement is under way.
   void settle(const std::string& rows);
 
+  Deletion& add_deletion(std::function<bool(uint64_t batch, uint64_t item)> covers);
+
   std::map<uint64_t, Batch> batches;
-  std::deque<Deletion> deletions;
+  std::vector<Loss> losses;
   std::deque<Span> updates;
 
  private:
@@ -54,10 +64,12 @@ class TableModel {
 
   static Rows parse(const std::string& text);
   std::vector<const Deletion*> possible_deletions(const Rows& rows) const;
+  bool may_be_lost(const Batch& batch) const;
   bool may_be_stored_again(const Batch& batch) const;
   std::string find_fault(uint64_t id, const Rows& rows, std::span<const Deletion* const> possible, Time since) const;
   std::string find_fault_in_update(size_t number, const Rows& rows, Time since) const;
 
+  std::deque<Deletion> deletions_;
   Rows settled_;
   size_t settled_updates_ = 0;
 };

@@ -1,4 +1,4 @@
-"""Runs build/simulator. CONTRIBUTING.md says what it does."""
+"""Runs build/simulator. docs/reliability.md says what it does."""
 
 import subprocess
 
@@ -17,17 +17,12 @@ def simulate(*arguments):
 
 @pytest.mark.long
 def test_seeds():
-    assert simulate(1, 100) == "0 of 100 seeds failed.\n"
-
-
-@pytest.mark.parametrize("seed", [295, 486, 534])
-def test_seeds_that_found_a_fault(seed):
-    assert simulate(seed, seed) == "0 of 1 seeds failed.\n"
+    assert simulate(1, 200, 2) == "0 of 200 seeds failed.\n"
 
 
 @pytest.mark.slow
 def test_more_seeds():
-    assert simulate(101, 1000) == "0 of 900 seeds failed.\n"
+    assert simulate(201, 2000, 2) == "0 of 1800 seeds failed.\n"
 
 
 @pytest.mark.parametrize("seed", [1, 2, 3])

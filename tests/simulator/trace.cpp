@@ -4,7 +4,7 @@
 #include <cstdlib>
 
 #include "core/log.h"
-#include "tests/simulator/scheduler.h"
+#include "tests/simulator/fakes/scheduler.h"
 
 namespace varve::sim {
 namespace {
@@ -14,6 +14,8 @@ bool is_shown = false;
 }  // namespace
 
 void show_trace() { is_shown = true; }
+
+bool is_trace_shown() { return is_shown; }
 
 void write_trace(std::string_view line) {
   if (!is_shown) return;

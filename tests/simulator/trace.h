@@ -9,13 +9,14 @@ namespace varve::sim {
 
 // Until this is called, only a failure is printed.
 void show_trace();
+bool is_trace_shown();
 
 void write_trace(std::string_view line);
 [[noreturn]] void exit_with_failure(std::string_view reason);
 
 template <typename... Args>
 void trace(fmt::format_string<Args...> format, Args&&... args) {
-  write_trace(fmt::vformat(format, fmt::make_format_args(args...)));
+  if (is_trace_shown()) write_trace(fmt::vformat(format, fmt::make_format_args(args...)));
 }
 
 template <typename... Args>

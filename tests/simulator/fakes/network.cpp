@@ -1,4 +1,4 @@
-#include "tests/simulator/network.h"
+#include "tests/simulator/fakes/network.h"
 
 namespace varve::sim {
 namespace {

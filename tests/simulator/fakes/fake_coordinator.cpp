@@ -1,4 +1,6 @@
-#include "tests/simulator/fake_coordinator.h"
+#include "tests/simulator/fakes/fake_coordinator.h"
+
+#include <algorithm>
 
 #include "core/error.h"
 #include "replication/async/scope.h"
@@ -215,6 +217,23 @@ void FakeZooKeeper::expire_if(const std::function<bool(const Connection&)>& cond
 
 void FakeZooKeeper::expire_sessions_of(const std::string& host) {
   expire_if([&](const Connection& connection) { return connection.host == host; });
+}
+
+void FakeZooKeeper::erase(const std::string& path) {
+  trace("{} is erased from ZooKeeper.", path);
+  std::vector<std::string> paths{path};
+  for (size_t i = 0; i < paths.size(); ++i) {
+    for (const std::string& name : tree_.children(paths[i])) paths.push_back(paths[i] + '/' + name);
+  }
+  ZnodeOps ops;
+  for (auto each = paths.rbegin(); each != paths.rend(); ++each) ops.push_back(ZnodeOp::remove(*each));
+  apply(ops, 0);
+}
+
+void FakeZooKeeper::lose_all_data() {
+  trace("ZooKeeper loses all its data.");
+  expire_if([](const Connection& /*connection*/) { return true; });
+  tree_ = {};
 }
 
 void FakeZooKeeper::expire_silent_sessions() {

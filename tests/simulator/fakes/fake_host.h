@@ -1,11 +1,11 @@
-// tests/simulator/fake_host.h: the threads, the clock and the disk that one process sees.
+// tests/simulator/fakes/fake_host.h: the threads, the clock and the disk that one process sees.
 #pragma once
 
 #include <memory>
 
 #include "core/io/file_system.h"
 #include "replication/async/runtime.h"
-#include "tests/simulator/scheduler.h"
+#include "tests/simulator/fakes/scheduler.h"
 
 namespace varve::sim {
 

@@ -1,4 +1,4 @@
-// tests/simulator/network.h: links between named hosts, which delay messages and can be cut.
+// tests/simulator/fakes/network.h: links between named hosts, which delay messages and can be cut.
 #pragma once
 
 #include <deque>
@@ -7,7 +7,7 @@
 #include <set>
 #include <string>
 
-#include "tests/simulator/scheduler.h"
+#include "tests/simulator/fakes/scheduler.h"
 
 namespace varve::sim {
 

@@ -1,4 +1,4 @@
-// tests/simulator/scheduler.h: time, chance and threads for a whole cluster, on one real thread.
+// tests/simulator/fakes/scheduler.h: time, chance and threads for a whole cluster, on one real thread.
 //
 // Each simulated thread is a fiber that runs until it waits. What runs next follows from the seed alone, and time
 // jumps to the next event. A program runs one simulation and exits, so nothing that a crash leaves behind is freed.
@@ -23,7 +23,8 @@ struct Process {
   std::string name;
   bool is_alive = true;
   Time frozen_until{};
-  uint64_t steps = 0;  // How often its fibers have run. Each step wakes this address.
+  uint64_t steps = 0;         // How often its fibers have run.
+  uint64_t awaited_step = 0;  // That step wakes the address of `steps`.
 };
 
 // Runs `main` on a fiber of a process that never dies, and returns when it does.

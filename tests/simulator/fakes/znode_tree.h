@@ -1,4 +1,4 @@
-// tests/simulator/znode_tree.h: ZooKeeper's data, with no sessions and no network.
+// tests/simulator/fakes/znode_tree.h: ZooKeeper's data, with no sessions and no network.
 #pragma once
 
 #include <map>

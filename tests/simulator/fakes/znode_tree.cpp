@@ -1,6 +1,6 @@
-#include "tests/simulator/znode_tree.h"
+#include "tests/simulator/fakes/znode_tree.h"
 
-#include "tests/simulator/scheduler.h"
+#include "tests/simulator/fakes/scheduler.h"
 
 namespace varve::sim {
 namespace {

@@ -1,4 +1,4 @@
-#include "tests/simulator/fake_host.h"
+#include "tests/simulator/fakes/fake_host.h"
 
 #include <deque>
 

@@ -1,4 +1,4 @@
-// tests/simulator/fake_coordinator.h: a ZooKeeper server and its client, over the simulated network.
+// tests/simulator/fakes/fake_coordinator.h: a ZooKeeper server and its client, over the simulated network.
 //
 // As with the real ones, a request that was sent on a connection which then broke may still be applied: until its
 // session expires or connects again. contract.cpp holds both to the same behaviour.
@@ -8,8 +8,8 @@
 #include <memory>
 
 #include "replication/async/runtime.h"
-#include "tests/simulator/network.h"
-#include "tests/simulator/znode_tree.h"
+#include "tests/simulator/fakes/network.h"
+#include "tests/simulator/fakes/znode_tree.h"
 
 namespace varve::sim {
 
@@ -25,6 +25,10 @@ class FakeZooKeeper {
   Coordinator& connect(const std::string& host, Runtime& runtime);
 
   void expire_sessions_of(const std::string& host);
+
+  // Removes a znode and all below it, as an operator's mistake does.
+  void erase(const std::string& path);
+  void lose_all_data();
 
   // Returns once a transaction of the host's appender was applied and before its reply arrives, or at the deadline.
   void await_commit_of(const std::string& host, Time deadline) { wait(&commits_[host], deadline); }

@@ -7,7 +7,7 @@
 #include <ctime>
 #include <mutex>
 
-#include "tests/simulator/scheduler.h"
+#include "tests/simulator/fakes/scheduler.h"
 
 #define REPLACE(symbol, Result, name, ...)               \
   Result real_##name(__VA_ARGS__) asm("__real_" symbol); \

@@ -1,0 +1,15 @@
+#!/usr/bin/env bash
+# Runs each simulator that has a planted bug until a seed fails. `./run trial` builds them first.
+set -eu
+cd "$(dirname "$0")/../../.."
+
+last_seed=2000
+status=0
+for patch in tests/simulator/planted/*.patch; do
+  echo "Planted: $(head -n 1 "$patch")"
+  report=$("build/simulator_$(basename "$patch" .patch)" 1 "$last_seed" | sed '/^Seed .* failed/q')
+  echo "$report"$'\n'
+  [[ $report == *"Replay it with"* ]] || status=1
+done
+((status == 0)) && echo "The simulator caught every bug." || echo "The simulator missed a bug."
+exit "$status"
