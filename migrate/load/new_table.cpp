@@ -120,6 +120,9 @@ ast::Statement design_table(const ast::TableName& name, const TableWishes& wishe
   create.engine = parse_definition("--engine", "(c UInt8) ENGINE = " + engine).engine;
   const Target target{.definition = create};
   if (!target.is_merge_tree()) throw UsageError("--engine must be of the MergeTree family");
+  if (target.plain_engine() != "MergeTree" && wishes.order_by.empty() && !create.engine.order_by) {
+    throw UsageError(fmt::format("{} combines rows with equal keys, so give --order-by", create.engine.name));
+  }
   choose_keys(wishes, target.columns(), partition_columns, create.engine);
   return {.node = std::move(create), .cluster = wishes.cluster};
 }

@@ -7,6 +7,10 @@
 
 #include "migrate/tool/client.h"
 
+namespace varve {
+struct Settings;
+}
+
 namespace varve::load {
 
 // SQL text for a table that does not exist yet. What is empty is chosen from the source.
@@ -41,5 +45,8 @@ struct Options {
   size_t piece_bytes = size_t{64} << 20;
   std::chrono::seconds patience{300};
 };
+
+Settings to_settings(const Options& options);  // Throws for one that is unknown.
+std::string settings_text(const Options& options);
 
 }  // namespace varve::load

@@ -157,9 +157,7 @@ class TableLoad {
 
   // That of an interrupted run if it was for the same work, and else a new one.
   Target open_staging(const Target& target, Checkpoint& checkpoint) {
-    std::string facts = to_sql(target.definition);
-    for (const auto& [name, value] : options_.settings) facts += name + '=' + value;
-    const std::string work = fingerprint_of(source_.inputs(), facts);
+    const std::string work = fingerprint_of(source_.inputs(), to_sql(target.definition) + settings_text(options_));
     if (checkpoint.note(kStagedWorkNote) != work) {
       drop_staging(target, checkpoint);
       const std::string suffix = RandomId::generate().text().substr(0, 12);

@@ -195,19 +195,7 @@ class Transfer {
   std::atomic<uint64_t> added_rows_ = 0;
 };
 
-std::string text_of(const std::map<std::string, std::string>& settings) {
-  std::string text;
-  for (const auto& [name, value] : settings) text += fmt::format("{}={}\n", name, value);
-  return text;
-}
-
 }  // namespace
-
-Settings to_settings(const Options& options) {
-  Settings settings;
-  for (const auto& [name, value] : options.settings) settings.set(name, value);
-  return settings;
-}
 
 Tally transfer(const std::vector<Input>& inputs, const Target& target, Checkpoint& checkpoint, const Options& options) {
   JobProgress start;
@@ -234,7 +222,7 @@ Tally transfer(const std::vector<Input>& inputs, const Target& target, Checkpoin
   const Cutting cutting{.columns = target.columns(),
                         .has_default = target.has_default(),
                         .settings = settings,
-                        .settings_text = text_of(options.settings),
+                        .settings_text = settings_text(options),
                         .execution = execution,
                         .piece_bytes = options.piece_bytes,
                         .checkpoint = checkpoint,

@@ -23,6 +23,4 @@ Tally transfer(const std::vector<Input>& inputs, const Target& target, Checkpoin
 // The INSERTs of a run that was killed may outlive it.
 void wait_for_earlier_inserts(Client& client, const CheckpointState& state);
 
-Settings to_settings(const Options& options);
-
 }  // namespace varve::load

@@ -216,6 +216,7 @@ def test_rejects_never_overwrite_another_file(load, tmp_path):
         (["t.csv", "--tabel", "x"], 2, "Did you mean '--table'?"),
         (["t.csv", "--threads", "0"], 2, "at least 1"),
         (["t.csv", "--replace", "--again"], 2, "exclude each other"),
+        (["t.csv", "--engine", "ReplacingMergeTree"], 2, "give --order-by"),
         (["t.csv", "--schema", "id UInt8,, b"], 2, "--schema"),
         (["t.csv", "-s", "input_format_allow_errors_num=5"], 2, "--rejects"),
         (["t.csv", "-s", "no_such=1"], 1, "no_such"),

@@ -39,7 +39,8 @@ def run_job(folder, port):
     command += ["--connector"] if HAS_CONNECTOR else []
     job = subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True, timeout=900)
     (folder / "spark.log").write_text(job.stderr)
-    assert job.returncode == 0, "\n".join(line for line in job.stderr.splitlines() if "\tat " not in line)[-6000:]
+    causes = [line for line in job.stderr.splitlines() if not line.startswith("\t") and "Hive" not in line]
+    assert job.returncode == 0, "\n".join(causes)[-4000:]
     return json.loads(job.stdout.splitlines()[-1]), job.stderr
 
 
