@@ -38,10 +38,11 @@ ZnodeOps changes_to(const std::string& path, const std::map<std::string, std::st
                     const StoredMirror& mirror) {
   ZnodeOps changes;
   for (const auto& [name, bytes] : wanted) {
-    if (!mirror.pieces.contains(name)) changes.push_back(ZnodeOp::create(path + '/' + name, std::string(bytes)));
+    if (!mirror.pieces.contains(name))
+      changes.push_back(ZnodeOp::create(fmt::format("{}/{}", path, name), std::string(bytes)));
   }
   for (const std::string& name : mirror.pieces) {
-    if (!wanted.contains(name)) changes.push_back(ZnodeOp::remove(path + '/' + name));
+    if (!wanted.contains(name)) changes.push_back(ZnodeOp::remove(fmt::format("{}/{}", path, name)));
   }
   return changes;
 }
@@ -75,13 +76,13 @@ Task<StoredMirror> read_mirror(Coordinator& coordinator, std::string path) {
 Task<bool> is_unchanged(Coordinator& coordinator, std::string path, const StoredMirror& mirror) {
   const std::optional<ZnodeStat> stat = co_await coordinator.exists(std::move(path));
   if (!stat || !mirror.head) co_return !stat && !mirror.head;
-  co_return stat->version == mirror.version && static_cast<size_t>(stat->child_count) == mirror.pieces.size();
+  co_return stat->version == mirror.version&& static_cast<size_t>(stat->child_count) == mirror.pieces.size();
 }
 
 Task<CatalogItems> read_items(Coordinator& coordinator, std::string path, const StoredMirror& mirror) {
   std::vector<std::string> paths;
   paths.reserve(mirror.pieces.size());
-  for (const std::string& name : mirror.pieces) paths.push_back(path + '/' + name);
+  for (const std::string& name : mirror.pieces) paths.push_back(fmt::format("{}/{}", path, name));
   const std::vector<std::optional<Znode>> znodes = co_await get_all(coordinator, std::move(paths));
 
   std::map<std::pair<std::string, std::string>, Assembly> versions;  // By key and hash.

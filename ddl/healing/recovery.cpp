@@ -37,7 +37,8 @@ bool has_engine(const MirrorItem& database) {
 // Builds the record. Deciding only: it changes nothing.
 class Recovery {
  public:
-  Recovery(const LostChanges& changes, const Catalog& catalog, const CatalogSnapshot& now) : catalog_(catalog), now_(now) {
+  Recovery(const LostChanges& changes, const Catalog& catalog, const CatalogSnapshot& now)
+      : catalog_(catalog), now_(now) {
     note_what_stays(changes);
     for_each(changes.changed, Kind::database, &Recovery::bring_database);
     for_each(changes.dropped, Kind::table, &Recovery::drop_table);
@@ -80,8 +81,10 @@ class Recovery {
   void bring_database(const MirrorItem& item) {
     if (databases_.contains(item.id)) return;
     if (has_engine(item)) {
-      warnings.push_back(fmt::format("The database {} is not restored, because ZooKeeper keeps no password. Create it "
-                                     "again.", item.id));
+      warnings.push_back(
+          fmt::format("The database {} is not restored, because ZooKeeper keeps no password. Create it "
+                      "again.",
+                      item.id));
       return;
     }
     databases_.insert(item.id);
@@ -101,8 +104,10 @@ class Recovery {
     if (item.replica.empty() && !table->parts.empty()) {
       const QualifiedName aside{std::string(kDefaultDatabase), set_aside_name(*table, "dropped")};
       record.rename_table(table->id, aside.database, std::string(kDetachedPrefix) + aside.table);
-      warnings.push_back(fmt::format("Table {} was dropped after this data folder was copied. Its rows are set aside: "
-                                     "ATTACH TABLE {} shows them.", name.text(), aside.text()));
+      warnings.push_back(
+          fmt::format("Table {} was dropped after this data folder was copied. Its rows are set aside: "
+                      "ATTACH TABLE {} shows them.",
+                      name.text(), aside.text()));
       return;
     }
     if (!item.replica.empty() && !returning_replicas_.contains(item.replica)) leaving.push_back(name);
@@ -114,10 +119,11 @@ class Recovery {
     if (databases_.insert(item.database).second) {
       record.create_database(item.database, now_.find_database(kDefaultDatabase)->definition);
     }
-    const QualifiedName wanted{item.database, item.name};
+    QualifiedName wanted{item.database, item.name};
     if (names_.insert(wanted).second) return wanted;
     QualifiedName other{item.database, fmt::format("{}_restored_{}", item.name, item.id.substr(0, kIdDigitsInName))};
-    warnings.push_back(fmt::format("Another table now has the name {}, so the earlier one is {}.", wanted.text(), other.text()));
+    warnings.push_back(
+        fmt::format("Another table now has the name {}, so the earlier one is {}.", wanted.text(), other.text()));
     names_.insert(other);
     return other;
   }
@@ -150,8 +156,10 @@ class Recovery {
     if (table.parts.empty() || mirrored.layout_version == own.layout_version) {
       return record.set_definition(table.id, item.content);
     }
-    warnings.push_back(fmt::format("Table {} is not replicated, and has rows from before a change of type. It keeps "
-                                   "its older columns: run its ALTERs again.", name.text()));
+    warnings.push_back(
+        fmt::format("Table {} is not replicated, and has rows from before a change of type. It keeps "
+                    "its older columns: run its ALTERs again.",
+                    name.text()));
   }
 
   void bring_statement(const MirrorItem& item) { record.put(kServerScope, item.id, item.content); }
@@ -192,8 +200,10 @@ void redo_lost_changes(const LostChanges& changes, const Transaction& record, Ta
   tables.restore(farewells);
 
   if (changes.changed.empty() && changes.dropped.empty()) return;
-  log::warning("This data folder is new, or older than its node's catalog in ZooKeeper, and was brought up to that. "
-               "{} tables are back. Plain tables lack the rows that were written since.", recovery.created_tables);
+  log::warning(
+      "This data folder is new, or older than its node's catalog in ZooKeeper, and was brought up to that. "
+      "{} tables are back. Plain tables lack the rows that were written since.",
+      recovery.created_tables);
   for (const std::string& warning : recovery.warnings) log::warning("{}", warning);
 }
 

@@ -230,6 +230,20 @@ def test_a_replica_that_was_given_up_sets_aside_what_the_others_lack(pair, zooke
     assert_all_have(pair, [1, 2, 3, 4])
 
 
+def test_a_log_that_was_trimmed_past_every_replica_that_is_left(pair, zookeeper):
+    a, b = pair
+    a.stop()
+    insert(b, 2, 3)
+    b.stop()
+    remove(zookeeper, f"{TABLE_PATH}/log/log-0000000001")
+    await_loss(a.start())
+    a.query("SYSTEM DROP REPLICA 'server2'")
+    eventually(lambda: a.value("SELECT total_replicas FROM system.replicas"), "1")
+    a.query("SYSTEM RESTORE REPLICA t", receive_timeout=30)
+    insert(a, 2)
+    assert a.query(IDS) == "1\n2\n"
+
+
 @pytest.mark.parametrize("how", ["removed", "restarted_empty"])
 def test_all_data_is_lost_under_running_servers(pair, zookeeper, how):
     a, b = pair

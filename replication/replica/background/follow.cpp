@@ -3,16 +3,16 @@
 
 #include "core/error.h"
 #include "core/log.h"
+#include "query/engines/merge_tree_base.h"
 #include "replication/log/binary.h"
 #include "replication/log/chunks.h"
 #include "replication/log/lineage.h"
 #include "replication/node/node.h"
 #include "replication/replica/background/background.h"
+#include "replication/replica/healing/census.h"
 #include "replication/replica/membership.h"
 #include "replication/replica/rejoin/continuity.h"
 #include "replication/replica/replica.h"
-#include "replication/replica/healing/census.h"
-#include "query/engines/merge_tree_base.h"
 
 namespace varve {
 namespace {
@@ -114,7 +114,9 @@ Task<> adopt_a_state(Replica& replica) {
     failures = " If there is none, DROP this table, which has no rows here. SYSTEM RESTORE TABLES then brings back any parts that a lost journal left in detached/.";
   }
   throw Error(ErrorCode::NO_REPLICA_HAS_PART,
-              "The log no longer has entry {}, and no active replica gave its state. Start one that is up to date.{}",
+              "The log no longer has entry {}, and no active replica gave its state. Start one that is up to date. If "
+              "all those are gone for good, run SYSTEM DROP REPLICA for each and then SYSTEM RESTORE REPLICA, which "
+              "gives up the later commits.{}",
               replica.ledger.state().next_index, failures);
 }
 

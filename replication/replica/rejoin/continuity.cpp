@@ -15,10 +15,12 @@ using namespace std::chrono_literals;
 
 constexpr auto kPeerPatience = 500ms;
 
-Task<> add_standing(const Replica& replica, std::string name, KnownReplica peer, std::vector<Standing>& standings) {
+using Standings = std::map<std::string, Standing>;  // By replica.
+
+Task<> add_standing(const Replica& replica, std::string name, KnownReplica peer, Standings& standings) {
   try {
     std::optional<Standing> standing = co_await ask_standing(replica, name, peer, 0, kPeerPatience);
-    if (standing) standings.push_back(*std::move(standing));
+    standings[name] = std::move(standing).value_or(Standing());
   } catch (const Error& error) {
     if (error.code() == ErrorCode::ABORTED) throw;
   }
@@ -27,12 +29,13 @@ Task<> add_standing(const Replica& replica, std::string name, KnownReplica peer,
 struct Survey {
   std::optional<LogHead> head;  // Nothing if a znode is missing, or the log is marked as lost.
   bool is_behind = false;
+  Standings standings;  // Of those that answered.
 };
 
 // A replica that was away has no way to see that the log was set back, but to ask. The log is read after the answers.
 Task<Survey> survey_log(const Replica& replica) {
   const Standing own = standing_of(replica);
-  std::vector<Standing> standings{own};
+  Standings standings{{replica.name, own}};
   std::vector<Task<>> questions;
   for (const auto& [name, peer] : own.known) questions.push_back(add_standing(replica, name, peer, standings));
   co_await when_all(std::move(questions));
@@ -46,8 +49,8 @@ Task<Survey> survey_log(const Replica& replica) {
   if (std::ranges::any_of(znodes, is_missing) || !is_live_log(paths, znodes.back())) co_return Survey();
 
   const LogHead head = log_head_from(paths, znodes.back());
-  const auto is_ahead = [&](const Standing& standing) { return kinship(standing, head) == Kinship::log_is_behind; };
-  co_return Survey{head, std::ranges::any_of(standings, is_ahead)};
+  const auto is_ahead = [&](const auto& answer) { return kinship(answer.second, head) == Kinship::log_is_behind; };
+  co_return Survey{head, std::ranges::any_of(standings, is_ahead), standings};
 }
 
 // The check of the version proves that `head` was no stale read.
@@ -102,7 +105,16 @@ Task<> follow_epochs(Replica& replica, LogHead head) {
 
 Task<bool> has_lost_data(const Replica& replica) {
   const Survey survey = co_await survey_log(replica);
-  co_return !survey.head || survey.is_behind;
+  if (!survey.head || survey.is_behind) co_return true;
+
+  // Those that had read the trimmed entries may all be gone.
+  const auto has_answered = [&](const Peer& peer) { return survey.standings.contains(peer.name); };
+  if (!std::ranges::all_of(replica.roster.peers(), has_answered)) co_return false;
+  uint64_t furthest = 0;
+  for (const auto& answer : survey.standings) furthest = std::max(furthest, answer.second.next_index);
+  if (furthest >= survey.head->entries) co_return false;
+  const std::optional<ZnodeStat> next = co_await replica.node.coordinator().exists(replica.paths.entry(furthest));
+  co_return !next;
 }
 
 void fail_diverged(Replica& replica) {

@@ -16,7 +16,8 @@ Task<> verify_log(Replica& replica);
 // For a head that has other epochs than the replica, or fewer entries than it has read.
 Task<> follow_epochs(Replica& replica, LogHead head);
 
-// Whether the coordinator lacks a znode of the table, or commits that this replica or a peer that answers has read.
+// Whether the coordinator lacks a znode of the table, commits that this replica or a peer that answers has read, or
+// an entry that no replica has read.
 Task<bool> has_lost_data(const Replica& replica);
 
 [[noreturn]] void fail_diverged(Replica& replica);
