@@ -54,6 +54,8 @@ class Chaos:
         ]
         self.disasters = [
             Disaster(self.faults.kill, set()),
+            Disaster(self.erase_disk, {"UNKNOWN_TABLE"}),
+            Disaster(self.erase_disk, {"UNKNOWN_TABLE"}, under_load=True),
             Disaster(self.faults.damage_part, {"CORRUPTED_DATA"}),
             Disaster(self.faults.damage_journal_copy, set()),
         ]
