@@ -98,7 +98,7 @@ def main(argv: Sequence[str]) -> None:
         if counts != [inserts * options.batch] * 2 or len(totals) != 1:
             raise SystemExit(f"The replicas have {counts} rows, and these totals: {totals}")
         stored = int(cluster[0].value("SELECT sum(bytes_on_disk) FROM system.parts WHERE active"))
-        figures = [
+        figures: list[list[object]] = [
             ["Rows on each replica", f"{counts[0]:,}"],
             ["Seconds until both have all", f"{seconds:.1f}"],
             ["Rows a second", f"{counts[0] / seconds:,.0f}"],

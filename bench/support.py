@@ -23,8 +23,10 @@ def two_replicas() -> Iterator[Cluster]:
         zookeeper = ZooKeeper(Path(folder) / "zookeeper", syncs=True)
         running.callback(zookeeper.kill)
         cluster = Cluster(Path(folder), zookeeper.start(), 2)
-        running.callback(lambda: [node.kill() for node in cluster])
-        yield cluster.start()
+        for node in cluster.define():
+            running.callback(node.kill)
+            node.start()
+        yield cluster
 
 
 def await_each_other(replicas: Sequence[Client], table: str) -> None:

@@ -1,7 +1,8 @@
 // query/insert/insert_queue.h: where the small INSERTs into one table wait for their turn to commit, and form groups.
 //
 // An INSERT that finds none ahead of it goes at once. Those that arrive meanwhile form the next group, whose first
-// member then commits for all. The queue has no thread, and does no I/O.
+// member then commits for all. Writers tend to come back as soon as they are answered, so just after a commit that had
+// company, or others waiting, the next group waits a moment for them. The queue has no thread, and does no I/O.
 //
 // Thread-safe.
 #pragma once
@@ -49,6 +50,8 @@ class InsertQueue {
   void pass(QueuedInsert& self, const Leader& leader);
 
  private:
+  using Time = std::chrono::steady_clock::time_point;
+
   struct Group {
     bool has_room_for(const QueuedInsert& insert) const;
     void add(QueuedInsert& insert);
@@ -57,12 +60,21 @@ class InsertQueue {
     std::vector<QueuedInsert*> members;
     size_t bytes = 0;
     size_t slices = 0;
+    size_t awaited_members = SIZE_MAX;
+    Time commit_start = std::chrono::steady_clock::now();
     bool is_closed = false;
     bool is_done = false;
     std::condition_variable may_start;
     std::condition_variable done;
   };
   using GroupPtr = std::shared_ptr<Group>;
+
+  // Whom the last commit has answered or kept waiting.
+  struct Company {
+    std::string kind;
+    size_t members = 0;
+    Time awaited_until;
+  };
 
   void lead(const GroupPtr& group, const Leader& leader, std::unique_lock<std::mutex>& lock);
   void finish(const GroupPtr& group);
@@ -73,6 +85,7 @@ class InsertQueue {
 
   std::mutex mutex_;
   std::list<GroupPtr> groups_;  // Oldest first. At most one of each kind is open.
+  Company company_;
 };
 
 }  // namespace varve
