@@ -40,17 +40,18 @@ void CarriedFiles::recover(const Transaction& history) {
     if (change.kind != Kind::carry_file || latest.at(change.file->id()) != &change) continue;
     if (change.text.empty() || change.file->mentions_ == 0) continue;
     change.file->leave_unsynced();
-    carried_.push_back({change.file, change.text});
-    restore(*change.file, change.text);
+    carried_.push_back({.file = change.file, .bytes = change.text, .is_torn = !restore(*change.file, change.text)});
   }
 }
 
-void CarriedFiles::restore(const DataFile& file, const std::string& bytes) {
+bool CarriedFiles::restore(const DataFile& file, const std::string& bytes) {
   try {
     if (!files_.exists(file.path()) || read_whole(files_, file.path()) != bytes)
       files_.create(file.path())->write(bytes);
+    return true;
   } catch (const Error& error) {
-    log::error("A small part was not restored from the journal, which still has it. {}", error.message());
+    log::error("A small part will be restored from the journal after the next commit. {}", error.message());
+    return false;
   }
 }
 
@@ -92,7 +93,14 @@ void CarriedFiles::forget_unused() {
   });
 }
 
-void CarriedFiles::settle_some() { settle_oldest(kMaxCarriedBytes, kSettledAtOnce); }
+void CarriedFiles::settle_some() {
+  std::unique_lock lock(mutex_);
+  const bool has_torn = std::ranges::any_of(carried_, &Carried::is_torn);
+  lock.unlock();
+  if (has_torn) return settle_all();
+  settle_oldest(kMaxCarriedBytes, kSettledAtOnce);
+}
+
 void CarriedFiles::settle_all() { settle_oldest(0, SIZE_MAX); }
 
 CarriedFiles::List::iterator CarriedFiles::newest_within(size_t bytes) {
@@ -120,6 +128,9 @@ void CarriedFiles::settle_oldest(size_t kept_bytes, size_t most) {
   try {
     for (const auto& [file, carried] : chosen) write_synced(*file, carried->bytes);
     files_.sync_directory(directory_);
+    for (const auto& [file, carried] : chosen) {
+      if (file->health() != DataFile::Health::sound) file->check();
+    }
   } catch (const std::exception& error) {
     log::debug("Some small parts stay in the journal for now. {}", error.what());
     lock.lock();

@@ -33,18 +33,19 @@ class CarriedFiles {
   void add_to_snapshot(Transaction& snapshot);
 
   // A file that cannot be settled stays carried, so these do not throw.
-  void settle_some();  // Only if there are many.
+  void settle_some();  // Only if there are many, or one is torn.
   void settle_all();
 
  private:
   struct Carried {
     std::weak_ptr<DataFile> file;
     std::string bytes;
+    bool is_torn = false;  // The disk refused to take it back at the start.
     bool is_settling = false;
   };
   using List = std::list<Carried>;
 
-  void restore(const DataFile& file, const std::string& bytes);
+  bool restore(const DataFile& file, const std::string& bytes);  // False if that fails.
   void settle_oldest(size_t kept_bytes, size_t most);
   void write_synced(const DataFile& file, const std::string& bytes);
 

@@ -81,12 +81,7 @@ void Catalog::recover() {
   if (damage.empty() && contents.records.empty() && !files_.list(parts_directory_).empty()) {
     damage = fmt::format("The journal is missing from {}, which holds parts.", directory_);
   }
-  if (!damage.empty()) {
-    CarriedFiles last_carried(files_, parts_directory_);  // The new journal will not have their bytes.
-    last_carried.recover(history);
-    last_carried.settle_all();
-    return start_afresh(damage, known);
-  }
+  if (!damage.empty()) return start_afresh(damage, known);
   carried_->recover(history);
 
   // What was read may never have been synced, so it justifies no removal until it has been written again.
