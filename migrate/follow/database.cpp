@@ -63,12 +63,10 @@ class MySqlDatabase final : public Database {
 
   void on_create(ast::Engine& engine, Transaction& record, const QueryContext& /*context*/) override {
     const Options options = read_options(engine);
-    const std::string password = take_password(engine);
-    if (password == kHiddenPassword) return;  // As in a copy of the definition. MODIFY ENGINE can give it later.
     State state;
     for (const std::string& name : try_source(options)) state.set(name, {});
     ledger_.write_first_state(state, record);
-    ledger_.write_password(password, record);
+    ledger_.write_password(take_password(engine), record);
   }
 
   void on_drop(Transaction& record) override { ledger_.erase(record); }
@@ -116,12 +114,7 @@ class MySqlDatabase final : public Database {
 
   Options options_of(const ast::Engine& engine) const {
     Options options = read_options(engine);
-    const std::optional<std::string> password = ledger_.password();
-    if (!password) {
-      throw Error(ErrorCode::REQUIRED_PASSWORD,
-                  "The password is not known here. Give it with ALTER DATABASE ... MODIFY ENGINE.");
-    }
-    options.login.password = *password;
+    options.login.password = ledger_.password();
     return options;
   }
 

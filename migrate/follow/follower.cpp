@@ -108,7 +108,7 @@ class Session {
   // What the stream has read may take a moment to commit. If it never does, the source has lost it.
   mysql::Position position_after(const mysql::Position& read) {
     for (int attempt = 0; attempt < kPositionAttempts; ++attempt) {
-      const mysql::Position position = source_.committed_position();
+      mysql::Position position = source_.committed_position();
       if (!read.gtids && position.gtids) return source_.end_of_binlog();
       if (position.includes(read)) return position;
       work_.cancellation.sleep_for(kPositionPause);
@@ -170,7 +170,8 @@ class Session {
         continue;
       }
       if (std::string refusal = work_.ledger.progress(table->id).refusal; !refusal.empty()) {
-        state_.refuse(name, std::move(refusal));  // Only now, since the cause may have been DDL that starts the copy again.
+        state_.refuse(name,
+                      std::move(refusal));  // Only now, since the cause may have been DDL that starts the copy again.
         continue;
       }
       FollowedTable exact = *table;

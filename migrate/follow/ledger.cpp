@@ -37,9 +37,6 @@ void Ledger::load() {
               table.has_rows() && !table.definition ? FollowedTable() : std::move(table));
   }
   written_position_ = state.position;
-  Transaction strays;  // Such as the empty tables of a server that was rebuilt from its definitions.
-  arrange_tables(state, state, false, strays);
-  if (!strays.empty()) tables_.commit_for_database(strays);
   const std::lock_guard lock(mutex_);
   state_ = std::make_shared<State>(std::move(state));
 }
@@ -96,7 +93,12 @@ void Ledger::arrange_tables(const State& before, const State& next, bool renames
       record.set_definition(table->id, definition_to_text(*table->definition));
   }
   for (const auto& [name, id] : catalog->find_database(database_)->tables) {
-    if (!kept.contains(id)) record.drop_table(id);
+    if (kept.contains(id)) continue;
+    if (old_definitions.contains(id)) {
+      record.drop_table(id);
+    } else if (renames_all) {
+      record.rename_table(id, database_, name);  // Recovery has put it here.
+    }
   }
 }
 
@@ -130,9 +132,9 @@ void Ledger::erase(Transaction& record) const {
   for (const auto& [name, entry] : tables_.catalog().entries(kServerScope, key(""))) record.erase(kServerScope, name);
 }
 
-std::optional<std::string> Ledger::password() const {
+std::string Ledger::password() const {
   const std::optional<CatalogEntry> stored = tables_.catalog().entry(kServerScope, key(kPasswordKey));
-  return stored ? std::optional(stored->value) : std::nullopt;
+  return stored ? stored->value : "";
 }
 
 void Ledger::write_password(const std::string& password, Transaction& record) const {

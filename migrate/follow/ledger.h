@@ -31,7 +31,7 @@ class Ledger {
   void write_first_state(const State& state, Transaction& record) const;  // For CREATE DATABASE.
   void erase(Transaction& record) const;
 
-  std::optional<std::string> password() const;
+  std::string password() const;
   void write_password(const std::string& password, Transaction& record) const;
 
   CopyProgress progress(TableId table) const;

@@ -110,7 +110,7 @@ Options read_options(const ast::Engine& engine) {
 std::string take_password(ast::Engine& engine) {
   std::string password = read_arguments(engine)[kPasswordArgument];
   engine.name = kEngineName;
-  engine.arguments[kPasswordArgument] = ast::make_literal(kHiddenPassword);
+  engine.arguments[kPasswordArgument] = ast::make_literal("[HIDDEN]");
   return password;
 }
 

@@ -14,7 +14,6 @@ namespace varve::follow {
 
 inline constexpr std::string_view kEngineName = "MaterializedMySQL";
 inline constexpr std::string_view kOlderEngineName = "MaterializeMySQL";
-inline constexpr std::string_view kHiddenPassword = "[HIDDEN]";
 
 struct Options {
   mysql::Login login;
@@ -36,7 +35,7 @@ struct Options {
 // Throws for what is wrong or not implemented, and quotes no argument.
 Options read_options(const ast::Engine& engine);
 
-// Leaves kHiddenPassword in its place. Requires an engine that read_options() accepts.
+// Leaves '[HIDDEN]' in its place. Requires an engine that read_options() accepts.
 std::string take_password(ast::Engine& engine);
 
 // A change to NULL, as DEFAULT is, removes the setting.

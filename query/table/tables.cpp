@@ -132,7 +132,6 @@ Tables::~Tables() {
 void Tables::open_databases() {
   const CatalogSnapshotPtr stored = catalog_.snapshot();
   for (const auto& [name, state] : *stored->databases) {
-    if (snapshot()->engine_of(name)) continue;
     const ast::Statement create = parse_statement(state.definition);
     const DatabaseEngine* engine = engines_.find_database_engine(create.as<ast::CreateDatabase>()->engine.name);
     if (!engine) continue;
@@ -395,7 +394,6 @@ void Tables::restore(const Transaction& record) {
     if (const TableStatePtr state = after->find_table(id)) loaded[id] = load(*state);
   }
   set_created([&](TableId id) { return loaded[id]; });
-  open_databases();
 }
 
 void Tables::drop_temporary_table(const QualifiedName& name) {

@@ -1,9 +1,13 @@
-# One program for all the targets. Of the folders after storage it needs only the replicated log.
+# One program for all the targets. Of the folders after storage it needs only the replicated log and MySQL.
 
 file(GLOB log_sources CONFIGURE_DEPENDS ${CMAKE_SOURCE_DIR}/replication/log/*.cpp)
 add_library(fuzzed_log STATIC EXCLUDE_FROM_ALL ${log_sources})
 target_link_libraries(fuzzed_log PUBLIC varve_storage)
 
-add_executable(fuzzer formats.cpp main.cpp sql.cpp storage.cpp)
-target_link_libraries(fuzzer PRIVATE fuzzed_log)
+file(GLOB_RECURSE mysql_sources CONFIGURE_DEPENDS ${CMAKE_SOURCE_DIR}/migrate/mysql/*.cpp)
+add_library(fuzzed_mysql STATIC EXCLUDE_FROM_ALL ${mysql_sources})
+target_link_libraries(fuzzed_mysql PUBLIC varve_storage mariadb)
+
+add_executable(fuzzer formats.cpp main.cpp mysql.cpp sql.cpp storage.cpp)
+target_link_libraries(fuzzer PRIVATE fuzzed_log fuzzed_mysql)
 target_link_options(fuzzer PRIVATE -fsanitize=fuzzer LINKER:--wrap=XXH3_64bits,--wrap=XXH3_64bits_withSeed)

@@ -22,6 +22,7 @@ struct Target {
 using Targets = std::vector<Target>;
 
 void add_format_targets(Targets& targets);
+void add_mysql_targets(Targets& targets);
 void add_sql_targets(Targets& targets);
 void add_storage_targets(Targets& targets);
 

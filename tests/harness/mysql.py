@@ -51,7 +51,7 @@ class MySqlServer(Process):
         self.spawn(command, lambda: self.value("SELECT 1") == 1)
         if is_new:
             self.execute(
-                f"CREATE USER {USER}@'127.0.0.1' IDENTIFIED BY '{PASSWORD}';"
+                f"SET sql_log_bin = 0; CREATE USER {USER}@'127.0.0.1' IDENTIFIED BY '{PASSWORD}';"
                 "GRANT SELECT, RELOAD, LOCK TABLES, SHOW VIEW, REPLICATION SLAVE, REPLICATION CLIENT"
                 f" ON *.* TO {USER}@'127.0.0.1'"
             )

@@ -62,6 +62,14 @@ class ZooKeeper(Process):
             client.stop()
             client.close()
 
+    def texts(self) -> list[str]:
+        """What every znode holds. It may fail if they change meanwhile."""
+        with self.client() as client:
+            paths = ["/"]
+            for path in paths:
+                paths += [f"{path.rstrip('/')}/{child}" for child in client.get_children(path)]
+            return [repr(client.get(path)[0]) for path in paths]
+
     def erase(self) -> None:
         with self.client() as client:
             for name in set(client.get_children("/")) - {"zookeeper"}:

@@ -57,6 +57,7 @@ def test_statements_cannot_change_it(two):
         f"RENAME DATABASE {two.name} TO other",
     ]:
         assert two.varve.error(sql).name == "NOT_IMPLEMENTED", sql
+    two.varve.query("CREATE TEMPORARY TABLE mine AS SELECT * FROM a", session_id=two.name)
     two.assert_equal()
 
 
@@ -267,6 +268,7 @@ def test_the_password_stays_secret(make_pair, start_cluster, zookeeper):
     pair.follow()
     pair.alter(f"MODIFY ENGINE = {engine}")
     pair.assert_equal()
+    eventually(lambda: any("MaterializedMySQL" in text for text in zookeeper.texts()))
     shown = [
         refusal.text,
         node.error(f"CREATE DATABASE d ENGINE = {engine[:-1]}, 5)").text,
@@ -277,12 +279,8 @@ def test_the_password_stays_secret(make_pair, start_cluster, zookeeper):
         node.query("SELECT * FROM system.databases"),
         node.query("SELECT * FROM system.followed_tables"),
         node.log,
+        *eventually(zookeeper.texts),
     ]
-    with zookeeper.client() as client:
-        paths = ["/"]
-        for path in paths:
-            shown.append(repr(client.get(path)[0]))
-            paths += [f"{path.rstrip('/')}/{child}" for child in client.get_children(path)]
     assert [text for text in shown if PASSWORD in text] == []
 
 

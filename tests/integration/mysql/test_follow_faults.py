@@ -8,7 +8,7 @@ import pymysql
 import pytest
 
 from harness import QueryError, eventually
-from harness.mysql import MySql84, numbers
+from harness.mysql import PASSWORD, USER, MariaDb, MySql84, numbers
 
 pytestmark = pytest.mark.xdist_group("mysql")
 
@@ -183,3 +183,38 @@ def test_a_huge_transaction_is_one_commit_in_flat_memory(make_pair, start_node):
     eventually(lambda: counts.add(pair.varve.value("SELECT count() FROM t")) or "50000" in counts, timeout=120)
     assert counts <= {"0", "50000"}
     assert pair.node.peak_memory() < 350 << 20
+
+
+def test_it_goes_on_from_a_replica(make_pair, node, mysql, tmp_path):
+    if mysql.flavor != "mariadb":
+        pytest.skip("It sets up a replica as MariaDB does")
+    replica = MariaDb(tmp_path / "replica", "--server-id=2", "--log-bin=other").start()
+    try:
+        replica.execute(
+            f"SET GLOBAL gtid_slave_pos = '{mysql.value('SELECT @@gtid_binlog_pos')}';"
+            f"CHANGE MASTER TO master_host = '127.0.0.1', master_port = {mysql.port}, master_user = '{USER}',"
+            f" master_password = '{PASSWORD}', master_use_gtid = slave_pos; START SLAVE"
+        )
+        pair = make_pair(node)
+        pair.write("CREATE TABLE t (id INT PRIMARY KEY); INSERT INTO t VALUES (1)")
+        pair.follow()
+        pair.sync()
+        move = f"ALTER DATABASE {pair.name} MODIFY ENGINE = {replica.engine(pair.name)}"
+        eventually(lambda: replica.value("SELECT count(*) FROM t", pair.name), 1)
+        assert "log_slave_updates" in node.error(move).text
+
+        replica.stop()
+        replica.options.append("--log-slave-updates")
+        replica.start()
+        pair.write("INSERT INTO t VALUES (2)")
+        pair.sync()
+        pair.alter("PAUSE")
+        pair.write("INSERT INTO t VALUES (3)")
+        eventually(lambda: replica.value("SELECT count(*) FROM t", pair.name), 3)
+        node.query(move)
+        pair.alter("RESUME")
+        pair.assert_equal()
+        assert pair.status("position")["t"].startswith("other.")
+        assert pair.status("copied_rows") == {"t": "1"}
+    finally:
+        replica.kill()
