@@ -73,9 +73,10 @@ Task<std::string> require_inactive(Coordinator& coordinator, TablePaths paths, s
   const std::vector<std::string> wanted{paths.replica(name), paths.is_active(name)};
   const std::vector<std::optional<Znode>> znodes = co_await get_all(coordinator, wanted);
   if (!znodes[1]) co_return znodes[0].value_or(Znode()).data;
-  throw Error(ErrorCode::TABLE_WAS_NOT_DROPPED,
-              "The replica {} is active. Run DROP TABLE on its server, or stop that and wait for its session to expire.",
-              paths.replica(name));
+  throw Error(
+      ErrorCode::TABLE_WAS_NOT_DROPPED,
+      "The replica {} is active. Run DROP TABLE on its server, or stop that and wait for its session to expire.",
+      paths.replica(name));
 }
 
 [[noreturn]] void fail_own_replica(const Replica& replica) {
@@ -117,7 +118,7 @@ Task<> drop_from_tables(Node& node, const Replicas& replicas, std::string name, 
   for (Replica* replica : replicas) {
     co_await forget_replica(*replica, name);
     const std::optional<ZnodeStat> live = co_await coordinator.exists(replica->paths.live_marker());
-    if (live) co_await remove_tree(coordinator, replica->paths.replica(name));
+    if (live) co_await remove_replica(coordinator, replica->paths, name);
   }
 }
 

@@ -14,7 +14,13 @@ constexpr size_t kRemovalsPerMulti = 500;
 // Each round that fails does so because another node changed the table at that moment.
 constexpr int kMaxRounds = 50;
 
+constexpr std::string_view kRemovedMarker = "removed-";
+
 using Names = std::vector<std::string>;
+
+std::string removed_marker(const TablePaths& paths, const std::string& name) {
+  return paths.child(kRemovedMarker) + name;
+}
 
 bool has(const Names& names, std::string_view name) { return std::count(names.begin(), names.end(), name) > 0; }
 
@@ -50,8 +56,8 @@ Task<bool> try_ops(Coordinator& coordinator, ZnodeOps ops) {
 }
 
 // Creates those of the replica's lasting znodes that are not among `present`.
-void add_replica_children(const TablePaths& paths, const std::string& name, const std::string& address, const Names& present,
- ZnodeOps& ops) {
+void add_replica_children(const TablePaths& paths, const std::string& name, const std::string& address,
+                          const Names& present, ZnodeOps& ops) {
   if (!has(present, "host")) ops.push_back(ZnodeOp::create(paths.host(name), host_text(address)));
   if (!has(present, "log_pointer")) ops.push_back(ZnodeOp::create(paths.log_pointer(name), "0"));
   if (!has(present, "queue")) ops.push_back(ZnodeOp::create(paths.queue(name)));
@@ -85,8 +91,8 @@ Task<> refuse_inside_a_table(Coordinator& coordinator, std::string root) {
   const std::vector<std::optional<Znode>> znodes = co_await get_all(coordinator, paths);
   for (size_t i = 0; i < paths.size(); ++i) {
     if (!znodes[i] || znodes[i]->data.empty()) continue;  // An empty one is only a folder of that name.
-    throw Error(ErrorCode::BAD_ARGUMENTS, "The path {} is inside that of another table, {}. Choose one beside it.", root,
-                paths[i].substr(0, paths[i].rfind('/')));
+    throw Error(ErrorCode::BAD_ARGUMENTS, "The path {} is inside that of another table, {}. Choose one beside it.",
+                root, paths[i].substr(0, paths[i].rfind('/')));
   }
 }
 
@@ -115,6 +121,9 @@ Task<> clear_dropped(Coordinator& coordinator, const TablePaths& paths) {
     ops.push_back(ZnodeOp::remove(paths.dropped_marker()));
     for (const char* name : {"log", "chunks", "blocks", "metadata"}) {
       if (has(names, name)) ops.push_back(ZnodeOp::remove(paths.child(name)));
+    }
+    for (const std::string& name : names) {
+      if (name.starts_with(kRemovedMarker)) ops.push_back(ZnodeOp::remove(paths.child(name)));
     }
     if (ops.size() == names.size()) ops.push_back(ZnodeOp::remove(paths.root));
     const bool is_cleared = co_await try_ops(coordinator, std::move(ops));
@@ -191,7 +200,7 @@ Task<Enrolment> enrol(Node& node, std::string root, std::string name, SharedSche
 
 Task<> activate(Node& node, const TablePaths& paths, const std::string& name) {
   Coordinator& coordinator = node.coordinator();
-  const Names wanted{paths.live_marker(), paths.replica(name), paths.host(name)};
+  const Names wanted{paths.live_marker(), paths.replica(name), paths.host(name), removed_marker(paths, name)};
   const std::vector<std::optional<Znode>> znodes = co_await get_all(coordinator, wanted);
   const std::optional<Znode>& replica = znodes[1];
   const std::optional<Znode>& host = znodes[2];
@@ -200,6 +209,7 @@ Task<> activate(Node& node, const TablePaths& paths, const std::string& name) {
 
   ZnodeOps ops;
   ops.push_back(ZnodeOp::check(paths.live_marker()));
+  if (znodes[3]) ops.push_back(ZnodeOp::remove(removed_marker(paths, name)));
   if (!replica) ops.push_back(ZnodeOp::create(paths.replica(name), node.options.name));
   if (host && host->data != host_text(node.options.address))
     ops.push_back(ZnodeOp::set(paths.host(name), host_text(node.options.address)));
@@ -209,17 +219,31 @@ Task<> activate(Node& node, const TablePaths& paths, const std::string& name) {
   co_await claim_ephemeral(coordinator, paths.is_active(name));
 }
 
+// The mark is not made if it is there already, or if the table is gone.
+Task<> remove_replica(Coordinator& coordinator, const TablePaths& paths, const std::string& name) {
+  ZnodeOps ops;
+  ops.push_back(ZnodeOp::check(paths.live_marker()));
+  ops.push_back(ZnodeOp::create(removed_marker(paths, name)));
+  co_await try_ops(coordinator, std::move(ops));
+  co_await remove_tree(coordinator, paths.replica(name));
+}
+
+Task<bool> was_removed(Coordinator& coordinator, const TablePaths& paths, const std::string& name) {
+  const std::optional<ZnodeStat> mark = co_await coordinator.exists(removed_marker(paths, name));
+  co_return mark.has_value();
+}
+
 Task<> withdraw(Node& node, const TablePaths& paths, const std::string& name) {
   Coordinator& coordinator = node.coordinator();
   const Names wanted{paths.replica(name), paths.live_marker()};
   const std::vector<std::optional<Znode>> znodes = co_await get_all(coordinator, wanted);
   if (!znodes[1]) co_return co_await clear_dropped(coordinator, paths);
-  if (znodes[0] && znodes[0]->data == node.options.name) co_await remove_tree(coordinator, paths.replica(name));
+  if (znodes[0] && znodes[0]->data == node.options.name) co_await remove_replica(coordinator, paths, name);
   co_await drop_if_unused(coordinator, paths);
 }
 
 Task<> evict(Coordinator& coordinator, const TablePaths& paths, const std::string& name) {
-  co_await remove_tree(coordinator, paths.replica(name));
+  co_await remove_replica(coordinator, paths, name);
   co_await drop_if_unused(coordinator, paths);
 }
 

@@ -28,7 +28,11 @@ Task<Enrolment> enrol(Node& node, std::string root, std::string name, SharedSche
 // Marks the replica as active in this session, and restores those of its znodes that are missing.
 Task<> activate(Node& node, const TablePaths& paths, const std::string& name);
 
-// Removes the replica, and after the last one the table.
+// Removes the replica's znodes, and leaves a mark by which the others tell that from their loss.
+Task<> remove_replica(Coordinator& coordinator, const TablePaths& paths, const std::string& name);
+Task<bool> was_removed(Coordinator& coordinator, const TablePaths& paths, const std::string& name);
+
+// Removes this node's replica, and after the last one the table.
 Task<> withdraw(Node& node, const TablePaths& paths, const std::string& name);
 
 // The same for a replica of any node, which must be inactive.

@@ -207,7 +207,7 @@ def test_each_statement_takes_effect_once_on_a_host_that_keeps_dying(start_clust
 
 def test_a_statement_that_needs_too_much_memory_fails_and_the_queue_moves_on(start_cluster):
     server1, server2 = start_cluster()
-    hungry = "SELECT uniqExact(number) FROM numbers(3000000)"
+    hungry = "SELECT length(groupArray(number)) FROM numbers(3000000)"
     create = f"CREATE TABLE t {ON_CLUSTER} ENGINE = MergeTree ORDER BY tuple() AS {hungry}"
     assert server1.error(create, max_memory_usage=5_000_000).name == "MEMORY_LIMIT_EXCEEDED"
 

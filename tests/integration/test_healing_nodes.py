@@ -115,7 +115,7 @@ def test_an_older_copy_of_the_folder_is_brought_up_to_date(start_cluster, tmp_pa
     eventually(lambda: b.query(CATALOG), catalog)
     eventually(lambda: b.query("SELECT * FROM newer") + b.query(IDS), "1\n1\n")
     assert b.query("SELECT * FROM altered") == "7\t5\n"
-    assert znodes(a, "/clickhouse/tables/01/default/gone/replicas") == ["server1"]
+    eventually(lambda: znodes(a, "/clickhouse/tables/01/default/gone/replicas"), ["server1"])
     aside = eventually(lambda: b.log.split("ATTACH TABLE ")[1].split()[0])
     b.query(f"ATTACH TABLE {aside}")
     assert b.query(f"SELECT * FROM {aside}") == "7\n"

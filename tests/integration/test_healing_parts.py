@@ -379,8 +379,9 @@ def test_with_both_copies_damaged_one_command_rebuilds_plain_tables(start_node):
     node.restart()
     for sql in ("SELECT count() FROM t", "INSERT INTO t VALUES (7, 7)", "SELECT * FROM later"):
         assert "SYSTEM RESTORE TABLES" in node.error(sql).text
-    assert {path.name for path in node.data_dir.glob("detached/*.part")} == parts
-    assert node.value("SELECT count() FROM system.detached_parts WHERE reason = 'unexpected'") == str(len(parts))
+    aside = {path.name for path in node.data_dir.glob("detached/*.part")}
+    assert aside >= parts  # The records before the damage may hold a small part that a later merge replaced.
+    assert node.value("SELECT count() FROM system.detached_parts WHERE reason = 'unexpected'") == str(len(aside))
 
     report = {row[0]: row for row in node.rows("SYSTEM RESTORE TABLES")}
     node.restart()

@@ -7,6 +7,7 @@
 #include "core/text/strings.h"
 #include "query/rewrite/detached_parts.h"
 #include "replication/node/node.h"
+#include "replication/replica/membership.h"
 #include "replication/replica/rejoin/standing.h"
 #include "replication/replica/replica.h"
 #include "storage/catalog/lost_journal.h"
@@ -75,7 +76,8 @@ DataFilePtr copy_stray(Catalog& catalog, const Stray& stray) {
 
 // One whose znodes are gone registers again when it is back, with all that it has, unless it was dropped.
 Task<bool> may_come_back(const Replica& replica, const std::string& name, const KnownReplica& known) {
-  if (known.is_dropped()) co_return false;
+  const bool is_removed = co_await was_removed(replica.node.coordinator(), replica.paths, name);
+  if (is_removed || known.is_dropped()) co_return false;
   try {
     const std::optional<Standing> standing = co_await ask_standing(replica, name, known, 0, kInventoryPatience);
     co_return standing.has_value();
@@ -99,10 +101,11 @@ Task<Inventory> ask_for_inventory(const Replica& replica, std::string name) {
     if (error.code() == ErrorCode::ABORTED) throw;
     trouble = error.message();
   }
-  throw Error(ErrorCode::NO_REPLICA_HAS_PART,
-              "Replica {0} may have what is missing. {1} Start it; if it is gone for good, SYSTEM DROP REPLICA {2} lets "
-              "the table go on without those rows.",
-              name, trouble, quote_string(name));
+  throw Error(
+      ErrorCode::NO_REPLICA_HAS_PART,
+      "Replica {0} may have what is missing. {1} Start it; if it is gone for good, SYSTEM DROP REPLICA {2} lets "
+      "the table go on without those rows.",
+      name, trouble, quote_string(name));
 }
 
 }  // namespace
@@ -174,8 +177,10 @@ Task<> shelve_strays(Replica& replica) {
     if (part.checksum == 0) merged.insert(part.name);
     checksums.insert(part.checksum);
   };
-  for (const auto& [index, entry] : replica.ledger.queue().entries()) std::ranges::for_each(entry.adds, note_if_lacking);
-  for (const auto& [name, recipe] : replica.ledger.queue().recipes()) std::ranges::for_each(recipe.sources, note_if_lacking);
+  for (const auto& [index, entry] : replica.ledger.queue().entries())
+    std::ranges::for_each(entry.adds, note_if_lacking);
+  for (const auto& [name, recipe] : replica.ledger.queue().recipes())
+    std::ranges::for_each(recipe.sources, note_if_lacking);
 
   for (const Stray& stray : strays) {
     const std::optional<PartName> name = merged_name(stray, replica.local_id);

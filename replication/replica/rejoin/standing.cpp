@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "replication/node/node.h"
+#include "replication/replica/membership.h"
 #include "replication/replica/replica.h"
 #include "storage/catalog/catalog.h"
 
@@ -15,12 +16,6 @@ constexpr const char* kEpochsKey = "standing/epochs";
 constexpr const char* kKnownKey = "standing/known";
 
 constexpr auto kJournalPatience = 3s;
-
-// A replica whose znodes go may be the first sign that all of the table's are going.
-constexpr auto kAbsenceBeforeForgetting = 1min;
-constexpr auto kAbsenceCheckPause = 5s;
-
-using Absences = std::map<std::string, std::chrono::steady_clock::time_point>;
 
 Standing load(const Catalog& catalog, TableId table, const char* key) {
   const std::optional<CatalogEntry> entry = catalog.entry(table, key);
@@ -50,16 +45,20 @@ KnownReplicas listed_replicas(const Roster& roster) {
   return listed;
 }
 
-void update_known(const Replica& replica, const KnownReplicas& listed, Absences& absences, KnownReplicas& known) {
-  const auto now = replica.node.runtime.clock.monotonic();
-  for (const auto& [name, peer] : listed) known[name] = peer;
-  for (const auto& [name, peer] : known) absences.try_emplace(name, now);
-  for (const Peer& peer : replica.roster.peers()) absences.erase(peer.name);
-  std::erase_if(absences, [&](const auto& absence) {
-    if (now - absence.second < kAbsenceBeforeForgetting) return false;
-    known.erase(absence.first);
-    return true;
-  });
+// A replica whose znodes have merely vanished stays known: it may be the only one with some rows.
+Task<> note_peers(Replica& replica, KnownReplicas listed) {
+  const KnownReplicas before = standing_of(replica).known;
+  std::vector<std::string> removed;
+  for (const auto& peer : before) {
+    if (listed.contains(peer.first)) continue;
+    const bool is_removed = co_await was_removed(replica.node.coordinator(), replica.paths, peer.first);
+    if (is_removed) removed.push_back(peer.first);
+  }
+  const std::function<void(KnownReplicas&)> update = [&](KnownReplicas& known) {
+    for (const auto& [name, peer] : listed) known[name] = peer;
+    for (const std::string& name : removed) known.erase(name);
+  };
+  co_await change_known(replica, update);
 }
 
 }  // namespace
@@ -111,23 +110,16 @@ Task<> forget_replica(Replica& replica, std::string name) {
 Task<> keep_remembering_peers(Replica& replica) {
   const std::string what = "Cannot note the replicas of " + replica.paths.root;
   std::optional<KnownReplicas> noted;
-  Absences absences;
-  const std::function<void(KnownReplicas&)> update = [&](KnownReplicas& known) {
-    update_known(replica, *noted, absences, known);
-  };
   for (uint64_t seen = 0;;) {
-    std::optional<std::chrono::milliseconds> timeout;
-    if (!absences.empty()) timeout = kAbsenceCheckPause;
-    co_await replica.await_change(seen, timeout);
+    co_await replica.await_change(seen);
     if (!replica.is_active() || replica.roster_session != replica.active_session || !replica.follow_failure.empty()) {
-      absences.clear();
       noted.reset();
       continue;
     }
     KnownReplicas listed = listed_replicas(replica.roster);
-    if (listed == noted && absences.empty()) continue;
+    if (listed == noted) continue;
     noted = std::move(listed);
-    co_await retry_until_done(what, [&] { return change_known(replica, update); });
+    co_await retry_until_done(what, [&] { return note_peers(replica, *noted); });
   }
 }
 
