@@ -19,10 +19,10 @@ struct Advice {
 Advice advise_malformed(const Type& type, std::string_view text) {
   if (type.is_number() && type.id() != TypeId::boolean) {
     const bool has_comma = text.find(',') != std::string_view::npos;
-    return {ErrorCode::CANNOT_PARSE_TEXT,
-            has_comma           ? "Write numbers with a decimal point and no thousands separator, or set input_format_decimal_comma = 1 for 1.234,5"
-            : type.is_integer() ? "Write a whole number in plain digits"
-                                : "Write a plain number, such as 1234.5"};
+    return {ErrorCode::CANNOT_PARSE_TEXT, has_comma ? "Write numbers with a decimal point and no thousands separator, "
+                                                      "or set input_format_decimal_comma = 1 for 1.234,5"
+                                          : type.is_integer() ? "Write a whole number in plain digits"
+                                                              : "Write a plain number, such as 1234.5"};
   }
   switch (type.id()) {
     case TypeId::boolean: return {ErrorCode::CANNOT_PARSE_BOOL, "Write true or false"};
@@ -85,6 +85,12 @@ Error TextParser::error(std::string_view text, ParseStatus status) const {
   }
   if (type.is_integer()) {
     return {advice.code, "The value {} is ambiguous: its point may separate thousands. {}", value, advice.remedy};
+  }
+  if (may_count_days(trim(text))) {
+    return {advice.code,
+            "The value {} is ambiguous: it may be Unix time, or a spreadsheet's count of days. Format the cells as "
+            "YYYY-MM-DD hh:mm:ss before saving",
+            value};
   }
   return {advice.code,
           "The value {} is ambiguous: the day or the month may come first. Set input_format_date_order to 'dmy' or "

@@ -259,9 +259,13 @@ std::optional<int64_t> WrittenTime::ticks(const TimeZone& zone, unsigned scale) 
 ParseStatus parse_time(std::string_view text, const TextRules& rules, WrittenTime& time) {
   time = {};
   if (TimeFields fields; read_standard(text, fields)) return combine(fields, rules, time);
-  if (read_unix_time(text, time)) return ParseStatus::ok;
+  if (read_unix_time(text, time)) {
+    return rules.check_range && may_count_days(text) ? ParseStatus::ambiguous : ParseStatus::ok;
+  }
   return TimeScanner(text, rules, time).scan();
 }
+
+bool may_count_days(std::string_view text) { return text.find_first_not_of("0123456789") == 5 && text[5] == '.'; }
 
 uint32_t month_by_name(std::string_view word) { return find_name(kMonthNames, word); }
 

@@ -30,4 +30,7 @@ ParseStatus parse_time(std::string_view text, const TextRules& rules, WrittenTim
 // 1 to 12 for a month's English name, or for its first three or more letters; else 0.
 uint32_t month_by_name(std::string_view word);
 
+// Whether it is like 44060.6, which is how a spreadsheet saves a time in a cell with no date format.
+bool may_count_days(std::string_view text);
+
 }  // namespace varve

@@ -58,6 +58,7 @@ REFUSED = {
     "late date": ("JSONEachRow", '{"day": "2150-01-01"}', ["column day", "'2150-01-01'", "2149-06-06"]),
     "huge float": ("CSV", HEADER + "1,a,2020-01-01,1e40", ["row 1 (line 2)", "column price", "'1e40'", "Float32"]),
     "day or month": ("CSV", "1,a,01/02/2024,1", ["'01/02/2024'", "ambiguous", "input_format_date_order"]),
+    "serial day": ("CSV", "1,a,44060.0,1", ["'44060.0'", "ambiguous", "spreadsheet"]),
     "decimal comma": ("CSV", "1;a;2020-01-01;12,5", ["'12,5'", "decimal point", "input_format_decimal_comma"]),
     "cut in a row": ("TSV", ROWS + "3\ta", ["row 3", "ends inside this row"]),
     "cut in quotes": ("CSV", BODY + '3,"a', ["row 3", "never closes"]),
