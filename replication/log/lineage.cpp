@@ -10,13 +10,17 @@ namespace {
 
 constexpr int kStandingFormatVersion = 1;
 
-// Whether a key that both have holds different values.
+// Whether a key that both have holds no value that is in both. An entry that INSERTs share is a key with several, of
+// which a deletion may have made one side forget some.
 template <typename Map>
 bool contradict(const Map& left, const Map& right) {
-  return std::ranges::any_of(left, [&](const auto& item) {
-    const auto other = right.find(item.first);
-    return other != right.end() && other->second != item.second;
-  });
+  for (auto first = left.begin(); first != left.end();) {
+    const auto end = left.upper_bound(first->first);
+    const auto [others, others_end] = right.equal_range(first->first);
+    if (others != others_end && std::find_first_of(first, end, others, others_end) == end) return true;
+    first = end;
+  }
+  return false;
 }
 
 }  // namespace

@@ -36,6 +36,20 @@ TEST_CASE("a replica follows a log only if it has read nothing else") {
   CHECK(kinship({{9, 15, 18}, 18}, log) == Kinship::log_is_behind);
 }
 
+TEST_CASE("INSERTs that share an entry are no sign of divergence, also if one is forgotten") {
+  LogState earlier;
+  earlier.recent_inserts.add({.index = 3, .block_id = "a", .partitions = {"1"}});
+  earlier.recent_inserts.add({.index = 3, .block_id = "b", .partitions = {"2"}});
+  LogState later = earlier;
+  CHECK(can_precede(earlier, later));
+  later.recent_inserts.forget({"1"});
+  CHECK(can_precede(earlier, later));
+
+  LogState other;
+  other.recent_inserts.add({.index = 3, .block_id = "c", .partitions = {"1"}});
+  CHECK(!can_precede(earlier, other));
+}
+
 TEST_CASE("a restore goes on from the furthest replica that has not diverged") {
   const std::vector<Standing> replicas{{{9}, 3}, {{}, 9}, {{}, 12}};
   const Restoration plan = plan_restoration(replicas);
