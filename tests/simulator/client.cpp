@@ -19,7 +19,7 @@ bool is_among(std::span<const ErrorCode> codes, ErrorCode code) { return std::ra
 
 bool Client::is_refusal(ErrorCode code) const {
   if (code == ErrorCode::UNKNOWN_TABLE) return cluster.plan.disaster == Disaster::erased_disk;
-  if (code == ErrorCode::CORRUPTED_DATA) return cluster.plan.disaster == Disaster::damaged_part;
+  if (code == ErrorCode::CORRUPTED_DATA) return cluster.may_show_damage();
   return is_among(kRefusals, code);
 }
 

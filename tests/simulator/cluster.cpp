@@ -172,6 +172,7 @@ struct Machine::Server {
 
 void Machine::start() {
   spawn(processes_.emplace_back(Process{name}), [this] {
+    cluster_.has_started_on_faulty_disk |= disk_faults > 0;
     server_ = new Server(make_config(cluster_, name, data_dir_), *new Host{*this});
     trace("Started.");
   });

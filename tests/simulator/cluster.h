@@ -41,6 +41,7 @@ class Machine {
 
   const std::string name;
   test::MemoryFileSystem disk;
+  size_t disk_faults = 0;  // That are under way.
 
  private:
   struct Host;
@@ -63,6 +64,11 @@ struct Cluster {
   FakeZooKeeper zookeeper{network};
   std::deque<Machine> machines;
   std::vector<Machine*> members;  // ON CLUSTER main: all but the guest.
+
+  // Such a server cannot put back the small parts that its crash tore, and fails their reads until it can.
+  bool has_started_on_faulty_disk = false;
+
+  bool may_show_damage() const { return plan.disaster == Disaster::damaged_part || has_started_on_faulty_disk; }
 };
 
 }  // namespace varve::sim

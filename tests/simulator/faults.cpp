@@ -174,21 +174,30 @@ void Faults::delay_messages(Machine& /*machine*/) {
   cluster_.network.delay_odds = 0;
 }
 
+void Faults::begin_disk_fault(Machine& machine) {
+  ++machine.disk_faults;
+  cluster_.has_started_on_faulty_disk |= machine.process().is_alive && !machine.is_up();
+}
+
 void Faults::fill_disk(Machine& machine) {
   trace("The disk of {} fills.", machine.name);
+  begin_disk_fault(machine);
   machine.disk.set_capacity(machine.disk.used_bytes() + random_below(2000));
   last_a_while();
   trace("The disk of {} has room.", machine.name);
   machine.disk.set_capacity(UINT64_MAX);
+  --machine.disk_faults;
 }
 
 void Faults::fail_disk(Machine& machine) {
   trace("The disk of {} starts to fail.", machine.name);
+  begin_disk_fault(machine);
   const bool for_good = one_in(2);
   machine.disk.fail_after(random_below(20), for_good);
   last_a_while();
   trace("The disk of {} works.", machine.name);
   machine.disk.stop_failing();
+  --machine.disk_faults;
 }
 
 }  // namespace varve::sim

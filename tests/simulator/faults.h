@@ -42,6 +42,7 @@ class Faults {
   void fill_disk(Machine& machine);
   void fail_disk(Machine& machine);
 
+  void begin_disk_fault(Machine& machine);
   void take_down(Machine& machine, const std::function<void()>& end_process);
   void cut_links(const std::vector<Network::Link>& links, Time at_least = {});
 

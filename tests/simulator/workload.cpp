@@ -17,12 +17,12 @@ constexpr const char* kQueue = "SELECT table, new_part_name, last_exception FROM
 
 // An ON CLUSTER statement may have failed only for lack of time (159) or of space (243), or on damage (246), and then
 // on every host.
-std::string ddl_left_sql(const Plan& plan) {
+std::string ddl_left_sql(const Cluster& cluster) {
   return fmt::format(
       "SELECT any(query), groupArray((host, status, exception_text)) FROM system.distributed_ddl_queue GROUP BY entry "
       "HAVING countIf(status != 'Finished') > 0 OR uniqExact(exception_code) > 1 "
       "OR max(exception_code) NOT IN (0, 159, 243{})",
-      plan.disaster == Disaster::damaged_part ? ", 246" : "");
+      cluster.may_show_damage() ? ", 246" : "");
 }
 
 void await_no_rows(Machine& machine, const std::string& sql, Time deadline) {
@@ -58,7 +58,7 @@ void Workload::send_any() {
 
 void Workload::check_at_rest() {
   sleep(kSessionTimeout);  // For messages that are late.
-  await_no_rows(client_.any_member(), ddl_left_sql(client_.cluster.plan), now() + kLongestRecovery);
+  await_no_rows(client_.any_member(), ddl_left_sql(client_.cluster), now() + kLongestRecovery);
   await_replicas();
   for (const std::unique_ptr<Activity>& activity : activities_) activity->finish_round();
   await_replicas();

@@ -7,7 +7,9 @@ last_seed=2000
 status=0
 for patch in tests/simulator/planted/*.patch; do
   echo "Planted: $(head -n 1 "$patch")"
-  report=$("build/simulator_$(basename "$patch" .patch)" 1 "$last_seed" | sed '/^Seed .* failed/q')
+  exec 3< <(exec "build/simulator_$(basename "$patch" .patch)" 1 "$last_seed")
+  report=$(sed '/^Seed .* failed/q' <&3)
+  kill "$!" 2> /dev/null || true
   echo "$report"$'\n'
   [[ $report == *"Replay it with"* ]] || status=1
 done
