@@ -5,8 +5,8 @@ import shutil
 import pytest
 
 from harness import Cluster, Node, ZooKeeper, sql_file
-from harness.sanitizer import SANITIZER, Reports
 from harness.mysql import MYSQL_HOME, MariaDb, MySql84
+from harness.sanitizer import SANITIZER, Reports
 
 
 def pytest_addoption(parser):
