@@ -14,7 +14,7 @@ constexpr const char* kShowEvents = "SHOW CREATE TABLE events FORMAT TabSeparate
 constexpr uint64_t kFirstMortalItem = 100;
 
 std::string create_table_sql(const std::string& table, std::string_view engine, bool has_ttl) {
-  const std::string sql = fmt::format(
+  std::string sql = fmt::format(
       "CREATE TABLE {} ON CLUSTER main (batch UInt32, item UInt8, marks UInt64) "
       "ENGINE = {} PARTITION BY item % {} ORDER BY batch",
       table, engine, kPartitions);

@@ -1,21 +1,20 @@
 #include "tests/simulator/fakes/fiber.h"
 
 #include <cxxabi.h>
-#include <sanitizer/common_interface_defs.h>
 
 #include <boost/context/protected_fixedsize_stack.hpp>
 #include <utility>
 
 // AddressSanitizer must be told of every change of stack. Without it these are null.
-#pragma weak __sanitizer_start_switch_fiber
-#pragma weak __sanitizer_finish_switch_fiber
+[[gnu::weak]] void start_switch(void** saved, const void* bottom, size_t bytes) asm("__sanitizer_start_switch_fiber");
+[[gnu::weak]] void end_switch(void* saved, const void** bottom, size_t* bytes) asm("__sanitizer_finish_switch_fiber");
 
 namespace varve::sim {
 namespace {
 
 constexpr size_t kStackBytes = 4 << 20;
 
-bool is_sanitized() { return __sanitizer_start_switch_fiber != nullptr; }
+bool is_sanitized() { return start_switch != nullptr; }
 
 }  // namespace
 
@@ -24,7 +23,7 @@ Fiber::Fiber(void (*body)()) {
   const boost::context::stack_context stack = allocator.allocate();
   inside_stack_ = {static_cast<char*>(stack.sp) - stack.size, stack.size};
   const auto run = [this, body](boost::context::fiber&& outside) {
-    if (is_sanitized()) __sanitizer_finish_switch_fiber(nullptr, &outside_stack_.bottom, &outside_stack_.bytes);
+    if (is_sanitized()) end_switch(nullptr, &outside_stack_.bottom, &outside_stack_.bytes);
     outside_ = std::move(outside);
     body();
     return std::move(outside_);
@@ -43,9 +42,9 @@ void Fiber::suspend() { switch_to(outside_, outside_stack_); }
 
 void Fiber::switch_to(boost::context::fiber& other, const Stack& stack) {
   void* saved = nullptr;
-  if (is_sanitized()) __sanitizer_start_switch_fiber(&saved, stack.bottom, stack.bytes);
+  if (is_sanitized()) start_switch(&saved, stack.bottom, stack.bytes);
   other = std::move(other).resume();
-  if (is_sanitized()) __sanitizer_finish_switch_fiber(saved, nullptr, nullptr);
+  if (is_sanitized()) end_switch(saved, nullptr, nullptr);
 }
 
 }  // namespace varve::sim
