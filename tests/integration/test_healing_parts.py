@@ -138,6 +138,19 @@ def test_a_lost_merge_keeps_the_sources_that_survive_and_a_returning_holder_sets
     assert (a.query(IDS), a.query(ASIDE)) == ("1\n1\n2\n2\n", "")
 
 
+def test_a_retry_that_waits_for_rows_that_are_lost_stores_them(pair):
+    a, b = pair
+    insert = "INSERT INTO t VALUES (1, 0)"
+    write_alone(a, b, insert)
+    eventually(lambda: "server1 may have" in replica(b, "behind_reason"))
+    with ThreadPoolExecutor(1) as pool:
+        retry = pool.submit(b.query, insert)
+        eventually(lambda: b.value("SELECT count() FROM system.processes WHERE query LIKE 'INSERT%'"), "1")
+        drop_first_replica(b)
+        retry.result()
+    assert b.query(IDS) == "1\n"
+
+
 def test_a_merge_whose_sources_all_survive_is_not_lost(pair):
     a, b = pair
     for n in (1, 2):

@@ -135,9 +135,15 @@ Task<> settle_quorum(Quorum quorum, const Share& share) {
   co_await tell_holders(share.replica, share.holders, settle);
 }
 
-}  // namespace
+// The log forgets an INSERT whose rows are lost, and that also ends the wait for them.
+bool is_original_forgotten(const Share& share) {
+  PreparedInsert retry = share.rows.prepared;
+  retry.newest_wins = false;
+  return !LogDraft(share.replica.ledger.state(), share.replica.name, 0).judge_insert(retry).is_repetition;
+}
 
-Task<CommitOutcome> commit_insert(const ReplicatedInsert& insert) {
+// Nothing if it repeats an INSERT that then turned out to be lost.
+Task<std::optional<CommitOutcome>> try_commit(const ReplicatedInsert& insert) {
   Shares shares;
   for (const ReplicatedRows& rows : insert.tables) {
     co_await rows.replica->require_writable();
@@ -157,6 +163,7 @@ Task<CommitOutcome> commit_insert(const ReplicatedInsert& insert) {
     discard_all_copies(shares);
     if (!first.verdict.is_repetition) co_return CommitOutcome{.known_sharers = first.verdict.known_sharers};
     co_await await_rows(first.replica, first.verdict);
+    if (is_original_forgotten(first)) co_return std::nullopt;
     co_await settle_quorum(insert.quorum, first);
     co_return CommitOutcome{.deduplicated = true};
   }
@@ -168,6 +175,15 @@ Task<CommitOutcome> commit_insert(const ReplicatedInsert& insert) {
     copies = std::min(copies, share.holders.size() + 1);
   }
   co_return CommitOutcome{.copies = copies};
+}
+
+}  // namespace
+
+Task<CommitOutcome> commit_insert(const ReplicatedInsert& insert) {
+  while (true) {
+    const std::optional<CommitOutcome> outcome = co_await try_commit(insert);
+    if (outcome) co_return *outcome;
+  }
 }
 
 }  // namespace varve
