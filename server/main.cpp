@@ -4,6 +4,8 @@
 
 #include "core/error.h"
 #include "core/version.h"
+#include "migrate/diff/diff_command.h"
+#include "migrate/dump/dump_command.h"
 #include "migrate/load/load_command.h"
 #include "server/host.h"
 #include "server/server_command.h"
@@ -17,7 +19,7 @@ namespace {
 
 constexpr int kUsageStatus = 2;
 
-std::vector<Command> all_commands() { return {server_command(), load_command()}; }
+std::vector<Command> all_commands() { return {server_command(), load_command(), dump_command(), diff_command()}; }
 
 std::string overview(const std::vector<Command>& commands) {
   std::string usages;

@@ -79,7 +79,8 @@ void require_valid_values(const Vector& values) {
   const Type& type = values.type();
   switch (type.id()) {
     case TypeId::boolean: return require_between(values, 0, 1);
-    case TypeId::date32: return require_between(values, kFirstDay, kLastDay);
+    case TypeId::date32:  // More than text can spell, so that dates from MySQL such as 9999-12-31 can be copied.
+      return require_between(values, kFirstSecond / kSecondsPerDay, kLastSecond / kSecondsPerDay);
     case TypeId::datetime64: {
       const Int128 ticks = power_of_ten(type.scale());
       return require_between(values, kFirstSecond * ticks, (kLastSecond + 1) * ticks - 1);

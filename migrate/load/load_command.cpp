@@ -4,8 +4,11 @@
 
 #include "config/settings.h"
 #include "core/text/strings.h"
+#include "migrate/load/dump/dump_folder.h"
+#include "migrate/load/dump/dump_load.h"
 #include "migrate/load/files/file_source.h"
 #include "migrate/load/table_load.h"
+#include "migrate/tool/environment.h"
 #include "migrate/tool/progress_line.h"
 #include "migrate/tool/stop.h"
 #include "sql/parser.h"
@@ -20,7 +23,8 @@ constexpr uint64_t kMaxRetrySeconds = 365 * 24 * 3600;
 
 constexpr const char* kDetails =
     R"(A PATH is a file, a folder such as a Hive table's, or a pattern in quotes; here, or on S3 as
-s3://bucket/key with the usual AWS_ variables. - is standard input.
+s3://bucket/key with the usual AWS_ variables. - is standard input. The folder of a MySQL dump,
+by varve dump, Dumpling or mydumper, brings all its tables.
 
 After any interruption, run the same command again: every row ends up in the table once.
 
@@ -47,19 +51,15 @@ std::vector<Option> load_options() {
       {"piece-size", 0, "BYTES", "The rows of one INSERT, as they are in memory. Default: 64MiB."},
       {"retry-seconds", 0, "N", "How long to keep trying a server that fails. Default: 300."},
       {"checkpoints", 0, "FOLDER", "Where progress is kept. Default: ~/.local/state/varve/load."},
-      {"s3-endpoint", 0, "URL", "Default: $AWS_ENDPOINT_URL, or AWS."}};
+      s3_endpoint_option()};
   std::ranges::move(server_options(), std::back_inserter(options));
+  std::ranges::move(dump_load_options(), std::back_inserter(options));
   return options;
 }
 
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value ? value : "";
-}
-
 std::string default_checkpoint_folder() {
-  if (const std::string state = variable("XDG_STATE_HOME"); !state.empty()) return state + "/varve/load";
-  if (const std::string home = variable("HOME"); !home.empty()) return home + "/.local/state/varve/load";
+  if (const std::string state = environment_variable("XDG_STATE_HOME"); !state.empty()) return state + "/varve/load";
+  if (const std::string home = environment_variable("HOME"); !home.empty()) return home + "/.local/state/varve/load";
   throw UsageError("there is no home folder, so give --checkpoints");
 }
 
@@ -119,7 +119,6 @@ Options read_options(const Arguments& arguments) {
       .settings = read_settings(arguments),
       .rejects_file = text("rejects"),
       .checkpoint_folder = arguments.has("checkpoints") ? text("checkpoints") : default_checkpoint_folder()};
-  choose_table(arguments, options);
   options.threads = arguments.number("threads", 1, kMaxThreads).value_or(options.threads);
   options.piece_bytes = arguments.number("piece-size", 1, kMaxPieceBytes).value_or(options.piece_bytes);
   if (const auto seconds = arguments.number("retry-seconds", 0, kMaxRetrySeconds)) {
@@ -128,24 +127,31 @@ Options read_options(const Arguments& arguments) {
   return options;
 }
 
-std::unique_ptr<Source> open_source(const Arguments& arguments, const Settings& settings) {
-  const std::string region = variable("AWS_REGION");
-  const S3Credentials credentials{variable("AWS_ACCESS_KEY_ID"), variable("AWS_SECRET_ACCESS_KEY"),
-                                  variable("AWS_SESSION_TOKEN"),
-                                  region.empty() ? variable("AWS_DEFAULT_REGION") : region};
-  const std::string endpoint = arguments.text("s3-endpoint").value_or(variable("AWS_ENDPOINT_URL"));
+std::unique_ptr<Source> open_source(std::vector<FoundFile> files, const Arguments& arguments,
+                                    const Settings& settings) {
   const FileOptions options{.format = arguments.has("format") ? find_input_format(*arguments.text("format")).name : "",
                             .compression = arguments.text("compression").value_or("auto"),
                             .ignores_folders = arguments.has("ignore-folders")};
-  std::vector<FoundFile> files;
-  for (const std::string& operand : arguments.operands) {
-    std::ranges::move(find_files(operand, credentials, endpoint), std::back_inserter(files));
-  }
   return make_file_source(std::move(files), options, settings);
 }
 
-std::string counted(uint64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", readable_count(count), noun, count == 1 ? "" : "s");
+std::vector<FoundFile> find_all_files(const Arguments& arguments) {
+  std::vector<FoundFile> files;
+  for (const std::string& operand : arguments.operands) {
+    std::ranges::move(find_files(operand, s3_credentials(), s3_endpoint(arguments)), std::back_inserter(files));
+  }
+  return files;
+}
+
+int run_dump_load(const Arguments& arguments, const Options& options) {
+  if (arguments.operands.size() > 1) throw UsageError("load the folder of a dump by itself");
+  for (const char* option : {"table", "format", "compression", "ignore-folders", "rejects", "again", "resume"}) {
+    if (arguments.has(option)) throw UsageError(fmt::format("--{} is not for the folder of a dump", option));
+  }
+  for (const char* option : {"schema", "order-by", "partition-by", "engine", "cluster"}) {
+    if (arguments.has(option)) throw UsageError(fmt::format("--{} is not for a dump. Create the table first", option));
+  }
+  return load_dump(open_location(arguments.operands[0], s3_credentials(), s3_endpoint(arguments)), arguments, options);
 }
 
 void report(const Outcome& outcome, size_t files, double seconds, const Options& options) {
@@ -170,9 +176,17 @@ void report(const Outcome& outcome, size_t files, double seconds, const Options&
 int run_load(const Arguments& arguments) try {
   catch_stop_signals();
   const auto started = std::chrono::steady_clock::now();
-  const Options options = read_options(arguments);
+  Options options = read_options(arguments);
   const Settings settings = to_settings(options);
-  const std::unique_ptr<Source> source = open_source(arguments, settings);
+  std::vector<FoundFile> files = find_all_files(arguments);
+  if (std::ranges::any_of(files, [](const FoundFile& found) { return gives_dump_away(found.file.path); })) {
+    return run_dump_load(arguments, options);
+  }
+  for (const Option& option : dump_load_options()) {
+    if (arguments.has(option.name)) throw UsageError(fmt::format("--{} is only for the folder of a dump", option.name));
+  }
+  choose_table(arguments, options);
+  const std::unique_ptr<Source> source = open_source(std::move(files), arguments, settings);
   const Outcome outcome = load_table(*source, options);
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - started;
   report(outcome, source->inputs().size(), elapsed.count(), options);
@@ -191,7 +205,7 @@ namespace varve {
 Command load_command() {
   return {.name = "load",
           .synopsis = "PATH... [--table NAME] [OPTIONS]",
-          .summary = "Load files or a Hive table into a table, every row exactly once.",
+          .summary = "Load files, a Hive table or a MySQL dump, every row exactly once.",
           .details = load::kDetails,
           .options = load::load_options(),
           .takes_operands = true,

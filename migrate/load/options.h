@@ -41,6 +41,7 @@ struct Options {
   std::string rejects_file;  // If it is empty, a bad row ends the load.
   std::string checkpoint_folder;
 
+  bool keeps_order = true;  // For a table in which the last row of a key wins. A dump has each key once.
   size_t threads = 4;
   size_t piece_bytes = size_t{64} << 20;
   std::chrono::seconds patience{300};

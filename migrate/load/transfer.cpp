@@ -227,7 +227,7 @@ Tally transfer(const std::vector<Input>& inputs, const Target& target, Checkpoin
                         .piece_bytes = options.piece_bytes,
                         .checkpoint = checkpoint,
                         .rejects = rejects ? &*rejects : nullptr};
-  const size_t threads = target.depends_on_order() ? 1 : options.threads;
+  const size_t threads = options.keeps_order && target.depends_on_order() ? 1 : options.threads;
   Tally tally{.rows = Transfer(unfinished, cutting, start, target, options).run(threads)};
 
   for (const Input& input : inputs) {

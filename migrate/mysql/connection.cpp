@@ -69,11 +69,15 @@ std::string enclose(std::string_view text, char quote, std::string_view doubled)
 
 }  // namespace
 
+std::string_view tls_name(Tls mode) {
+  constexpr std::string_view kNames[] = {"disabled", "preferred", "required", "verify_identity"};
+  return kNames[static_cast<size_t>(mode)];
+}
+
 Tls parse_tls(std::string_view name) {
-  if (equals_ignoring_case(name, "disabled")) return Tls::disabled;
-  if (equals_ignoring_case(name, "preferred")) return Tls::preferred;
-  if (equals_ignoring_case(name, "required")) return Tls::required;
-  if (equals_ignoring_case(name, "verify_identity")) return Tls::verify_identity;
+  for (const Tls mode : {Tls::disabled, Tls::preferred, Tls::required, Tls::verify_identity}) {
+    if (equals_ignoring_case(name, tls_name(mode))) return mode;
+  }
   throw Error(ErrorCode::BAD_ARGUMENTS, "The TLS mode {} is not disabled, preferred, required or verify_identity.",
               quote_string(name));
 }

@@ -25,6 +25,7 @@ enum class Tls : uint8_t { disabled, preferred, required, verify_identity };
 
 // By the name that MySQL's --ssl-mode gives it, in any letter case. Throws BAD_ARGUMENTS.
 Tls parse_tls(std::string_view name);
+std::string_view tls_name(Tls mode);
 
 struct Login {
   std::string host;

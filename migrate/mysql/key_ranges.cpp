@@ -2,6 +2,7 @@
 
 #include <boost/algorithm/hex.hpp>
 
+#include "core/text/parse_number.h"
 #include "core/text/strings.h"
 #include "migrate/mysql/column_builder.h"
 
@@ -20,6 +21,30 @@ std::string compare_key(const Table& table, const Key& key, std::string_view bef
                     : fmt::format("{0} {1} {2} OR ({0} = {2} AND ({3}))", name, before_last, value, condition);
   }
   return condition.empty() ? "TRUE" : condition;
+}
+
+// Ranges of `step` numbers each, or none if that would leave most of them nearly empty.
+std::vector<KeyRange> split_dense_integers(Connection& connection, std::string_view database, const Table& table,
+                                           size_t step, uint64_t estimated_rows) {
+  constexpr int kMostNumbersForARow = 4;
+  const Column& column = table.columns[table.key[0]];
+  if (table.key.size() > 1 || column.type.kind != Kind::integer) return {};
+  const TextRows ends = connection.rows(
+      fmt::format("SELECT MIN({0}), MAX({0}) FROM {1}", quote_name(column.name), quote_name(database, table.name)));
+  Int128 least = 0;
+  Int128 most = 0;
+  if (parse_integer(ends.at(0).at(0), {}, least) != ParseStatus::ok ||
+      parse_integer(ends[0].at(1), {}, most) != ParseStatus::ok ||
+      most - least > Int128{estimated_rows} * kMostNumbersForARow + step) {
+    return {};
+  }
+  std::vector<KeyRange> ranges(1);
+  for (Int128 last = least + step - 1; last < most; last += step) {
+    const Key key = {fmt::format("{}", last)};
+    ranges.back().last = key;
+    ranges.push_back({.after = key});
+  }
+  return ranges;
 }
 
 }  // namespace
@@ -59,12 +84,15 @@ std::string key_condition(const Table& table, const KeyRange& range) {
                      compare_key(table, range.last, "<", "<="));
 }
 
-std::vector<KeyRange> split_by_key(Connection& connection, std::string_view database, const Table& table, size_t rows) {
+std::vector<KeyRange> split_by_key(Connection& connection, std::string_view database, const Table& table, size_t rows,
+                                   uint64_t estimated_rows) {
   VARVE_ASSERT(rows > 0 && !table.key.empty());
+  std::vector<KeyRange> ranges = split_dense_integers(connection, database, table, rows, estimated_rows);
+  if (!ranges.empty()) return ranges;
   std::vector<std::string> items;
   items.reserve(table.key.size());
   for (const size_t position : table.key) items.push_back(select_item(table.columns[position]));
-  std::vector<KeyRange> ranges(1);
+  ranges.emplace_back();
   while (true) {
     const TextRows last = connection.rows(fmt::format("SELECT {} FROM {} WHERE {} ORDER BY {} LIMIT 1 OFFSET {}",
                                                       join(items, ", "), quote_name(database, table.name),

@@ -25,7 +25,9 @@ std::string literal_of(const Column& column, std::string_view text);
 std::string key_order(const Table& table);                             // For ORDER BY.
 std::string key_condition(const Table& table, const KeyRange& range);  // For WHERE. Never empty.
 
-// Ranges of `rows` rows that cover every possible key. It reads the index once.
-std::vector<KeyRange> split_by_key(Connection& connection, std::string_view database, const Table& table, size_t rows);
+// Ranges of at most `rows` rows that cover every possible key. Unless the key is an integer with few gaps, which
+// `estimated_rows` helps to tell, it reads the index once.
+std::vector<KeyRange> split_by_key(Connection& connection, std::string_view database, const Table& table, size_t rows,
+                                   uint64_t estimated_rows);
 
 }  // namespace varve::mysql

@@ -7,8 +7,6 @@
 namespace varve::mysql {
 namespace {
 
-constexpr std::string_view kBeginSnapshot = "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY";
-
 TextRows show_binlog_status(Connection& connection) {
   try {
     return connection.rows(connection.is_mariadb() ? "SHOW MASTER STATUS" : "SHOW BINARY LOG STATUS");
@@ -69,30 +67,18 @@ std::optional<BinlogStatus> read_binlog_status(Connection& connection) {
   return status;
 }
 
+void begin_snapshot(Connection& connection) {
+  connection.execute("START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY");
+}
+
 Position begin_mariadb_snapshot(Connection& connection) {
-  connection.execute(kBeginSnapshot);
+  begin_snapshot(connection);
   Position position;
   for (const std::vector<std::string>& row : connection.rows("SHOW STATUS LIKE 'binlog_snapshot_%'")) {
     if (equals_ignoring_case(row.at(0), "binlog_snapshot_file")) position.file = row.at(1);
     if (equals_ignoring_case(row.at(0), "binlog_snapshot_position")) position.offset = std::stoull(row.at(1));
   }
   return position;
-}
-
-std::optional<Position> begin_snapshot(std::span<Connection* const> connections) {
-  Connection& first = *connections[0];
-  if (first.is_mariadb() && connections.size() == 1) {
-    Position position = begin_mariadb_snapshot(first);
-    if (position.file.empty()) return std::nullopt;
-    position.gtids = GtidSet::parse(
-        first.value(fmt::format("SELECT BINLOG_GTID_POS({}, {})", quote_text(position.file), position.offset)));
-    return position;
-  }
-  first.execute("FLUSH TABLES WITH READ LOCK");
-  for (Connection* connection : connections) connection->execute(kBeginSnapshot);
-  const std::optional<BinlogStatus> status = read_binlog_status(first);
-  first.execute("UNLOCK TABLES");
-  return status ? std::optional(status->end) : std::nullopt;
 }
 
 }  // namespace varve::mysql

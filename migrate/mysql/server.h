@@ -2,7 +2,6 @@
 #pragma once
 
 #include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -34,9 +33,8 @@ struct BinlogStatus {
 // Nothing if the binlog is off. Under writes, the GTIDs and the offset may be a few transactions apart.
 std::optional<BinlogStatus> read_binlog_status(Connection& connection);
 
-// Starts a read-only transaction on each connection. All see the same rows, those at the position returned, which is
-// missing if the binlog is off. Takes the global read lock for a moment, unless it is one connection to MariaDB.
-std::optional<Position> begin_snapshot(std::span<Connection* const> connections);
+// Starts a read-only transaction, whose queries all see the rows as they are now.
+void begin_snapshot(Connection& connection);
 
 // Starts such a transaction on MariaDB, and returns the file and the offset that it sees.
 Position begin_mariadb_snapshot(Connection& connection);

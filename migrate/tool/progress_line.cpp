@@ -28,6 +28,10 @@ std::string readable_count(uint64_t count) {
   return count < 1000 ? std::to_string(count) : fmt::format("{},{:03}", readable_count(count / 1000), count % 1000);
 }
 
+std::string counted(uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", readable_count(count), noun, count == 1 ? "" : "s");
+}
+
 std::string readable_duration(double seconds) {
   if (seconds < 9.95) return fmt::format("{:.1f} s", seconds);
   const int64_t whole = std::llround(seconds);

@@ -26,6 +26,8 @@ struct JobProgress {
 // "41% of 2.10 GiB, 8,200,000 rows, 1,366,667 rows/s, 146.94 MiB/s, 9 s left".
 std::string describe_progress(const JobProgress& progress, double seconds);
 
+std::string counted(uint64_t count, std::string_view noun);  // "1 row", "2 rows".
+
 std::string readable_count(uint64_t count);     // "8,200,000".
 std::string readable_duration(double seconds);  // "0.4 s", "12 s", "3 min 20 s", "2 h 5 min".
 

@@ -4,10 +4,11 @@ file(GLOB log_sources CONFIGURE_DEPENDS ${CMAKE_SOURCE_DIR}/replication/log/*.cp
 add_library(fuzzed_log STATIC EXCLUDE_FROM_ALL ${log_sources})
 target_link_libraries(fuzzed_log PUBLIC varve_storage)
 
-file(GLOB_RECURSE mysql_sources CONFIGURE_DEPENDS ${CMAKE_SOURCE_DIR}/migrate/mysql/*.cpp)
+file(GLOB_RECURSE mysql_sources CONFIGURE_DEPENDS ${CMAKE_SOURCE_DIR}/migrate/mysql/*.cpp
+     ${CMAKE_SOURCE_DIR}/migrate/dump/*_parser.cpp ${CMAKE_SOURCE_DIR}/migrate/dump/metadata.cpp)
 add_library(fuzzed_mysql STATIC EXCLUDE_FROM_ALL ${mysql_sources})
-target_link_libraries(fuzzed_mysql PUBLIC varve_storage mariadb)
+target_link_libraries(fuzzed_mysql PUBLIC varve_storage mariadb z)
 
-add_executable(fuzzer formats.cpp main.cpp mysql.cpp sql.cpp storage.cpp)
+add_executable(fuzzer dump.cpp formats.cpp main.cpp mysql.cpp sql.cpp storage.cpp)
 target_link_libraries(fuzzer PRIVATE fuzzed_log fuzzed_mysql)
 target_link_options(fuzzer PRIVATE -fsanitize=fuzzer LINKER:--wrap=XXH3_64bits,--wrap=XXH3_64bits_withSeed)

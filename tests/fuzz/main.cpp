@@ -19,6 +19,7 @@ Targets all_targets() {
   Targets targets;
   add_sql_targets(targets);
   add_format_targets(targets);
+  add_dump_targets(targets);
   add_storage_targets(targets);
   add_mysql_targets(targets);
   return targets;

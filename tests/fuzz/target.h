@@ -21,6 +21,7 @@ struct Target {
 };
 using Targets = std::vector<Target>;
 
+void add_dump_targets(Targets& targets);
 void add_format_targets(Targets& targets);
 void add_mysql_targets(Targets& targets);
 void add_sql_targets(Targets& targets);

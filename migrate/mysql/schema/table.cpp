@@ -99,4 +99,16 @@ Table parse_create_table(std::string_view sql) {
   return table;
 }
 
+Table without_generated_columns(const Table& table) {
+  Table stored = table;
+  std::erase_if(stored.columns, [](const Column& column) { return column.is_generated; });
+  stored.key.clear();
+  for (const size_t position : table.key) {
+    if (const std::optional<size_t> kept = stored.find_column(table.columns[position].name))
+      stored.key.push_back(*kept);
+  }
+  if (stored.key.size() < table.key.size()) stored.key.clear();
+  return stored;
+}
+
 }  // namespace varve::mysql

@@ -35,7 +35,7 @@ struct ColumnType {
   uint64_t length = 0;  // Bytes of an integer, digits of a number, bits of a BIT, or the characters that a text holds.
   unsigned scale = 0;   // Digits after the point, also of seconds.
   bool is_unsigned = false;
-  bool counts_bytes = false;  // The length is that of a TEXT or a BLOB.
+  bool counts_bytes = false;         // The length is that of a TEXT or a BLOB.
   std::string charset;               // Of texts, ENUM and SET. In lower case.
   std::vector<std::string> members;  // In UTF-8.
 
@@ -72,5 +72,8 @@ struct Table {
 // Reads what SHOW CREATE TABLE or a dump's schema file has, passing over statements before the CREATE TABLE. Throws
 // MYSQL_SYNTAX_ERROR, or NOT_IMPLEMENTED for a type that it does not know.
 Table parse_create_table(std::string_view sql);
+
+// As a dump has it. It has no key if that needs such a column.
+Table without_generated_columns(const Table& table);
 
 }  // namespace varve::mysql

@@ -4,6 +4,7 @@ import itertools
 
 import pytest
 
+from harness.migration import Tools
 from harness.mysql import Pair
 
 NUMBERS = itertools.count()
@@ -26,3 +27,8 @@ def make_pair(mysql):
 @pytest.fixture
 def pair(make_pair, node):
     return make_pair(node)
+
+
+@pytest.fixture
+def tools(pair, tmp_path):
+    return Tools(pair, tmp_path)

@@ -8,6 +8,7 @@ import pymysql
 import pytest
 
 from harness import QueryError, eventually
+from harness.migration import Tools
 from harness.mysql import PASSWORD, USER, MariaDb, MySql84, numbers
 
 pytestmark = pytest.mark.xdist_group("mysql")
@@ -117,6 +118,7 @@ def run_bank(pair, rounds, seed):
         bank.go_on()
     assert set(bank.readings) == {str(TOTAL)}
     pair.assert_equal()
+    assert " equal, 0 different" in Tools(pair, pair.node.folder).diff()
 
 
 @pytest.mark.long
