@@ -19,7 +19,8 @@ std::string row_literal(const Chunk& rows, size_t row) {
 
 void write_row_repair(TableSide& source, const SourceTable& target, const Comparison& comparison,
                       const StatementSink& sink) {
-  const Shape& shape = comparison.shape;
+  Shape shape = comparison.shape;
+  shape.where.clear();  // A row that has left the range on the source must come back after its DELETE.
   const std::string table = backquote(target.database) + '.' + backquote(target.table);
   for (const std::string& condition : varve_key_conditions(shape, comparison.keys)) {
     sink(fmt::format("DELETE FROM {} WHERE {};", table, condition));

@@ -100,7 +100,7 @@ class DumpLoad {
     return source_server_ ? nullptr : &TimeZone::get(TimeZone::server().name());
   }
 
-  const std::string& name_for(const std::string& database) const { return into_.empty() ? database : into_; }
+  std::string name_for(const std::string& database) const { return into_.empty() ? database : into_; }
 
   Handover& handover_for(const std::string& database) {
     return handovers_.try_emplace(database, client_, name_for(database), database, source_server_.value())

@@ -145,7 +145,7 @@ def test_structure_and_choices(pair, tools):
     for option in (["--where", "id < 9"], ["--check-struct-only"]):
         tools.diff("-f", "*.rows_*", *option)
     assert "FAILED" in tools.diff("-f", "*.rows_*", "--where", "no_such_column", status=1)
-    tools.diff("-f", "*.rows_*", "--repair", status=1)
+    assert "extra: id = 9" in tools.diff("-f", "*.rows_*", "--where", "total > 0", "--repair", status=1)
     tools.diff("-f", "*.rows_*")
     assert "has no table" in tools.diff("-T", f"{pair.name}.absent", status=1)
     tools.diff("-f", "no dot", status=2)
