@@ -69,7 +69,8 @@ std::vector<std::string_view> find_secrets(std::string_view sql) {
     const Token name = tokens.current();
     tokens.advance();
     if (!tokens.at_symbol("(")) continue;
-    const std::string called = to_lower(name.kind == TokenKind::quoted_name ? sql::unquote(name) : std::string(name.text));
+    const std::string called =
+        to_lower(name.kind == TokenKind::quoted_name ? sql::unquote(name) : std::string(name.text));
     if (called != "s3" && called != "materializedmysql" && called != "materializemysql") continue;
     const std::vector<Argument> arguments = tokens.take_arguments();
     if (called != "s3") {
@@ -87,7 +88,9 @@ bool only_runs_here(const ast::Statement& statement) {
   // A database engine takes the password out of the definition.
   if (statement.as<ast::CreateDatabase>() || statement.as<ast::AlterDatabase>()) return true;
   if (!statement.cluster.empty()) return false;
-  if (const auto* create = statement.as<ast::CreateTable>()) return create->kind == ast::CreateTable::Kind::table;
+  if (const auto* create = statement.as<ast::CreateTable>()) {
+    return create->kind == ast::CreateTable::Kind::table && !create->as_function;  // The latter makes a view.
+  }
   return statement.as<ast::Query>() || statement.as<ast::Insert>() || statement.as<ast::Explain>() ||
          statement.as<ast::Describe>();
 }

@@ -154,6 +154,7 @@ def test_secrets_are_neither_shown_nor_kept(stand_in, start_node):
     shown.append(node.query("SHOW CREATE t"))
     for kept in (
         f"CREATE VIEW v AS SELECT * FROM {call}",
+        f"CREATE TABLE v AS {call}",
         f"CREATE TABLE u ON CLUSTER c ENGINE = Memory AS SELECT * FROM {call}",
         f"ALTER TABLE t DELETE WHERE n IN (SELECT n FROM {call})",
     ):
