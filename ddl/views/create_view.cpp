@@ -79,9 +79,12 @@ void populate_and_create(const MaterializedView& view, Mode mode, const QueryCon
   QueryContext side = side_context(context);
   const TablePtr source = source_of(view.definition->query, side);
   if (!source) throw Error(ErrorCode::NOT_IMPLEMENTED, "POPULATE needs a query that reads a table.");
+  PendingView pending(view.name, *view.definition, mode, context);
+  // A start keeps a replicated inner table for the DDL queue, so after a crash only the note gets this one dropped.
+  const bool has_inner_replica = !view.definition->target && !target_of(view, side)->replication_path().empty();
+  if (has_inner_replica && context.ddl_record.empty()) pending.note();
   auto* const with_parts = dynamic_cast<MergeTreeBase*>(source.get());
   const auto hold = with_parts ? with_parts->hold(side) : nullptr;
-  PendingView pending(view.name, *view.definition, mode, context);
   QueryContext committing = side;
   committing.ddl_coordination = pending.companions();
   Backfill backfill(view, source, hold.get(), committing);
@@ -89,7 +92,7 @@ void populate_and_create(const MaterializedView& view, Mode mode, const QueryCon
 
   const ViewGate::Guard pause = context.tables.view_gate().pause(*source, context.execution);
   backfill.finish({.commit_record = [&](const Transaction& rows) { pending.create(rows); },
- .before_replicated_commit = [&] { pending.note(); }});
+                   .before_replicated_commit = [&] { pending.note(); }});
 }
 
 }  // namespace

@@ -1,8 +1,8 @@
 // ddl/views/pending_view.h: keeps a view and the rows of its POPULATE together when those go to a replicated table.
 //
-// The rows are then committed by the coordinator, and the view by the journal. So the view is first noted in the journal,
-// and the rows' transaction also creates a marker. If the statement does not get to its end, the marker decides later
-// whether the view is created.
+// The rows are then committed by the coordinator, and the view by the journal. So the view is first noted in the
+// journal, and the rows' transaction also creates a marker. If the statement does not get to its end, the marker
+// decides later whether the view is created.
 #pragma once
 
 #include <string>
@@ -22,7 +22,7 @@ class PendingView {
   PendingView& operator=(const PendingView&) = delete;
 
   ZnodeOps companions() const;  // For the rows' transaction.
-  void note();                  // Just before it.
+  void note();                  // At the latest just before it.
 
   // Commits the view with the context's ddl_record and `rows`.
   void create(const Transaction& rows);

@@ -352,6 +352,20 @@ def test_uuid_gives_the_replicas_of_one_statement_one_path(start_cluster):
     assert a.query(paths).endswith("/clickhouse/tables/00112233-4455-6677-8899-aabbccddeeff/01\n")
 
 
+def test_a_crash_early_in_populate_leaves_no_inner_table(start_cluster):
+    (a,) = start_cluster(1)
+    a.query("CREATE TABLE source ENGINE = MergeTree ORDER BY id AS SELECT 1 AS id")
+    view = f"CREATE MATERIALIZED VIEW t ENGINE = {ENGINE} ORDER BY id POPULATE AS SELECT id FROM source"
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(a.query, f"{view} WHERE id IN (SELECT number FROM numbers(1e12) WHERE sipHash64(number) = 0)")
+        eventually(lambda: a.query("SELECT 1 FROM system.processes WHERE query LIKE 'CREATE%' AND read_rows > 0"))
+        assert znodes(a, f"{TABLE_PATH}/replicas") == ["server1"]
+        a.restart()
+    eventually(lambda: znodes(a, "/clickhouse/tables/01"), [])
+    a.query(view)
+    assert a.query(IDS) == "1\n"
+
+
 def test_a_crash_in_create_as_select_leaves_no_table(start_cluster):
     (a,) = start_cluster(1)
     filled = f"CREATE TABLE t ENGINE = {ENGINE} ORDER BY id AS SELECT number AS id FROM numbers"
