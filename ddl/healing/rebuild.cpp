@@ -2,6 +2,7 @@
 
 #include "core/log.h"
 #include "ddl/healing/recovery.h"
+#include "query/repair/set_aside.h"
 #include "query/rewrite/detached_parts.h"
 #include "query/table/reserved_names.h"
 #include "query/table/tables.h"
@@ -28,6 +29,7 @@ void set_rows_aside(const TableState& table, const std::string& name, const Cata
                       plain_definition(definition_from_text(*table.definition)));
   for (const ActivePart& part : table.parts) record.add_part(id, part.name, part.file);
   for (const DetachedPart& part : list_detached_parts(catalog, table.id)) put_detached_part(record, id, part);
+  copy_set_aside(catalog, table.id, id, record);
 }
 
 // Blocks. The table gets a new id, because the names of its parts now mean other rows.
@@ -45,9 +47,10 @@ void rebuild(const Replica& replica, const SharedSchema& schema, Tables& tables)
   record.create_table(id, table->database, table->name, definition);
   store_empty_replica(id, {replica.paths, replica.name}, definition, record);
   tables.restore(record);
-  log::error("Table {} had commits that ZooKeeper lost and the other replicas lack, and is fetched anew. Its former "
-             "rows are set aside: ATTACH TABLE {} shows them.",
-             QualifiedName{table->database, table->name}.text(), aside.text());
+  log::error(
+      "Table {} had commits that ZooKeeper lost and the other replicas lack, and is fetched anew. Its former "
+      "rows are set aside: ATTACH TABLE {} shows them.",
+      QualifiedName{table->database, table->name}.text(), aside.text());
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/memory/budget.h"
+#include "query/insert/insert_turn.h"
 
 namespace varve {
 namespace {
@@ -11,6 +12,12 @@ namespace {
 constexpr size_t kMaxBatchRows = 4 << 20;
 constexpr size_t kMaxBatchBytes = 256 << 20;
 constexpr size_t kMinBatchBytes = 4 << 20;
+
+// Writing a batch takes a few times its size, and more INSERTs may start while it is read.
+size_t batch_limit(size_t available) {
+  const size_t shares = 4 * std::max<size_t>(InsertTurn::running(), 2);
+  return std::clamp(available / shares, kMinBatchBytes, kMaxBatchBytes);
+}
 
 }  // namespace
 
@@ -30,11 +37,11 @@ std::optional<InputChunk> SelectReader::next() {
 std::vector<InputChunk> read_batch(FormatReader& reader, const Execution& execution) {
   const std::shared_ptr<MemoryBudget>& budget = MemoryBudget::current();
   const size_t used_before = budget ? budget->used() : 0;
-  const size_t limit = budget ? std::clamp(budget->available() / 8, kMinBatchBytes, kMaxBatchBytes) : kMaxBatchBytes;
-  const auto holds_too_much = [&] { return budget && budget->used() > used_before + limit; };
+  const size_t available = available_memory();
+  const auto holds_too_much = [&] { return budget && budget->used() > used_before + batch_limit(available); };
 
   std::vector<InputChunk> batch;
-  for (size_t rows = 0, bytes = 0; rows < kMaxBatchRows && bytes < limit;) {
+  for (size_t rows = 0, bytes = 0; rows < kMaxBatchRows && bytes < batch_limit(available);) {
     execution.check();
     std::optional<InputChunk> input = reader.next();
     if (!input) break;

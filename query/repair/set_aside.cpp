@@ -58,6 +58,10 @@ bool set_aside(const Catalog& catalog, TableId table, const SetAsidePart& part, 
   return true;
 }
 
+void copy_set_aside(const Catalog& catalog, TableId from, TableId to, Transaction& record) {
+  for (const auto& [key, entry] : catalog.entries(from, kKeyPrefix)) record.put(to, key, entry.value, entry.file);
+}
+
 void erase_set_aside(TableId table, const SetAsidePart& part, Transaction& record) {
   record.erase(table, key_of(part.label));
 }

@@ -25,6 +25,7 @@ std::vector<SetAsidePart> list_set_aside(const Catalog& catalog, TableId table);
 
 // Adds nothing, and returns false, if that file is set aside for that reason already.
 bool set_aside(const Catalog& catalog, TableId table, const SetAsidePart& part, Transaction& record);
+void copy_set_aside(const Catalog& catalog, TableId from, TableId to, Transaction& record);
 void erase_set_aside(TableId table, const SetAsidePart& part, Transaction& record);
 
 // Reads all of an active part, and returns what is wrong with it, or nothing. A damaged part is set aside, and also

@@ -67,7 +67,8 @@ class Survey {
     const QueueEntry* adder = adder_of(part.name);
     const bool is_void = part.is_inserted() && adder != nullptr && facts_.void_entries.contains(adder->index);
     if (is_void || part.name == facts_.given_up) return false;
-    return all_.visible.contains(part.name) || all_.hidden.contains(part.name) || all_.whole_files.contains(part.checksum);
+    return all_.visible.contains(part.name) || all_.hidden.contains(part.name) ||
+           all_.whole_files.contains(part.checksum);
   }
 
   LogPart as_logged(const PartName& name) const {
@@ -131,7 +132,7 @@ class Survey {
 std::string Inventory::to_bytes() const {
   std::string bytes;
   ByteWriter out(bytes);
-  for (const std::set<PartName>* names : {&visible, &hidden, &detached}) {
+  for (const std::set<PartName>* names : {&visible, &hidden, &detached, &lost}) {
     out.varint(names->size());
     for (const PartName& name : *names) write(out, LogPart{name});
   }
@@ -148,7 +149,7 @@ std::string Inventory::to_bytes() const {
 Inventory Inventory::from_bytes(std::string_view bytes) {
   ByteReader in(bytes);
   Inventory inventory;
-  for (std::set<PartName>* names : {&inventory.visible, &inventory.hidden, &inventory.detached}) {
+  for (std::set<PartName>* names : {&inventory.visible, &inventory.hidden, &inventory.detached, &inventory.lost}) {
     for (size_t left = in.count(); left > 0; --left) {
       LogPart part;
       read(in, part);

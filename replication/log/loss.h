@@ -27,6 +27,7 @@ struct Inventory {
   Recipes recipes;
 
   std::set<PartName> detached;
+  std::set<PartName> lost;    // That the log has gone on without.
   bool is_adopting = false;   // So it does not know what its missing parts were made of.
   bool is_receiving = false;  // So it may have one more part in a moment.
 };
@@ -44,15 +45,15 @@ struct LossPlan {
 
   std::vector<Casualty> casualties;
   std::set<PartName> lost;
-  std::set<uint64_t> entries;  // The statements in the queue that brought a lost part into the table.
+  std::set<uint64_t> entries;        // The statements in the queue that brought a lost part into the table.
   bool has_unknown_inserts = false;  // Some lost rows came with entries that the queue no longer has.
 };
 
 struct LossFacts {
   const ReplicaQueue& queue;
-  uint64_t end = 0;      // Only entries before it were logged when every inventory was taken.
-  Inventory all;         // Of every registered replica.
-  std::set<uint64_t> void_entries;  // Statements that are lost as a whole, also where a part of theirs is on hand.
+  uint64_t end = 0;                  // Only entries before it were logged when every inventory was taken.
+  Inventory all;                     // Of every registered replica.
+  std::set<uint64_t> void_entries;   // Statements that are lost as a whole, also where a part of theirs is on hand.
   std::optional<PartName> given_up;  // A damaged part that counts as gone.
 };
 

@@ -5,8 +5,10 @@
 #include "core/text/strings.h"
 #include "ddl/distributed/service.h"
 #include "ddl/execute.h"
+#include "ddl/healing/mirror.h"
 #include "formats/format.h"
 #include "query/files/secrets.h"
+#include "query/insert/insert_turn.h"
 #include "query/table/tables.h"
 #include "server/memory.h"
 #include "server/statements/inspect.h"
@@ -89,6 +91,14 @@ void refuse_cut_of_stored_rows(const ast::Statement& statement, const Settings& 
   throw Error(ErrorCode::NOT_IMPLEMENTED, "The settings limit and offset apply only to a plain SELECT. Write LIMIT");
 }
 
+// Until then every part would seem to have no table, and a replica that then lacked its own would report them lost.
+void require_mirrored_tables(const Catalog& catalog) {
+  if (CatalogMirror::was_ever_written(catalog)) return;
+  throw Error(ErrorCode::KEEPER_EXCEPTION,
+              "This server has not yet read the definitions of its tables from ZooKeeper, so nothing was restored. Try "
+              "again once it is connected");
+}
+
 }  // namespace
 
 StatementRun::StatementRun(const StatementServices& services, StatementRequest request)
@@ -169,9 +179,15 @@ std::optional<SelectResult> StatementRun::dispatch() {
   if (const auto* describe = statement_.as<ast::Describe>()) return run_describe(*describe, context_);
   if (const auto* check = statement_.as<ast::Check>()) return run_check(*check, context_);
   const auto* system = statement_.cluster.empty() ? statement_.as<ast::System>() : nullptr;
-  if (system && system->kind == ast::System::Kind::restore_tables) return run_restore_tables(*system, context_);
+  if (system && system->kind == ast::System::Kind::restore_tables) {
+    if (services_.config.zookeeper) require_mirrored_tables(services_.tables.catalog());
+    return run_restore_tables(*system, context_);
+  }
 
   if (const auto* insert = statement_.as<ast::Insert>()) {
+    const bool may_be_large = insert->select || text_.size() > query_size_limit(request_.settings);
+    std::optional<InsertTurn> turn;
+    if (may_be_large) turn.emplace(*services_.memory.whole(), context_.execution);
     MemoryInput data(std::string_view(text_).substr(insert->data_offset.value_or(text_.size())), &request_.input);
     inserted_ = run_insert(*insert, data, context_, &request_.parameters);
   } else if (const auto* use = statement_.as<ast::Use>()) {

@@ -151,6 +151,19 @@ def test_a_retry_that_waits_for_rows_that_are_lost_stores_them(pair):
     assert b.query(IDS) == "1\n"
 
 
+def test_a_holder_that_returns_after_the_log_was_trimmed_sets_its_lost_part_aside(pair, zookeeper):
+    a, b = pair
+    write_alone(a, b, "INSERT INTO t VALUES (1, 0)")
+    drop_first_replica(b)
+    sync(b)
+    b.query("INSERT INTO t VALUES (2, 0)")
+    trim_whole_log(zookeeper)
+    sync(a.start())
+    assert (a.query(IDS), a.rows(ASIDE)) == ("2\n", [["lost_0_0_0_0", "lost"]])
+    a.query("ALTER TABLE t ATTACH PART 'lost_0_0_0_0'")
+    assert a.query(IDS) == "1\n2\n"
+
+
 def test_a_merge_whose_sources_all_survive_is_not_lost(pair):
     a, b = pair
     for n in (1, 2):
@@ -279,6 +292,26 @@ def test_a_fetch_tells_the_lender_of_its_damage(start_cluster):
     assert c.error(TOTAL).name == "NO_REPLICA_HAS_PART"
     b.start()
     assert [eventually(lambda node=node: node.value(TOTAL)) for node in (a, c)] == [expected] * 2
+
+
+def test_a_replica_that_diverges_keeps_what_it_had_set_aside(pair, zookeeper):
+    a, b = pair
+    fill(a, 1)
+    sync(b)
+    damaged = path_of(b, "0_0_0_0")
+    flip(damaged)
+    b.query("CHECK TABLE t")
+    eventually(lambda: path_of(b, "0_0_0_0") != damaged)
+    a.stop()
+    b.query("INSERT INTO t VALUES (1, 1)")
+    b.stop()
+    with zookeeper.client() as client:
+        client.delete(TABLE_PATH, recursive=True)
+    a.start().query("SYSTEM DROP REPLICA 'server2' FROM TABLE t")
+    a.query("SYSTEM RESTORE REPLICA t")
+    b.start()
+    b.query("ATTACH TABLE " + eventually(lambda: b.log.split("ATTACH TABLE ")[1].split()[0]))
+    assert b.rows(ASIDE) == [["broken_0_0_0_0", "broken"]] and damaged.exists()
 
 
 def test_the_scrub_finds_damage_that_no_query_reads(start_cluster):
@@ -432,6 +465,21 @@ def test_a_replica_without_a_journal_rebuilds_and_keeps_the_rows_that_only_it_ha
     assert "SYSTEM RESTORE TABLES" in a.error("SELECT n FROM plain").text
     a.query("SYSTEM RESTORE TABLES")
     assert a.value("SELECT n FROM plain") == "42"
+
+
+def test_restore_tables_is_refused_until_zookeeper_has_given_the_definitions(start_cluster, zookeeper):
+    (a,) = start_cluster(1)
+    create(a)
+    a.query("CREATE TABLE plain ENGINE = Log AS SELECT 42 AS n")
+    a.query("INSERT INTO t VALUES (1, 0)")
+    a.stop()
+    shutil.rmtree(a.data_dir / "journal")
+    zookeeper.kill()
+    assert a.start().error("SYSTEM RESTORE TABLES").name == "KEEPER_EXCEPTION"
+    zookeeper.start()
+    eventually(lambda: a.query("SYSTEM RESTORE TABLES"))
+    assert a.value("SELECT n FROM plain") == "42"
+    eventually(lambda: a.query(IDS), "1\n")
 
 
 def test_the_only_replica_gets_its_rows_back_without_its_journal_and_its_log(start_cluster, zookeeper):

@@ -91,6 +91,22 @@ def test_a_lost_commit_is_settled_and_stored_once(behind_proxy, deliver):
     assert znodes(a, f"{TABLE_PATH}/log") == ["log-0000000000"]
 
 
+def test_a_commit_whose_reply_and_znodes_are_lost_is_not_written_again(behind_proxy, zookeeper):
+    a, b, proxy = behind_proxy
+    proxy.refusing = True
+    proxy.cut_at(COMMIT, deliver=True)
+    with ThreadPoolExecutor(1) as pool:
+        answer = pool.submit(a.error, "INSERT INTO t VALUES (1, 0)", insert_deduplicate=0)
+        assert_all_have([b], [1])
+        eventually(lambda: zookeeper.erase() or True)
+        await_loss(b)
+        b.query("SYSTEM RESTORE REPLICA t")
+        proxy.refusing = False
+        assert answer.result().name == "UNKNOWN_STATUS_OF_INSERT"
+    eventually(lambda: insert(a, 2) or True)
+    assert_all_have([a, b], [1, 2])
+
+
 @pytest.mark.parametrize("deliver", [True, False], ids=["committed", "not_committed"])
 def test_a_crash_with_the_outcome_unknown_keeps_the_only_copy_if_the_log_names_it(behind_proxy, deliver):
     a, b, proxy = behind_proxy
@@ -210,6 +226,17 @@ def test_a_table_whose_znodes_are_gone_is_restored_from_the_replica_that_read_mo
     a.restart()
     insert(a, 6)
     assert_all_have(pair, [1, 2, 3, 4, 5, 6])
+
+
+def test_an_erased_replica_does_not_restore_an_empty_table(pair, zookeeper):
+    a, b = pair
+    a.stop()
+    shutil.rmtree(a.data_dir)
+    remove(zookeeper, TABLE_PATH)
+    await_loss(a.start(), b)
+    assert a.error("SYSTEM RESTORE REPLICA t").name == "TOO_FEW_LIVE_REPLICAS"
+    b.query("SYSTEM RESTORE REPLICA t")
+    assert_all_have(pair, [1])
 
 
 def test_a_replica_that_was_given_up_sets_aside_what_the_others_lack(pair, zookeeper):

@@ -118,6 +118,16 @@ def test_one_insert_spans_a_year_of_daily_partitions(nodes):
     assert answers(nodes, "SELECT count(), uniqExact(_partition_id) FROM t") == {"10000\t366"}
 
 
+def test_a_crowd_of_large_inserts_waits_for_memory(start_node):
+    node = start_node(max_server_memory=200 << 20)
+    node.query("CREATE TABLE t (id UInt64, text String) ENGINE = MergeTree ORDER BY id")
+    rows = "".join(f"{n}\t{n:0200}\n" for n in range(50_000))
+    with ThreadPoolExecutor(WRITERS) as pool:
+        replies = list(pool.map(lambda _: node.request(rows, query="INSERT INTO t FORMAT TSV"), range(WRITERS)))
+    assert [reply.text for reply in replies] == [""] * WRITERS
+    assert node.value("SELECT count() FROM t") == str(50_000 * WRITERS)
+
+
 def test_a_small_part_that_a_crash_lost_comes_back_from_the_journal(start_node):
     node = start_node()
     create_table([node], "id UInt64")

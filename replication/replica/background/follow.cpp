@@ -85,7 +85,9 @@ Task<> adopt_state_of(Replica& replica, const ReplicaReport& source) {
   if (!can_precede(replica.ledger.state(), state)) fail_diverged(replica);
   QueueEntry change = plan_adoption(state, replica.shelf.visible_names(), from_bytes<Recipes>(answer.recipes));
   const Inventory theirs = answer.inventory.empty() ? Inventory() : Inventory::from_bytes(answer.inventory);
-  change.detachment = adopt_detached(list_detached(replica).detached, theirs.detached, change.removes);
+  const Inventory ours = list_detached(replica);
+  change.detachment = adopt_detached(ours.detached, theirs.detached, change.removes);
+  std::ranges::set_difference(theirs.lost, ours.lost, std::back_inserter(change.detachment.lost));
   change.detachment.definition = *replica.storage.current_state()->definition;
   change.create_time = replica.node.unix_time();
   change.source_replica = source.name;
@@ -111,7 +113,9 @@ Task<> adopt_a_state(Replica& replica) {
     }
   }
   if (replica.roster.peers().empty() && replica.ledger.state().next_index == 0) {
-    failures = " If there is none, DROP this table, which has no rows here. SYSTEM RESTORE TABLES then brings back any parts that a lost journal left in detached/.";
+    failures =
+        " If there is none, DROP this table, which has no rows here. SYSTEM RESTORE TABLES then brings back any parts "
+        "that a lost journal left in detached/.";
   }
   throw Error(ErrorCode::NO_REPLICA_HAS_PART,
               "The log no longer has entry {}, and no active replica gave its state. Start one that is up to date. If "

@@ -7,6 +7,7 @@
 #include "core/text/strings.h"
 #include "query/rewrite/detached_parts.h"
 #include "replication/node/node.h"
+#include "replication/replica/healing/healing.h"
 #include "replication/replica/membership.h"
 #include "replication/replica/rejoin/standing.h"
 #include "replication/replica/replica.h"
@@ -115,12 +116,14 @@ Inventory list_detached(const Replica& replica) {
   for (const DetachedPart& part : list_detached_parts(replica.catalog, replica.local_id)) {
     inventory.detached.insert(part.name);
   }
+  for (const std::string& name : lost_part_names(replica)) inventory.lost.insert(PartName::parse(name).value());
   const auto& entries = replica.ledger.queue().entries();
   for (auto item = entries.lower_bound(replica.ledger.log_pointer()); item != entries.end(); ++item) {
     const Detachment& change = item->second.detachment;
     inventory.detached.insert(change.detached.begin(), change.detached.end());
     for (const PartName& name : change.undetached) inventory.detached.erase(name);
     for (const PartName& name : change.ignored) inventory.detached.erase(name);
+    inventory.lost.insert(change.lost.begin(), change.lost.end());
   }
   return inventory;
 }

@@ -8,12 +8,13 @@ namespace varve {
 
 struct Replica;
 
-// Only `detached`, as of the ledger's state.
+// Only `detached` and `lost`, as of the ledger's state.
 Inventory list_detached(const Replica& replica);
 
 Task<Inventory> take_inventory(Replica& replica);
 
-// Asks every replica, also those that are inactive or have just lost their znodes. Throws NO_REPLICA_HAS_PART, with the cure, unless all answer.
+// Asks every replica, also those that are inactive or have just lost their znodes. Throws NO_REPLICA_HAS_PART, with the
+// cure, unless all answer.
 Task<Inventory> take_census(Replica& replica);
 
 // Copies those strays to the shelf that the queue lacks: this replica's own files, from before its journal was lost.

@@ -59,6 +59,16 @@ void require_all_answers(const Replica& replica, const Inquiry& inquiry) {
   }
 }
 
+// One whose data folder was lost along with the znodes would restore an empty table, and the others would diverge.
+void require_knowledge(const Replica& replica) {
+  const Standing own = standing_of(replica);
+  if (replica.ledger.is_whole() || own.next_index > 0 || !own.known.empty() || !replica.roster.peers().empty()) return;
+  throw Error(ErrorCode::TOO_FEW_LIVE_REPLICAS,
+              "{} was not restored, because this server has neither its rows nor the names of its other replicas. Run "
+              "the statement on one of those. If there is none, DROP the table and create it again.",
+              replica.title());
+}
+
 // The first is this replica.
 Task<Witnesses> hear_all(Replica& replica) {
   const NodeDirectory directory = co_await read_node_directory(replica.node.coordinator());
@@ -210,6 +220,7 @@ Task<> restore_table(Replica& replica) {
     const std::optional<Znode> log = co_await replica.node.coordinator().get(replica.paths.log());
     const bool is_needed = co_await has_lost_data(replica);
     if (!is_needed) co_return;
+    require_knowledge(replica);
     const std::optional<ZnodeOp> guard = co_await try_to_mark(replica, log);
     replica.active_session = 0;
     replica.log_changed.set();
