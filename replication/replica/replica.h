@@ -115,6 +115,7 @@ struct Replica : std::enable_shared_from_this<Replica> {
   bool is_leaving = false;
   bool has_diverged = false;  // It has read entries that the log no longer has, and waits to be rebuilt.
   std::string follow_failure;
+  bool is_stuck = false;  // That failure is more than a lost connection.
   std::string publish_failure;
   std::map<PartName, std::string> repair_failures;  // Of the visible parts that are damaged.
   std::string loss_verdict;                         // Why parts that nobody gives do not count as lost.

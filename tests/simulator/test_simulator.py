@@ -20,6 +20,11 @@ def test_seeds():
     assert simulate(1, 200, 2) == "0 of 200 seeds failed.\n"
 
 
+@pytest.mark.parametrize("seed", [286, 1341, 5994])
+def test_a_seed_that_found_a_fault(seed):
+    assert simulate(seed, seed) == "0 of 1 seeds failed.\n"
+
+
 @pytest.mark.slow
 def test_more_seeds():
     assert simulate(201, 2000, 2) == "0 of 1800 seeds failed.\n"

@@ -141,10 +141,12 @@ Task<> catch_up(Replica& replica) {
     }
   } catch (const Error& error) {
     replica.follow_failure = error.message();
+    if (error.code() != ErrorCode::KEEPER_EXCEPTION) replica.is_stuck = true;
     replica.announce();
     throw;
   }
   replica.follow_failure.clear();
+  replica.is_stuck = false;
   replica.announce();
 }
 

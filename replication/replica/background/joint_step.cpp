@@ -15,7 +15,7 @@ std::shared_ptr<Replica> find_unfinished(const Node& node, const Sibling& siblin
   const auto listed = node.replicas.lower_bound(TablePaths{sibling.root}.replica(""));
   std::shared_ptr<Replica> replica = listed == node.replicas.end() ? nullptr : listed->second.lock();
   if (!replica || replica->paths.id != sibling.table_id || replica->ledger.has_done(sibling.index)) return nullptr;
-  if (!replica->ledger.is_whole() || replica->is_leaving || !replica->follow_failure.empty()) return nullptr;
+  if (!replica->ledger.is_whole() || replica->is_leaving || replica->is_stuck) return nullptr;
   return replica;
 }
 
