@@ -63,10 +63,13 @@ class Survey {
     plan.lost.merge(removed);
   }
 
-  bool is_held(const LogPart& part) const {
+  bool is_void(const LogPart& part) const {
     const QueueEntry* adder = adder_of(part.name);
-    const bool is_void = part.is_inserted() && adder != nullptr && facts_.void_entries.contains(adder->index);
-    if (is_void || part.name == facts_.given_up) return false;
+    return part.is_inserted() && adder != nullptr && facts_.void_entries.contains(adder->index);
+  }
+
+  bool is_held(const LogPart& part) const {
+    if (is_void(part) || part.name == facts_.given_up) return false;
     return all_.visible.contains(part.name) || all_.hidden.contains(part.name) ||
            all_.whole_files.contains(part.checksum);
   }
@@ -76,8 +79,18 @@ class Survey {
     return added != nullptr ? *added : LogPart{name};
   }
 
+  // A merged part with rows of a void statement is made anew without them, unless that would cost other rows.
+  Remains remains_of_held(const LogPart& part) const {
+    const auto recipe = all_.recipes.find(part.name);
+    if (facts_.void_entries.empty() || recipe == all_.recipes.end()) return {true, {part}};
+    Remains remains = remains_of_all(recipe->second.sources);
+    const auto is_void_name = [&](const PartName& name) { return is_void(as_logged(name)); };
+    if (remains.lost.empty() || !std::ranges::all_of(remains.lost, is_void_name)) return {true, {part}};
+    return remains;
+  }
+
   Remains remains_of(const LogPart& part) const {
-    if (is_held(part)) return {true, {part}};
+    if (is_held(part)) return remains_of_held(part);
     if (const auto recipe = all_.recipes.find(part.name); recipe != all_.recipes.end()) {
       return remains_of_all(recipe->second.sources);
     }

@@ -30,6 +30,11 @@ def test_more_seeds():
     assert simulate(201, 2000, 2) == "0 of 1800 seeds failed.\n"
 
 
+@pytest.mark.parametrize("seed", [3320, 5229])
+def test_an_erased_server_loses_an_insert_together_with_its_view(seed):
+    assert "All is well." in simulate(seed)
+
+
 @pytest.mark.parametrize("seed", [1, 2, 3])
 def test_a_seed_replays_exactly(seed):
     trace = simulate(seed)

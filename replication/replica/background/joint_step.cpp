@@ -10,13 +10,23 @@ namespace {
 
 using Replicas = std::vector<std::shared_ptr<Replica>>;
 
+// An adopted state does not say which statements it is made of. Its entry is the first in the queue.
+bool has_adopted(const Ledger& ledger) {
+  const auto& entries = ledger.queue().entries();
+  return !entries.empty() && entries.begin()->second.kind == EntryKind::adopt;
+}
+
+bool has_yet_to_finish(const Ledger& ledger, uint64_t index) {
+  return !has_adopted(ledger) && (index >= ledger.log_pointer() || ledger.queue().entries().contains(index));
+}
+
 // This server's replica that has yet to finish `sibling`. Null if there is none to wait for.
 std::shared_ptr<Replica> find_unfinished(const Node& node, const Sibling& sibling) {
   const auto listed = node.replicas.lower_bound(TablePaths{sibling.root}.replica(""));
   std::shared_ptr<Replica> replica = listed == node.replicas.end() ? nullptr : listed->second.lock();
-  if (!replica || replica->paths.id != sibling.table_id || replica->ledger.has_done(sibling.index)) return nullptr;
-  if (!replica->ledger.is_whole() || replica->is_leaving || replica->is_stuck) return nullptr;
-  return replica;
+  if (!replica || replica->paths.id != sibling.table_id) return nullptr;
+  if (replica->is_leaving || replica->has_diverged || replica->is_stuck) return nullptr;
+  return has_yet_to_finish(replica->ledger, sibling.index) ? replica : nullptr;
 }
 
 // A second replica of one table on this server is not the one that others look for, so it goes alone.
@@ -25,9 +35,10 @@ bool waits_for_siblings(const Replica& replica, const QueueEntry& entry) {
          find_unfinished(replica.node, {replica.paths.root, replica.paths.id, entry.index}).get() == &replica;
 }
 
-bool can_finish(const Sibling& sibling, const Replicas& replicas, const std::vector<QueueStep>& steps) {
-  const std::shared_ptr<Replica> owner = find_unfinished(replicas[0]->node, sibling);
-  if (!owner) return true;
+bool can_finish(const Replica& waiter, const Sibling& sibling, const Replicas& replicas,
+                const std::vector<QueueStep>& steps) {
+  const std::shared_ptr<Replica> owner = find_unfinished(waiter.node, sibling);
+  if (!owner || (waiter.ledger.is_whole() && !owner->ledger.is_whole())) return true;
   const size_t position = std::ranges::find(replicas, owner) - replicas.begin();
   return position < replicas.size() && steps[position].entries.contains(sibling.index);
 }
@@ -58,10 +69,10 @@ std::vector<QueueStep> next_joint_steps(const Replicas& replicas) {
   std::vector<QueueStep> steps;
   steps.reserve(replicas.size());
   for (const std::shared_ptr<Replica>& replica : replicas) steps.push_back(next_step_of(*replica, {}));
-  const auto is_ready = [&](const Sibling& sibling) { return can_finish(sibling, replicas, steps); };
 
   for (bool has_changed = true; std::exchange(has_changed, false);) {
     for (size_t i = 0; i < replicas.size(); ++i) {
+      const auto is_ready = [&](const Sibling& sibling) { return can_finish(*replicas[i], sibling, replicas, steps); };
       const size_t kept_before = kept_back[i].size();
       for (const uint64_t index : steps[i].entries) {
         const QueueEntry& entry = replicas[i]->ledger.queue().entries().at(index);

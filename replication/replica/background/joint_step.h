@@ -1,8 +1,9 @@
 // replication/replica/background/joint_step.h: which entries finish next, when one transaction wrote to the logs of
 // several tables.
 //
-// Such entries finish in one record of the journal. A replica that is being built, being dropped or cannot read its log
-// keeps no other back, and one that is being built waits for none. Use on the loop only.
+// Such entries finish in one record of the journal. A replica that is adopting a state, is being dropped or cannot read
+// its log goes alone. One that is being built from its log keeps no whole one back. But it waits for the others, since
+// the statement may yet turn out to be lost in all of them. Use on the loop only.
 #pragma once
 
 #include <memory>

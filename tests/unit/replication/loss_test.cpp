@@ -79,7 +79,9 @@ TEST_CASE_METHOD(Waiting, "a lost merge keeps its other sources, and only the lo
   CHECK(plan.lost == std::set{name("a_1_1_0")});
   REQUIRE(plan.entries == std::set<uint64_t>{1});
 
-  commit([&](LogDraft& draft) { draft.add_loss({{name("a_0_1_1")}, {{name("a_0_1_2"), 50, 9}}, {name("a_1_1_0")}, {1}}); });
+  commit([&](LogDraft& draft) {
+    draft.add_loss({{name("a_0_1_1")}, {{name("a_0_1_2"), 50, 9}}, {name("a_1_1_0")}, {1}});
+  });
   CHECK(state.recent_inserts.find("kept") != nullptr);
   CHECK(state.recent_inserts.find("gone") == nullptr);
   CHECK(queue.next_step([](const LogPart& part) { return part.name == name("a_0_1_2"); }).entries.size() == 4);
@@ -102,6 +104,16 @@ TEST_CASE_METHOD(Waiting, "an INSERT that has lost one part loses the others too
   all.hidden = {name("a_0_0_0")};
   CHECK(casualties() == Names{"b_0_0_0"});
   CHECK(casualties(plan.entries) == Names{"a_0_0_0", "b_0_0_0"});
+}
+
+TEST_CASE_METHOD(Waiting, "a lost INSERT is taken out of a merged part, unless that would cost other rows") {
+  insert({"a"});
+  insert({"a", "b"});
+  merge("a_0_0_0", "a_1_1_0");
+  all.hidden = {name("a_0_1_1")};
+  CHECK(casualties({1}) == Names{"b_0_0_0"});
+  all.visible = {name("a_0_0_0")};
+  CHECK(casualties({1}) == Names{"b_0_0_0", "a_0_1_1 a_0_0_0"});
 }
 
 TEST_CASE_METHOD(Waiting, "after an adoption the largest older parts survive") {
