@@ -21,6 +21,19 @@ std::multimap<uint64_t, uint64_t> spanning_merges(const std::map<uint64_t, Queue
   return merges;
 }
 
+// A statement that changes rows names only the parts that the earlier ones have left for it. Shown ahead of them it
+// would seem half done, as a DELETE that spares some of its rows. Gives, by the index of one, that of the next.
+std::map<uint64_t, uint64_t> next_changes(const std::map<uint64_t, QueueEntry>& entries) {
+  std::map<uint64_t, uint64_t> next;
+  std::optional<uint64_t> previous;
+  for (const auto& [index, entry] : entries) {
+    if (entry.kind != EntryKind::rewrite && entry.kind != EntryKind::truncate) continue;
+    if (previous) next.emplace(*previous, index);
+    previous = index;
+  }
+  return next;
+}
+
 }  // namespace
 
 void ReplicaQueue::add(QueueEntry entry) {
@@ -70,7 +83,8 @@ bool ReplicaQueue::has_before(uint64_t end, bool merges) const {
 }
 
 // An entry is blocked by a missing part that nothing replaces. That spreads forward to the entries that replace or
-// span its parts or that follow a barrier, and backward to those that were counting on it to replace a missing part.
+// span its parts or that follow a barrier, from one change of rows to the next, and backward to those that were
+// counting on it to replace a missing part.
 std::set<uint64_t> ReplicaQueue::blocked_entries(const std::function<bool(const LogPart&)>& is_on_hand,
                                                  const std::set<uint64_t>& kept_back) const {
   std::set<uint64_t> blocked;
@@ -89,10 +103,12 @@ std::set<uint64_t> ReplicaQueue::blocked_entries(const std::function<bool(const 
     }
   }
   const std::multimap<uint64_t, uint64_t> spanning = spanning_merges(entries_, removers_);
+  const std::map<uint64_t, uint64_t> changes = next_changes(entries_);
   while (!to_spread.empty()) {
     const QueueEntry& entry = entries_.at(to_spread.back());
     to_spread.pop_back();
     for (auto [merge, end] = spanning.equal_range(entry.index); merge != end; ++merge) block(merge->second);
+    if (const auto next = changes.find(entry.index); next != changes.end()) block(next->second);
     if (entry.schema_before) {
       for (auto later = entries_.upper_bound(entry.index); later != entries_.end(); ++later) block(later->first);
     }

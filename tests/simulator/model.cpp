@@ -9,6 +9,9 @@
 namespace varve::sim {
 namespace {
 
+// A replica shows another's INSERT before it has synced that, so a power cut can make it lag behind it again.
+constexpr Time kLongestUnsynced = 1s;
+
 bool surely_follows(const Span& later, const Span& earlier, Time since) {
   return earlier.acknowledged < later.start && later.acknowledged < since;
 }
@@ -133,12 +136,15 @@ std::string TableModel::find_fault_in_update(size_t number, const Rows& rows, Ti
 void TableModel::settle(const std::string& rows) {
   settled_ = parse(rows);
   settled_updates_ = updates.size();
-  batches.clear();
+  const auto earlier = std::exchange(batches, {});
   deletions_.clear();
   losses.clear();
   for (const auto& [key, row] : settled_) {
     Batch& batch = batches[key.first];
-    batch.start = batch.acknowledged = {};
+    const Time acknowledged = earlier.at(key.first).acknowledged;
+    const bool is_fresh = acknowledged <= now() && now() - acknowledged < kLongestUnsynced;
+    batch.start = {};
+    batch.acknowledged = is_fresh ? acknowledged : Time();
     batch.is_copied = true;
     batch.items.insert(key.second);
   }

@@ -35,6 +35,14 @@ def test_an_erased_server_loses_an_insert_together_with_its_view(seed):
     assert "All is well." in simulate(seed)
 
 
+def test_a_delete_does_not_overtake_the_one_before_it():
+    assert "All is well." in simulate(4506)
+
+
+def test_a_replica_may_lag_again_after_a_power_cut():
+    assert "All is well." in simulate(3940)
+
+
 @pytest.mark.parametrize("seed", [1, 2, 3])
 def test_a_seed_replays_exactly(seed):
     trace = simulate(seed)
