@@ -35,7 +35,8 @@ void check_drop(const ast::Drop& drop) {
 void check_system(const ast::System& system) {
   if (system.kind == SystemKind::sync_replica || system.kind == SystemKind::stop_merges ||
       system.kind == SystemKind::start_merges || system.kind == SystemKind::stop_ttl_merges ||
-      system.kind == SystemKind::start_ttl_merges || system.kind == SystemKind::restore_replica || system.kind == SystemKind::drop_replica)
+      system.kind == SystemKind::start_ttl_merges || system.kind == SystemKind::restore_replica ||
+      system.kind == SystemKind::drop_replica)
     return;
   refuse(fmt::format("SYSTEM {}", sql::phrase_of(sql::kSystemCommands, system.kind)));
 }

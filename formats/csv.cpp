@@ -132,7 +132,7 @@ Format make_format(HeaderRows header_rows) {
   const auto make_writer = [=](const WriteRequest& request) {
     const LineSyntax syntax{.options = output_options(TextStyle::csv, request.settings),
                             .separator = {request.settings.format_csv_delimiter},
- .closing = request.settings.output_format_csv_crlf_end_of_line ? "\r\n" : "\n"};
+                            .closing = request.settings.output_format_csv_crlf_end_of_line ? "\r\n" : "\n"};
     return make_line_writer({request.output, flatten_tuples(request.columns), request.settings}, syntax, header_rows);
   };
   const auto make_reader = [=](const ReadRequest& request) {

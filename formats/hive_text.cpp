@@ -13,7 +13,8 @@ namespace {
 constexpr size_t kNotFound = std::string_view::npos;
 
 // Hive's delimiters below those of fields, items and keys.
-constexpr std::string_view kDeepDelimiters = "\x04\x05\x06\x07\x08\x0B\x0E\x0F\x10\x11\x12\x13\x14\x15\x16\x17\x18\x19\x1A";
+constexpr std::string_view kDeepDelimiters =
+    "\x04\x05\x06\x07\x08\x0B\x0E\x0F\x10\x11\x12\x13\x14\x15\x16\x17\x18\x19\x1A";
 
 // How to read the values of one type at one level.
 struct ValuePlan {

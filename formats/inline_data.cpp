@@ -12,10 +12,12 @@ namespace varve {
 Columns infer_columns(const Format& format, InputStream& data, const Settings& settings) {
   if (!format.infer_columns) {
     throw Error(ErrorCode::CANNOT_EXTRACT_TABLE_STRUCTURE,
-                "Data in {} does not tell its columns. Give a structure, such as 'id UInt32, name String'", format.name);
+                "Data in {} does not tell its columns. Give a structure, such as 'id UInt32, name String'",
+                format.name);
   }
-  const Buffer start = format.content_type == kBinaryData ? read_up_to(data, format.open_file ? SIZE_MAX : kInferredBytes)
-                                                          : read_up_to(*as_utf8(data, settings), kInferredBytes);
+  const Buffer start = format.content_type == kBinaryData
+                           ? read_up_to(data, format.open_file ? SIZE_MAX : kInferredBytes)
+                           : read_up_to(*as_utf8(data, settings), kInferredBytes);
   Columns columns = format.infer_columns(start.view(), settings);
   std::set<std::string_view> names;
   for (const Column& column : columns) {
@@ -41,7 +43,8 @@ Columns parse_structure(const std::string& text) {
   }
   if (!columns.empty()) return columns;
   throw Error(ErrorCode::BAD_ARGUMENTS,
-              "Cannot read the structure {}. Give only names and types, as in 'id UInt8, name String'.", quote_excerpt(text));
+              "Cannot read the structure {}. Give only names and types, as in 'id UInt8, name String'.",
+              quote_excerpt(text));
 }
 
 std::vector<Chunk> read_all(const Format& format, const ReadRequest& request) {

@@ -206,9 +206,9 @@ void register_pretty(FormatRegistry& registry) {
   // These tables have no colours and come in one piece, so ClickHouse's names for such variants are aliases.
   for (const Grid grid : {Grid::full, Grid::compact, Grid::none}) {
     const std::string name = grid == Grid::full ? "Pretty" : grid == Grid::compact ? "PrettyCompact" : "PrettySpace";
-    registry.add({name, kPlainText,
-                  [=](const WriteRequest& request) { return std::make_unique<PrettyWriter>(request, grid); }},
-                 {name + "NoEscapes", name + "MonoBlock", name + "NoEscapesMonoBlock"});
+    registry.add(
+        {name, kPlainText, [=](const WriteRequest& request) { return std::make_unique<PrettyWriter>(request, grid); }},
+        {name + "NoEscapes", name + "MonoBlock", name + "NoEscapesMonoBlock"});
   }
   registry.add(
       {"Vertical", kPlainText, [](const WriteRequest& request) { return std::make_unique<VerticalWriter>(request); }});

@@ -109,9 +109,11 @@ Task<> Scrubber::keep_checking_suspects() {
 Task<> Scrubber::scrub(std::weak_ptr<DataFile> file) {
   FileCheck check;
   while (true) {
-    const std::optional<uint64_t> bytes = co_await on_worker([&] { return read_next_piece(catalog_.files(), file, check); });
+    const std::optional<uint64_t> bytes =
+        co_await on_worker([&] { return read_next_piece(catalog_.files(), file, check); });
     if (!bytes) co_return;
-    co_await sleep_for(std::chrono::milliseconds(std::max(*bytes, kLeastBytesPerRead) * 1000 / config_.bytes_per_second));
+    co_await sleep_for(
+        std::chrono::milliseconds(std::max(*bytes, kLeastBytesPerRead) * 1000 / config_.bytes_per_second));
   }
 }
 

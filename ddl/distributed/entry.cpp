@@ -57,9 +57,11 @@ std::string DdlEntry::text() const {
   std::vector<std::string> assignments;
   for (const ast::Setting& setting : settings) assignments.push_back(setting.name + '=' + setting.value.string());
   return fmt::format(
-      "version: {}\nquery: {}\nhosts: {}\ninitiator: {}\nid: {}\ncluster: {}\ndatabase: {}\nuser: {}\nsettings: {}\n",
-      version, escaped(query), list_text(hosts), escaped(initiator), id, escaped(cluster), escaped(database),
-      escaped(user), list_text(assignments)) + (first_queued_ms == 0 ? "" : fmt::format("first queued: {}\n", first_queued_ms));
+             "version: {}\nquery: {}\nhosts: {}\ninitiator: {}\nid: {}\ncluster: {}\ndatabase: {}\nuser: {}\nsettings: "
+             "{}\n",
+             version, escaped(query), list_text(hosts), escaped(initiator), id, escaped(cluster), escaped(database),
+             escaped(user), list_text(assignments)) +
+         (first_queued_ms == 0 ? "" : fmt::format("first queued: {}\n", first_queued_ms));
 }
 
 std::optional<DdlEntry> DdlEntry::parse(std::string_view text) {

@@ -34,7 +34,7 @@ struct DdlEntry {
   std::string cluster;
   std::string database;  // The initiator's current one.
   std::string user;
-  ast::Settings settings;  // Those that differ from their defaults, as strings.
+  ast::Settings settings;       // Those that differ from their defaults, as strings.
   int64_t first_queued_ms = 0;  // Zero unless it was queued again, after the coordinator had lost it.
 
   bool lists(std::string_view node) const;

@@ -41,8 +41,9 @@ Transaction record_run(const Catalog& catalog, const std::string& entry_id, cons
   for (const auto& [key, record] : records) {
     if (serial_of(record) + kKeptDdlEntries <= serial) changes.erase(kServerScope, key);
   }
-  changes.put(kServerScope, key_of(entry_id),
-              fmt::format("{} {} {}\n{}", serial, run.queued_ms, escape_znode_name(run.replicated_path), run.outcome.text()));
+  changes.put(
+      kServerScope, key_of(entry_id),
+      fmt::format("{} {} {}\n{}", serial, run.queued_ms, escape_znode_name(run.replicated_path), run.outcome.text()));
   return changes;
 }
 

@@ -45,9 +45,11 @@ enum class Fate { queued, removed, lost };
 Task<Fate> fate_of(Coordinator& coordinator, const Owed& owed) {
   const std::vector<std::string> wanted{std::string(kDdlQueuePath), DdlPaths(owed.name).entry()};
   const std::vector<std::optional<Znode>> znodes = co_await get_all(coordinator, wanted);
-  if (znodes[1]) co_return DdlEntry::parse(znodes[1]->data).value_or(DdlEntry()).id == owed.entry.id ? Fate::queued : Fate::lost;
+  if (znodes[1])
+    co_return DdlEntry::parse(znodes[1]->data).value_or(DdlEntry()).id == owed.entry.id ? Fate::queued : Fate::lost;
   if (!znodes[0]) co_return Fate::lost;
-  const uint64_t ever_created = (static_cast<uint64_t>(znodes[0]->stat.children_version) + znodes[0]->stat.child_count) / 2;
+  const uint64_t ever_created =
+      (static_cast<uint64_t>(znodes[0]->stat.children_version) + znodes[0]->stat.child_count) / 2;
   co_return sequence_number(owed.name).value_or(0) < ever_created ? Fate::removed : Fate::lost;
 }
 
@@ -63,9 +65,11 @@ Task<bool> is_settled(Coordinator& coordinator, const Owed& owed) {
 Task<> OwedEntries::add(const QueuedDdl& queued) {
   if (queued.entry.hosts.size() < 2 || queued.entry.id.empty() || queued.entry.version != DdlEntry::kVersion) co_return;
   const Semaphore::Permit turn = co_await turn_.acquire();
-  Owed owed{fmt::format("{}{:020}-{}-{}", kKeyPrefix, queued.created_ms, queued.name, queued.entry.id), queued.name, queued.entry};
+  Owed owed{fmt::format("{}{:020}-{}-{}", kKeyPrefix, queued.created_ms, queued.name, queued.entry.id), queued.name,
+            queued.entry};
   owed.entry.first_queued_ms = queued.created_ms;
-  for (const auto& [key, stored] : catalog_.entries(kServerScope, fmt::format("{}{:020}-", kKeyPrefix, queued.created_ms))) {
+  for (const auto& [key, stored] :
+       catalog_.entries(kServerScope, fmt::format("{}{:020}-", kKeyPrefix, queued.created_ms))) {
     if (key.ends_with(queued.entry.id)) owed.key = key;
   }
   co_await save(catalog_, owed);

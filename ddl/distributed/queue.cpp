@@ -52,8 +52,8 @@ Task<std::vector<HostProgress>> read_ddl_progress(Coordinator& coordinator, DdlP
 }
 
 Task<> release_ddl_entries(Coordinator& coordinator, std::string node) {
-  const DdlOutcome outcome =
-      DdlOutcome::of(Error(ErrorCode::UNFINISHED, "SYSTEM DROP REPLICA gave this host up before it ran the statement."));
+  const DdlOutcome outcome = DdlOutcome::of(
+      Error(ErrorCode::UNFINISHED, "SYSTEM DROP REPLICA gave this host up before it ran the statement."));
   auto names = co_await list_ddl_queue(coordinator);
   const std::vector<QueuedDdl> entries = co_await read_ddl_entries(coordinator, std::move(names));
   for (const QueuedDdl& queued : entries) {

@@ -90,9 +90,11 @@ class Attempt {
                   DdlEntry::kVersion);
     }
     if (is_beyond_memory(host_.tables.catalog(), queued_.created_ms)) {
-      throw Error(ErrorCode::UNFINISHED,
-                  "The entry is older than the last {} that this node has run, so it may have run before ZooKeeper lost "
-                  "data. It is not run again.", kKeptDdlEntries);
+      throw Error(
+          ErrorCode::UNFINISHED,
+          "The entry is older than the last {} that this node has run, so it may have run before ZooKeeper lost "
+          "data. It is not run again.",
+          kKeptDdlEntries);
     }
     statement_ = parse_statement(entry.query);
     if (!is_ddl(statement_)) throw Error(ErrorCode::INCORRECT_QUERY, "The entry's query is not a statement of DDL.");

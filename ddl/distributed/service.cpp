@@ -124,8 +124,7 @@ SelectResult DistributedDdl::run(const ast::Statement& statement, const QueryCon
   Coordinator& coordinator = state_->node.coordinator();
   Scope& scope = state_->scope;
   const DdlEntry entry = make_ddl_entry(statement, config, context);
-  const DdlPaths paths(
-      scope.block_on(state_->submit(entry), &context.execution));
+  const DdlPaths paths(scope.block_on(state_->submit(entry), &context.execution));
 
   const std::chrono::milliseconds timeout = context.settings.distributed_ddl_task_timeout;
   if (timeout == std::chrono::milliseconds::zero()) return make_result({}, {});

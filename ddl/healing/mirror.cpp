@@ -34,7 +34,9 @@ Transaction record_of(const Catalog& catalog, const MirrorHead& head, const Item
 
 }  // namespace
 
-bool CatalogMirror::was_ever_written(const Catalog& catalog) { return catalog.entry(kServerScope, kHeadKey).has_value(); }
+bool CatalogMirror::was_ever_written(const Catalog& catalog) {
+  return catalog.entry(kServerScope, kHeadKey).has_value();
+}
 
 std::string CatalogMirror::path() const { return node_.path() + "/catalog"; }
 
@@ -67,7 +69,8 @@ Task<> CatalogMirror::recover() {
 void CatalogMirror::take_lost_items(const StoredMirror& stored, const CatalogItems& mirrored, bool is_own_lineage) {
   const Catalog& catalog = tables_.catalog();
   const CatalogItems local = lister_.list();
-  const LostKeys keys = find_lost_keys(local.hashes, is_own_lineage ? recorded_hashes(catalog) : ItemHashes(), mirrored.hashes);
+  const LostKeys keys =
+      find_lost_keys(local.hashes, is_own_lineage ? recorded_hashes(catalog) : ItemHashes(), mirrored.hashes);
   LostChanges changes;
   for (const std::string& key : keys.changed) changes.changed.push_back(MirrorItem::parse(*mirrored.texts.at(key)));
   if (stored.is_complete()) {

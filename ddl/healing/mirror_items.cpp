@@ -92,14 +92,16 @@ CatalogItems ItemLister::list() {
   };
   for (const auto& [key, record] : statements) add({.kind = Kind::statement, .id = key, .content = record});
   databases_ = snapshot->catalog().databases;
-  for (const auto& [name, database] : *databases_) add({.kind = Kind::database, .id = name, .content = database.definition});
+  for (const auto& [name, database] : *databases_)
+    add({.kind = Kind::database, .id = name, .content = database.definition});
   definitions_.clear();
   for (const TableStatePtr& table : snapshot->catalog().tables) {
     definitions_.push_back(table->definition);
     if (!is_mirrored(*table, *snapshot)) continue;
     const std::string replica = stored_identity(catalog, table->id);
     if (replica.empty() && !catalog.snapshot()->find_table(table->id)) continue;  // Dropped just now.
-    add({Kind::table, table->id.text(), table->database, name_after_restart(*table, catalog), replica}, table->definition);
+    add({Kind::table, table->id.text(), table->database, name_after_restart(*table, catalog), replica},
+        table->definition);
   }
 
   listed_ = std::move(listed);

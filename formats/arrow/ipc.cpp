@@ -99,7 +99,8 @@ class ArrowWriter final : public BatchWriter {
 }  // namespace
 
 void register_arrow(FormatRegistry& registry) {
-  Format file = make_columnar_format("Arrow", [](const ReadableFile& bytes) { return std::make_unique<ArrowFile>(bytes); });
+  Format file =
+      make_columnar_format("Arrow", [](const ReadableFile& bytes) { return std::make_unique<ArrowFile>(bytes); });
   file.make_writer = [](const WriteRequest& request) { return std::make_unique<ArrowWriter>(request, false); };
   registry.add(std::move(file));
   registry.add({.name = "ArrowStream",

@@ -56,8 +56,9 @@ Location FileAccess::s3(const std::string& url, const std::optional<S3Credential
     place = std::move(allowed);
   }
   if (chosen == nullptr) {
-    throw Error(ErrorCode::UNACCEPTABLE_URL,
-                "The address is not under an endpoint that the server may use. List it under 's3' in the configuration");
+    throw Error(
+        ErrorCode::UNACCEPTABLE_URL,
+        "The address is not under an endpoint that the server may use. List it under 's3' in the configuration");
   }
   if (purpose == Purpose::writing && !chosen->writable) {
     throw Error(ErrorCode::UNACCEPTABLE_URL,

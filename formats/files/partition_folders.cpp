@@ -12,7 +12,8 @@ std::vector<PartitionFolder> partition_folders(std::string_view path) {
     const size_t equals = name.find('=');
     if (equals == 0 || equals == std::string_view::npos) continue;
     PartitionFolder& folder = folders.emplace_back(PartitionFolder{.key = percent_decode(name.substr(0, equals))});
-    if (const std::string_view value = name.substr(equals + 1); value != kHiveNull) folder.value = percent_decode(value);
+    if (const std::string_view value = name.substr(equals + 1); value != kHiveNull)
+      folder.value = percent_decode(value);
   }
   return folders;
 }

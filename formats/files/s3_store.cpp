@@ -198,8 +198,12 @@ class S3Store final : public FileStore {
     return reply.status == 404 ? std::nullopt : std::optional(StoredFile{path, reply.content_length, reply.etag});
   }
 
-  std::unique_ptr<ReadableFile> open(const StoredFile& file) override { return std::make_unique<S3File>(client_, file); }
-  std::unique_ptr<InputStream> read(const StoredFile& file) override { return std::make_unique<S3Input>(client_, file); }
+  std::unique_ptr<ReadableFile> open(const StoredFile& file) override {
+    return std::make_unique<S3File>(client_, file);
+  }
+  std::unique_ptr<InputStream> read(const StoredFile& file) override {
+    return std::make_unique<S3Input>(client_, file);
+  }
 
   std::unique_ptr<NewFile> create(const std::string& path) override {
     return std::make_unique<NewS3File>(client_, object_key(path));

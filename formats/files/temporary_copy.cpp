@@ -60,7 +60,8 @@ class TemporaryFile final : public ReadableFile {
 
 std::unique_ptr<ReadableFile> make_temporary_copy(InputStream& input, const std::string& folder) {
   constexpr size_t kPieceBytes = size_t{1} << 20;
-  auto file = std::make_unique<TemporaryFile>(folder.empty() ? std::filesystem::temp_directory_path().string() : folder);
+  auto file =
+      std::make_unique<TemporaryFile>(folder.empty() ? std::filesystem::temp_directory_path().string() : folder);
   const Buffer piece = Buffer::allocate(kPieceBytes);
   while (const size_t bytes = input.read(piece.data(), piece.size())) file->append({piece.data(), bytes});
   return file;

@@ -10,7 +10,8 @@ namespace varve {
 
 // Without promised header rows, the first row is a header if it is all strings and the others are not.
 // Finds the delimiter and passes over a title, as the reader will.
-Columns infer_delimited_columns(std::string_view text, Dialect dialect, HeaderRows header_rows, const Settings& settings);
+Columns infer_delimited_columns(std::string_view text, Dialect dialect, HeaderRows header_rows,
+                                const Settings& settings);
 
 // Without the last row, if the sample is so long that it may end inside one.
 std::string_view sampled_rows(std::string_view sample, const Dialect& dialect);

@@ -13,7 +13,7 @@ namespace varve {
 struct Field {
   enum class Kind : uint8_t {
     value,
-    blank,  // Nothing is written there, not even quotes.
+    blank,    // Nothing is written there, not even quotes.
     missing,  // The row ends before it.
     null,
     json,  // A JSON value that is not a string.

@@ -115,7 +115,8 @@ Buffer TextReader::read_block() {
 
 TextReader::ParsedBlock TextReader::parse_block(const Buffer& block, bool is_last, size_t expected_rows) const {
   ParsedBlock parsed = parse_around({}, block, is_last, expected_rows);
-  return parsed.error && reject_ ? parse_around(find_bad_rows(block), block, is_last, expected_rows) : std::move(parsed);
+  return parsed.error && reject_ ? parse_around(find_bad_rows(block), block, is_last, expected_rows)
+                                 : std::move(parsed);
 }
 
 // Stops at an error that it cannot step over.

@@ -24,7 +24,8 @@ std::string_view without_separators(std::string_view text) {
 
 class ArraySplitter final : public RowSplitter {
  public:
-  ArraySplitter(const Dialect& dialect, std::string_view text, Arena& arena) : RowSplitter(without_separators(text), arena), null_string_(dialect.null_text) {}
+  ArraySplitter(const Dialect& dialect, std::string_view text, Arena& arena)
+      : RowSplitter(without_separators(text), arena), null_string_(dialect.null_text) {}
 
   void split(Fields& fields) override {
     fields.clear();
@@ -79,15 +80,16 @@ size_t whole_rows_size(const Dialect&, std::string_view text) {
 }
 
 Dialect make_dialect(bool as_strings) {
-  return {.delimiter = ',',
-          .null_text = std::string(as_strings ? json::kNullString : ""),
-          .make_splitter = [](const Dialect& dialect, std::string_view text, Arena& arena) -> std::unique_ptr<RowSplitter> {
-            return std::make_unique<ArraySplitter>(dialect, text, arena);
-          },
-          .whole_rows_size = whole_rows_size,
-          .holds_json = true,
-          .skip_setting = "an editor",
-          .detects_header = false};
+  return {
+      .delimiter = ',',
+      .null_text = std::string(as_strings ? json::kNullString : ""),
+      .make_splitter = [](const Dialect& dialect, std::string_view text, Arena& arena) -> std::unique_ptr<RowSplitter> {
+        return std::make_unique<ArraySplitter>(dialect, text, arena);
+      },
+      .whole_rows_size = whole_rows_size,
+      .holds_json = true,
+      .skip_setting = "an editor",
+      .detects_header = false};
 }
 
 Format make_format(HeaderRows header_rows, bool as_strings) {
@@ -96,7 +98,8 @@ Format make_format(HeaderRows header_rows, bool as_strings) {
                             .separator = ", ",
                             .opening = "[",
                             .closing = "]\n",
-                            .writes_totals = false, .as_strings = as_strings};
+                            .writes_totals = false,
+                            .as_strings = as_strings};
     return make_line_writer(request, syntax, header_rows);
   };
   const auto make_reader = [=](const ReadRequest& request) {
@@ -105,7 +108,8 @@ Format make_format(HeaderRows header_rows, bool as_strings) {
   const auto infer_columns = [=](std::string_view text, const Settings& settings) {
     return infer_delimited_columns(text, make_dialect(as_strings), header_rows, settings);
   };
-  return {as_strings ? "JSONCompactStringsEachRow" : "JSONCompactEachRow", kPlainText, make_writer, make_reader, infer_columns};
+  return {as_strings ? "JSONCompactStringsEachRow" : "JSONCompactEachRow", kPlainText, make_writer, make_reader,
+          infer_columns};
 }
 
 }  // namespace

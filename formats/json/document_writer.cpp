@@ -14,7 +14,8 @@ namespace {
 class DocumentWriter : public RowWriter {
  public:
   DocumentWriter(const WriteRequest& request, json::RowStyle style)
-      : RowWriter(request, output_options(TextStyle::json, request.settings), style.as_strings), is_compact_(style.is_compact) {
+      : RowWriter(request, output_options(TextStyle::json, request.settings), style.as_strings),
+        is_compact_(style.is_compact) {
     for (const Column& column : columns_) keys_.push_back(quote(column.name));
   }
 

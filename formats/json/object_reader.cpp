@@ -157,9 +157,11 @@ class ObjectTextReader final : public ObjectSplitter {
 }  // namespace
 
 Format object_input(bool as_strings) {
-  return {.content_type = kLinesType,
-          .make_reader = [=](const ReadRequest& request) { return std::make_unique<ObjectReader>(request, as_strings); },
-          .infer_columns = [](std::string_view text, const Settings&) { return infer_literal_columns(text, ValueSyntax::json); }};
+  return {
+      .content_type = kLinesType,
+      .make_reader = [=](const ReadRequest& request) { return std::make_unique<ObjectReader>(request, as_strings); },
+      .infer_columns = [](std::string_view text,
+                          const Settings&) { return infer_literal_columns(text, ValueSyntax::json); }};
 }
 
 Format object_text_input() {

@@ -27,8 +27,8 @@ class JsonRowWriter final : public RowWriter {
         frame_(frame) {
     const bool is_indented = frame == Frame::indented;
     for (const Column& column : columns_) {
-      keys_.push_back(fmt::format("{}{}{}:{}", keys_.empty() ? "" : ",", is_indented ? "\n    " : "", quote(column.name),
-                                  is_indented ? " " : ""));
+      keys_.push_back(fmt::format("{}{}{}:{}", keys_.empty() ? "" : ",", is_indented ? "\n    " : "",
+                                  quote(column.name), is_indented ? " " : ""));
     }
   }
 
@@ -111,7 +111,8 @@ Format with_writer(Format format, std::string name, RowStyle style, Frame frame)
 }  // namespace
 
 void register_json_rows(FormatRegistry& registry) {
-  registry.add(with_writer(json::object_input(false), "JSONEachRow", {}, Frame::lines), {"NDJSON", "JSONLines", "JSONL"});
+  registry.add(with_writer(json::object_input(false), "JSONEachRow", {}, Frame::lines),
+               {"NDJSON", "JSONLines", "JSONL"});
   registry.add(with_writer(json::object_input(true), "JSONStringsEachRow", {.as_strings = true}, Frame::lines));
   registry.add(with_writer(json::object_input(false), "PrettyJSONEachRow", {}, Frame::indented),
                {"PrettyNDJSON", "PrettyJSONLines"});

@@ -11,7 +11,9 @@ namespace {
 
 constexpr size_t kNotFound = std::string_view::npos;
 
-void skip_spaces(std::string_view& text) { text.remove_prefix(std::min(text.find_first_not_of(" \t\r\n"), text.size())); }
+void skip_spaces(std::string_view& text) {
+  text.remove_prefix(std::min(text.find_first_not_of(" \t\r\n"), text.size()));
+}
 
 }  // namespace
 

@@ -117,8 +117,8 @@ void RowWriter::write_sql(mysql::Row row) {
 void RowWriter::write_csv(mysql::Row row) {
   for (size_t i = 0; i < row.size(); ++i) {
     const mysql::Field& field = row[i];
-    write_csv_field(field ? charsets_[i].to_utf8(*field) : spelling_.dialect.null_text, field && forms_[i] != Form::bare,
-                    i + 1 == row.size());
+    write_csv_field(field ? charsets_[i].to_utf8(*field) : spelling_.dialect.null_text,
+                    field && forms_[i] != Form::bare, i + 1 == row.size());
   }
 }
 

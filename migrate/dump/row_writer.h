@@ -56,7 +56,7 @@ class RowWriter {
   const Spelling spelling_;
   const std::string quote_;
   std::array<std::array<char, 2>, 256> escapes_{};  // What stands for each byte. Zeros if itself does.
-  std::array<char, 7> escaped_{};  // The bytes that have one, some of them repeated.
+  std::array<char, 7> escaped_{};                   // The bytes that have one, some of them repeated.
   std::vector<std::string> names_;
   std::vector<Form> forms_;
   std::vector<mysql::Charset> charsets_;

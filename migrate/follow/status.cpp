@@ -71,7 +71,8 @@ void explain_unreadable(const Ledger& ledger, std::string_view name) {
   if (!table) return;
   const std::string title = QualifiedName{ledger.database(), std::string(name)}.text();
   if (table->phase == Phase::refused)
-    throw Error(ErrorCode::NOT_IMPLEMENTED, "{} is not followed. {} ALTER DATABASE ... RELOAD TABLE tries again.", title, table->note);
+    throw Error(ErrorCode::NOT_IMPLEMENTED, "{} is not followed. {} ALTER DATABASE ... RELOAD TABLE tries again.",
+                title, table->note);
   throw Error(
       ErrorCode::UNKNOWN_TABLE,
       "Table {} is still arriving from MySQL. system.followed_tables shows how far it is, and ALTER DATABASE ... "

@@ -81,7 +81,8 @@ void convert(Chunk& chunk, const Columns& columns, uint64_t rows_before) {
     try {
       chunk.columns[i] = cast(chunk.columns[i], columns[i].type, CastMode::checked);
     } catch (CastError& error) {
-      error.add_place(fmt::format("In row {}, column {}", rows_before + error.row() + 1, backquote_if_needed(columns[i].name)));
+      error.add_place(
+          fmt::format("In row {}, column {}", rows_before + error.row() + 1, backquote_if_needed(columns[i].name)));
       throw;
     }
   }
@@ -95,7 +96,8 @@ uint64_t insert_into_file(const ast::Insert& insert, InputStream& data, const Qu
   const std::string& path = call.location.path;
   require_free_path(call, context.settings);
   const Format& format = choose_format(call);
-  const Compression method = call.compression == "auto" ? compression_of_path(path) : find_compression(call.compression);
+  const Compression method =
+      call.compression == "auto" ? compression_of_path(path) : find_compression(call.compression);
   const NewRows rows = open_rows(insert, call.structure, data, context, parameters);
 
   const std::unique_ptr<NewFile> file = call.location.store->create(path);

@@ -58,7 +58,8 @@ PathColumns PathColumns::of_folders(const std::vector<StoredFile>& files, const 
     const auto given = std::ranges::find(typed, keys[i], &Column::name);
     const Type type = given != typed.end() ? given->type : suggest_type(texts[i]);
     try {
-      result.add({keys[i], type}, cast(make_vector(Type(TypeId::string).nullable(), texts[i]), type, CastMode::checked));
+      result.add({keys[i], type},
+                 cast(make_vector(Type(TypeId::string).nullable(), texts[i]), type, CastMode::checked));
     } catch (CastError& error) {
       error.add_place(fmt::format("In the path {}, column {}", files[error.row()].path, backquote_if_needed(keys[i])));
       throw;

@@ -76,7 +76,8 @@ CommitOutcome commit_alone(const Writers& writers, const CommitOptions& options,
   now.execution.check();
   StagedInsert insert = gather(writers, options, now);
   const auto is_replicated = [](const StagedRows& rows) { return rows.table->committer() != nullptr; };
-  if (options.before_replicated_commit && std::ranges::any_of(insert.tables, is_replicated)) options.before_replicated_commit();
+  if (options.before_replicated_commit && std::ranges::any_of(insert.tables, is_replicated))
+    options.before_replicated_commit();
   return commit_parts(std::move(insert), now, options.commit_record);
 }
 

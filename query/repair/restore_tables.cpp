@@ -36,10 +36,13 @@ class TableRestorer {
     }
     commit();
     for (const auto& [state, parts] : placements_) {
-      if (const TablePtr table = context_.tables.snapshot()->find({state->database, state->name})) table->after_commit({});
+      if (const TablePtr table = context_.tables.snapshot()->find({state->database, state->name}))
+        table->after_commit({});
     }
     if (const size_t left = list_strays(catalog_).size(); left > 0) {
-      report_.push_back({.note = fmt::format("{} files stay in detached/: those of replicated tables, and any that were damaged, replaced, detached or never committed.", left)});
+      report_.push_back({.note = fmt::format("{} files stay in detached/: those of replicated tables, and any that "
+                                             "were damaged, replaced, detached or never committed.",
+                                             left)});
     }
     return std::move(report_);
   }
@@ -80,13 +83,15 @@ class TableRestorer {
     if (state && (!lost_ || is_replicated(definition_from_text(*state->definition)))) return;
     RestoredTable& line = report_.emplace_back();
     if (found.unplaced_overlays > 0) {
-      line.note = fmt::format("{} files of an UPDATE or a DELETE fit no part, and stay in detached/. ", found.unplaced_overlays);
+      line.note = fmt::format("{} files of an UPDATE or a DELETE fit no part, and stay in detached/. ",
+                              found.unplaced_overlays);
     }
     if (!state && found.parts.empty()) return;
     if (!state) {
       state = create_owner(id, found);
       line.note += "Its table is gone or unknown. Copy its rows with INSERT SELECT, or drop it.";
-    } else if (TableDefinition definition = definition_from_text(*state->definition); fit_definition(definition, found.parts)) {
+    } else if (TableDefinition definition = definition_from_text(*state->definition);
+               fit_definition(definition, found.parts)) {
       ++definition.version;
       record_.set_definition(state->id, definition_to_text(definition));
       line.note += "Its parts show a later ALTER. Check its columns.";
@@ -110,7 +115,8 @@ class TableRestorer {
   void commit() {
     try {
       for (const auto& [state, parts] : placements_) {
-        for (const StrayPart& part : parts) record_.append_part(state->id, part.part->footer().partition.id, take_back(part));
+        for (const StrayPart& part : parts)
+          record_.append_part(state->id, part.part->footer().partition.id, take_back(part));
       }
       catalog_.files().sync_directory(catalog_.parts_directory());
       if (!taken_.empty()) catalog_.files().sync_directory(catalog_.strays_directory());

@@ -30,7 +30,8 @@ DataFilePtr convert_types(const MergeTreeBase& table, const TableSchemaPtr& sche
   if (edit.steps[0].rounds.empty()) return part.file;
 
   const DataFilePtr file = table.catalog().new_file();
-  const PartTarget target{table.catalog().files(), [&] { return file->path(); }, rewrite_origin(file->id(), {&part, 1})};
+  const PartTarget target{table.catalog().files(), [&] { return file->path(); },
+                          rewrite_origin(file->id(), {&part, 1})};
   edit_part({before, schema, edit, true}, visible, target, execution);
   return file;
 }

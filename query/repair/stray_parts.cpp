@@ -70,7 +70,8 @@ bool fit_column(TableDefinition& definition, const PartColumn& stored, uint32_t 
     return true;
   }
   if (stored.id < first_unknown_id || stored.id == deletion_column().id) return false;
-  const std::string name = definition.find_column(stored.name) ? fmt::format("{}_{}", stored.name, stored.id) : stored.name;
+  const std::string name =
+      definition.find_column(stored.name) ? fmt::format("{}_{}", stored.name, stored.id) : stored.name;
   definition.columns.push_back({.id = stored.id, .name = name, .type = type});
   definition.next_column_id = std::max(definition.next_column_id, stored.id + 1);
   return true;

@@ -23,7 +23,8 @@ struct StrayTable {
 // `strays` are readable. What the journal remembers of a file counts for more than its footer.
 std::map<TableId, StrayTable> assemble_strays(const std::vector<Stray>& strays, const LostJournal& lost);
 
-// Adds the columns and takes the types that the parts got after `definition` was written. Returns whether there were any.
+// Adds the columns and takes the types that the parts got after `definition` was written. Returns whether there were
+// any.
 bool fit_definition(TableDefinition& definition, const std::vector<StrayPart>& parts);
 
 }  // namespace varve

@@ -7,8 +7,8 @@
 #include "query/rewrite/hold.h"
 #include "query/rewrite/materialize.h"
 #include "query/rewrite/partitions.h"
-#include "storage/overlay/edit_part.h"
 #include "storage/catalog/origin.h"
+#include "storage/overlay/edit_part.h"
 
 namespace varve {
 namespace {
@@ -21,7 +21,8 @@ constexpr size_t kMostRoundsUnpaused = 4;
 std::optional<DataFilePtr> edit_file(const MergeTreeBase& table, const PartEdit& edit, const ActivePart& part,
                                      Execution& execution) {
   const DataFilePtr file = table.catalog().new_file();
-  const PartTarget target{table.catalog().files(), [&] { return file->path(); }, rewrite_origin(file->id(), {&part, 1})};
+  const PartTarget target{table.catalog().files(), [&] { return file->path(); },
+                          rewrite_origin(file->id(), {&part, 1})};
   const EditOutcome outcome = edit_part(edit, make_visible(part), target, execution);
   if (outcome == EditOutcome::unchanged) return std::nullopt;
   if (outcome == EditOutcome::emptied) return nullptr;

@@ -3,12 +3,12 @@
 #include <algorithm>
 
 #include "core/text/strings.h"
+#include "query/repair/set_aside.h"
 #include "query/rewrite/alter_parts.h"
 #include "query/rewrite/detached_parts.h"
 #include "query/rewrite/hold.h"
 #include "query/rewrite/transplant.h"
 #include "sql/printer.h"
-#include "query/repair/set_aside.h"
 
 namespace varve {
 namespace {

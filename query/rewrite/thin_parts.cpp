@@ -7,8 +7,8 @@
 #include "query/rewrite/hold.h"
 #include "query/select.h"
 #include "sql/ast/select.h"
-#include "storage/merge/distinct.h"
 #include "storage/catalog/origin.h"
+#include "storage/merge/distinct.h"
 
 namespace varve {
 namespace {

@@ -19,7 +19,8 @@ Task<ReplicasStatus> judge(const NamedReplicas& replicas) {
     const uint64_t delay = delay_of(*replica);
     if (!replica->ledger.is_whole() || delay >= kLongestDelaySeconds) status.is_ok = false;
     const std::string reason = replica->why_read_only();
-    status.details += fmt::format("{}:\tAbsolute delay: {}.{}{}\n", name.text(), delay, reason.empty() ? "" : " Read-only: ", reason);
+    status.details +=
+        fmt::format("{}:\tAbsolute delay: {}.{}{}\n", name.text(), delay, reason.empty() ? "" : " Read-only: ", reason);
   }
   co_return status;
 }

@@ -1,14 +1,14 @@
 #include "replication/engine/replicated_table.h"
 
+#include "query/rewrite/partitions.h"
 #include "query/rewrite/thin_parts.h"
 #include "replication/engine/replica_identity.h"
 #include "replication/engine/shared_definition.h"
 #include "replication/node/node.h"
+#include "replication/replica/healing/healing.h"
 #include "replication/replica/membership.h"
 #include "replication/replica/replica.h"
 #include "replication/replica/statements/statements.h"
-#include "replication/replica/healing/healing.h"
-#include "query/rewrite/partitions.h"
 
 namespace varve {
 namespace {
@@ -102,11 +102,13 @@ void ReplicatedTable::change(std::function<void(LogDraft&)> draft, const QueryCo
 // The log may have replaced a damaged part already, by a merge that cannot finish. No swap can name that one.
 void ReplicatedTable::alter(std::span<const ast::AlterCommand> commands, const QueryContext& context) {
   using Kind = ast::AlterCommand::Kind;
-  const bool removes = commands.size() == 1 && (commands[0].kind == Kind::drop_partition || commands[0].kind == Kind::detach_partition);
+  const bool removes =
+      commands.size() == 1 && (commands[0].kind == Kind::drop_partition || commands[0].kind == Kind::detach_partition);
   if (removes && !context.ddl_coordination.has_value()) {
     const std::optional<PartName> part = select_parts(*this, *commands[0].partition, context).part;
     std::optional<bool> is_given_up;
-    if (part) run(store_result(give_up_damaged_part(*replica_, *part, context.settings.receive_timeout), is_given_up), context);
+    if (part)
+      run(store_result(give_up_damaged_part(*replica_, *part, context.settings.receive_timeout), is_given_up), context);
     if (is_given_up.value_or(false)) return;
   }
   MergeTreeBase::alter(commands, context);

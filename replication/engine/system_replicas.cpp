@@ -3,8 +3,8 @@
 
 #include "core/text/strings.h"
 #include "query/table/chunk_table.h"
-#include "replication/engine/replicated_table.h"
 #include "replication/engine/replicas_status.h"
+#include "replication/engine/replicated_table.h"
 #include "replication/engine/system_tables.h"
 #include "replication/node/node.h"
 #include "replication/replica/healing/healing.h"
@@ -74,8 +74,10 @@ std::string behind_reason(const Replica& replica, uint64_t log_end) {
     if (!peer.is_active()) inactive.push_back(peer.name);
   }
   if (inactive.empty() || !replica.node.is_registered()) return why_behind(replica);
-  return fmt::format("{} Start the replicas that are inactive ({}), or give up one that is gone for good with SYSTEM "
-                     "DROP REPLICA.", why_behind(replica), join(inactive, ", "));
+  return fmt::format(
+      "{} Start the replicas that are inactive ({}), or give up one that is gone for good with SYSTEM "
+      "DROP REPLICA.",
+      why_behind(replica), join(inactive, ", "));
 }
 
 void add_replica_row(const NamedReplica& table, std::vector<Row>& rows) {
@@ -117,7 +119,8 @@ void add_replica_row(const NamedReplica& table, std::vector<Row>& rows) {
                   lost_part_names(replica).size(),
                   describe_losses(replica),
                   describe_damage(replica),
-                  reason, behind_reason(replica, log_end)});
+                  reason,
+                  behind_reason(replica, log_end)});
 }
 
 // A row for each part that an entry adds.
@@ -172,7 +175,8 @@ TablePtr make_replicas_table(Node& node) {
                         {"lost_part_count", TypeId::uint64},
                         {"loss_reason", TypeId::string},
                         {"damage_reason", TypeId::string},
-                        {"readonly_reason", TypeId::string}, {"behind_reason", TypeId::string}};
+                        {"readonly_reason", TypeId::string},
+                        {"behind_reason", TypeId::string}};
   return std::make_shared<ReplicaRows>(node, "SystemReplicas", columns, "The state of this server's replicas.",
                                        add_replica_row);
 }

@@ -56,7 +56,8 @@ Error unexpected_znode(const Replica& replica, const ZnodeOp& failed) {
 Error outcome_is_lost(const JointProposal& proposal) {
   return {proposal.inserted_parts > 0 ? ErrorCode::UNKNOWN_STATUS_OF_INSERT : ErrorCode::KEEPER_EXCEPTION,
           "ZooKeeper did not answer the commit to {} and has since lost data, so the statement took effect whole or "
-          "not at all.", proposal.replicas[0]->title()};
+          "not at all.",
+          proposal.replicas[0]->title()};
 }
 
 }  // namespace
@@ -237,7 +238,8 @@ Task<> Appender::commit(Batch batch) {
     const int32_t sent_version = *commit_version_;
     const std::string last_transaction = co_await fence();
     if (*commit_version_ <= sent_version) {
-      for (const auto& ticket : batch.tickets) ticket->finish(std::make_exception_ptr(outcome_is_lost(ticket->proposal)));
+      for (const auto& ticket : batch.tickets)
+        ticket->finish(std::make_exception_ptr(outcome_is_lost(ticket->proposal)));
       co_return;
     }
     if (last_transaction != id) co_return requeue(batch);

@@ -3,8 +3,8 @@
 #include "core/error.h"
 #include "core/log.h"
 #include "replication/node/node.h"
-#include "storage/part/file_check.h"
 #include "replication/replica/statements/copy.h"
+#include "storage/part/file_check.h"
 
 namespace varve {
 namespace {
@@ -31,8 +31,8 @@ DataFilePtr store_piece(Catalog& catalog, std::unique_ptr<IncomingPart>& downloa
 }
 
 // The lender sends its bytes unchecked, so it is told if they are damaged.
-Task<DataFilePtr> store(Replica& replica, const ReplicaReport& source, const PeerRequest& request, const FilePiece& piece,
-                        Pursuit& pursuit) {
+Task<DataFilePtr> store(Replica& replica, const ReplicaReport& source, const PeerRequest& request,
+                        const FilePiece& piece, Pursuit& pursuit) {
   pursuit.is_storing = true;
   try {
     DataFilePtr file = co_await on_worker([&] { return store_piece(replica.catalog, pursuit.download, piece); });

@@ -1,12 +1,12 @@
 #include "replication/replica/replica.h"
 
 #include "core/error.h"
+#include "core/log.h"
 #include "query/engines/merge_tree_base.h"
 #include "query/table/tables.h"
 #include "replication/node/node.h"
 #include "replication/replica/background/background.h"
 #include "replication/replica/healing/healing.h"
-#include "core/log.h"
 #include "replication/replica/rejoin/standing.h"
 
 namespace varve {
@@ -44,7 +44,8 @@ void Replica::start() {
   if (!node.has_coordinator()) return;
   unpublished.set();
   for (const auto keep : {keep_following_log, keep_following_roster, keep_following_hold, keep_obtaining,
-                          keep_publishing, keep_planning_merges, keep_reporting, keep_tidying, keep_repairing, keep_judging_losses, keep_remembering_peers}) {
+                          keep_publishing, keep_planning_merges, keep_reporting, keep_tidying, keep_repairing,
+                          keep_judging_losses, keep_remembering_peers}) {
     scope.spawn(keep(*this));
   }
 }
@@ -60,7 +61,8 @@ void Replica::accept(uint64_t index, const LogEntry& entry) {
   if (index != ledger.state().next_index) return;
   ledger.accept(entry);
   for (const PartName& part : entry.lost) {
-    log::error("{}: part {} is lost, since no replica has it. Send the statement that wrote it again.", title(), part.text());
+    log::error("{}: part {} is lost, since no replica has it. Send the statement that wrote it again.", title(),
+               part.text());
   }
   delays_inserts = !admits_inserts(*this);
   unpublished.set();

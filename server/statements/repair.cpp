@@ -42,7 +42,8 @@ std::vector<CheckedPart> check_one_table(const ast::Check& check, const QueryCon
     throw Error(ErrorCode::NOT_IMPLEMENTED, "CHECK TABLE is not implemented for the engine {}, which has no parts.",
                 table->definition(context)->engine.name);
   }
-  const PartSelection selection = check.partition ? select_parts(*merge_tree, *check.partition, context) : PartSelection();
+  const PartSelection selection =
+      check.partition ? select_parts(*merge_tree, *check.partition, context) : PartSelection();
   std::vector<CheckedPart> checked;
   check_parts(*merge_tree, selection, context, checked);
   if (!selection.part || !checked.empty()) return checked;
@@ -53,7 +54,8 @@ std::vector<CheckedPart> check_one_table(const ast::Check& check, const QueryCon
 std::vector<CheckedPart> check_all_tables(const QueryContext& context) {
   std::vector<CheckedPart> checked;
   for (const NamedTable& named : context.snapshot->all_tables()) {
-    if (const auto* table = dynamic_cast<const MergeTreeBase*>(named.table.get())) check_parts(*table, {}, context, checked);
+    if (const auto* table = dynamic_cast<const MergeTreeBase*>(named.table.get()))
+      check_parts(*table, {}, context, checked);
   }
   return checked;
 }

@@ -32,8 +32,9 @@ Listed describe(const CatalogSnapshot& snapshot, const Stray& stray) {
   Listed row{.label = "unexpected_" + stray.id.text(),
              .paths = {stray.path},
              .reason = "unexpected",
-             .detail = "No commit names it: a crash came first, or the journal was lost. Deleting the file is safe "
-                       "once its table is whole."};
+             .detail =
+                 "No commit names it: a crash came first, or the journal was lost. Deleting the file is safe "
+                 "once its table is whole."};
   if (!stray.part) return row;
   row.partition = stray.part->footer().partition.id;
   const TableStatePtr owner = snapshot.find_table(TableId::parse(stray.part->footer().table_id).value_or(TableId()));
@@ -58,7 +59,8 @@ std::vector<Listed> list_all(const QueryContext& context) {
     for (const DetachedPart& part : list_detached_parts(catalog, named.state->id)) {
       rows.push_back(describe(named.name, {part, "", "", part.name.text()}));
     }
-    for (const SetAsidePart& part : list_set_aside(catalog, named.state->id)) rows.push_back(describe(named.name, part));
+    for (const SetAsidePart& part : list_set_aside(catalog, named.state->id))
+      rows.push_back(describe(named.name, part));
   }
   for (const Stray& stray : list_strays(catalog)) rows.push_back(describe(context.snapshot->catalog(), stray));
   for (Listed& row : rows) {

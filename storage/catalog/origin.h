@@ -1,4 +1,5 @@
-// storage/catalog/origin.h: what a footer says of where its part came from, so that parts can be placed without a journal.
+// storage/catalog/origin.h: what a footer says of where its part came from, so that parts can be placed without a
+// journal.
 //
 //   insert ATTEMPT block:17                  Its block number is 17 or higher.
 //   merge all_1_1_0 all_2_2_0 from:9e37 ...  The inputs' names, and the checksum of each one's own file.
@@ -23,8 +24,8 @@ std::string rewrite_origin(RandomId file, std::span<const ActivePart> inputs);
 struct PartOrigin {
   static PartOrigin parse(std::string_view text);
 
-  std::optional<PartName> name;   // That of a merge's or a rewrite's result.
-  uint64_t block = UINT64_MAX;    // Orders it among the table's parts.
+  std::optional<PartName> name;  // That of a merge's or a rewrite's result.
+  uint64_t block = UINT64_MAX;   // Orders it among the table's parts.
   std::vector<uint64_t> inputs;
 };
 

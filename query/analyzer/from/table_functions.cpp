@@ -228,7 +228,8 @@ TablePtr formatted_data(const Call& call) {
 TablePtr stored_files(const Call& call) {
   std::vector<std::string> arguments;
   while (arguments.size() < call.arguments.size()) arguments.push_back(call.text(arguments.size()));
-  return open_file_table(FileCall::parse(call.name, arguments, FileAccess::Purpose::reading, call.context), call.context);
+  return open_file_table(FileCall::parse(call.name, arguments, FileAccess::Purpose::reading, call.context),
+                         call.context);
 }
 
 // With `takes_names`, a name that stands for nothing is its own text, as CSV is in format(CSV, ...).
@@ -259,12 +260,17 @@ constexpr TableFunction kTableFunctions[] = {
 };
 
 constexpr std::string_view kMissingTableFunctions[] = {
-    "cluster",      "clusterAllReplicas",
-    "dictionary",   "executable",
+    "cluster",
+    "clusterAllReplicas",
+    "dictionary",
+    "executable",
     "generateRandom",
-    "input",        "loop",
-    "mysql",        "null",
-    "postgresql",   "remote",
+    "input",
+    "loop",
+    "mysql",
+    "null",
+    "postgresql",
+    "remote",
     "remoteSecure",
     "url",
 };

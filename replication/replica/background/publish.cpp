@@ -9,9 +9,9 @@
 #include "replication/node/node.h"
 #include "replication/replica/background/background.h"
 #include "replication/replica/background/joint_step.h"
+#include "replication/replica/healing/healing.h"
 #include "replication/replica/replica.h"
 #include "replication/replica/statements/plain_parts.h"
-#include "replication/replica/healing/healing.h"
 
 namespace varve {
 namespace {

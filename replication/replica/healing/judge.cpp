@@ -47,9 +47,8 @@ bool can_judge(const Replica& replica) {
 }
 
 bool is_stuck(const Replica& replica) {
-  return std::ranges::any_of(replica.pursuits, [&](const auto& item) {
-    return item.second.has_job && !item.second.last_failure.empty();
-  });
+  return std::ranges::any_of(
+      replica.pursuits, [&](const auto& item) { return item.second.has_job && !item.second.last_failure.empty(); });
 }
 
 // Returns whether that is news.
@@ -89,7 +88,8 @@ Task<std::vector<LossPlan>> examine(Cases& cases) {
 }
 
 Task<DataFilePtr> salvage(Replica& replica, const std::vector<LogPart>& survivors) {
-  const auto definition = std::make_shared<const TableDefinition>(definition_from_text(replica.ledger.state().definition));
+  const auto definition =
+      std::make_shared<const TableDefinition>(definition_from_text(replica.ledger.state().definition));
   std::vector<ActivePart> inputs;
   for (const LogPart& part : survivors) {
     std::optional<DataFilePtr> file = replica.shelf.find(part);

@@ -45,14 +45,19 @@ void write_ignored(const Replica& replica, const QueueEntry& entry, Transaction&
   }
 }
 
-std::string attaching_detail(const QueueEntry& entry) { return fmt::format("Entry {} of the log attached it.", entry.index); }
+std::string attaching_detail(const QueueEntry& entry) {
+  return fmt::format("Entry {} of the log attached it.", entry.index);
+}
 
 // Its DETACH may be in the same record, and then the shelf still has it.
 void list_attaching(const Replica& replica, const QueueEntry& entry, std::vector<SetAsidePart>& parts) {
   const std::vector<DetachedPart> detached = list_detached_parts(replica.catalog, replica.local_id);
   for (const PartName& name : entry.detachment.undetached) {
-    DetachedPart part{{name, replica.shelf.find_visible(name).value_or(nullptr)}, entry.create_time, *replica.storage.current_state()->definition};
-    if (const auto found = std::ranges::find(detached, name, &DetachedPart::name); found != detached.end()) part = *found;
+    DetachedPart part{{name, replica.shelf.find_visible(name).value_or(nullptr)},
+                      entry.create_time,
+                      *replica.storage.current_state()->definition};
+    if (const auto found = std::ranges::find(detached, name, &DetachedPart::name); found != detached.end())
+      part = *found;
     if (part.file) parts.push_back({part, std::string(kAttachingReason), attaching_detail(entry)});
   }
 }
@@ -62,13 +67,15 @@ bool has_lost_a_part(const Replica& replica, const QueueEntry& entry) {
   for (const auto& [index, later] : replica.ledger.queue().entries()) {
     for (const PartName& name : later.detachment.lost) lost.push_back(name.text());
   }
-  return std::ranges::any_of(entry.adds, [&](const LogPart& part) { return std::ranges::count(lost, part.name.text()) > 0; });
+  return std::ranges::any_of(entry.adds,
+                             [&](const LogPart& part) { return std::ranges::count(lost, part.name.text()) > 0; });
 }
 
 // A detached part is let go only once its rows are back in the table here, since what ATTACH wrote may yet be lost.
 void write_attaching(const Replica& replica, const QueueStep& step, SetAsidePart part, Transaction& record) {
   const auto& entries = replica.ledger.queue().entries();
-  const auto finished = std::ranges::find(step.entries, part.detail, [&](uint64_t index) { return attaching_detail(entries.at(index)); });
+  const auto finished =
+      std::ranges::find(step.entries, part.detail, [&](uint64_t index) { return attaching_detail(entries.at(index)); });
   if (finished != step.entries.end()) {
     if (!part.label.empty()) erase_set_aside(replica.local_id, part, record);
     if (!has_lost_a_part(replica, entries.at(*finished))) return;

@@ -1,9 +1,9 @@
 #include "replication/replica/statements/plain_parts.h"
 
+#include "query/rewrite/waiting_parts.h"
 #include "replication/coordinator/coordinator.h"
 #include "replication/replica/replica.h"
 #include "storage/catalog/catalog.h"
-#include "query/rewrite/waiting_parts.h"
 
 namespace varve {
 namespace {

@@ -9,9 +9,11 @@ namespace {
 using Keys = std::vector<std::string>;
 
 TEST_CASE("an older data folder takes the mirror's changes, and keeps its own") {
-  const ItemHashes recorded{{"same", "1"}, {"altered", "1"}, {"dropped", "1"}, {"altered here", "1"}, {"dropped here", "1"}};
+  const ItemHashes recorded{
+      {"same", "1"}, {"altered", "1"}, {"dropped", "1"}, {"altered here", "1"}, {"dropped here", "1"}};
   const ItemHashes local{{"same", "1"}, {"altered", "1"}, {"dropped", "1"}, {"altered here", "2"}, {"new here", "1"}};
-  const ItemHashes mirrored{{"same", "1"}, {"altered", "2"}, {"new", "1"}, {"altered here", "3"}, {"dropped here", "1"}};
+  const ItemHashes mirrored{
+      {"same", "1"}, {"altered", "2"}, {"new", "1"}, {"altered here", "3"}, {"dropped here", "1"}};
   const LostKeys keys = find_lost_keys(local, recorded, mirrored);
   CHECK(keys.changed == Keys{"altered", "new"});
   CHECK(keys.dropped == Keys{"dropped"});
