@@ -41,6 +41,6 @@ endif()
 if(VARVE_TESTS AND NOT VARVE_SANITIZER STREQUAL "thread") # It has one thread.
   add_subdirectory(tests/simulator)
 endif()
-if(VARVE_SANITIZER STREQUAL "fuzzer")
+if(VARVE_TESTS OR VARVE_SANITIZER STREQUAL "fuzzer")
   add_subdirectory(tests/fuzz)
 endif()

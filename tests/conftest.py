@@ -8,14 +8,32 @@ from harness import Cluster, Node, ZooKeeper, sql_file
 from harness.mysql import MYSQL_HOME, MariaDb, MySql84
 from harness.sanitizer import SANITIZER, Reports
 
+# Modules in which clients, replicas or background work run at the same time.
+CONCURRENT = (
+    "test_atomic_insert",
+    "test_chaos",
+    "test_distributed_ddl",
+    "test_follow_faults",
+    "test_healing_",
+    "test_http",
+    "test_lifecycle",
+    "test_replication",
+    "test_rewrites",
+    "test_spilling",
+    "test_ttl",
+    "test_views",
+    "test_write_load",
+)
+
 
 def pytest_addoption(parser):
     parser.addoption("--all", action="store_true", help="also run the tests marked slow")
 
 
 def pytest_ignore_collect(collection_path):
-    """ThreadSanitizer has nothing to find in the simulator, which has one thread."""
-    return True if SANITIZER == "thread" and collection_path.name == "simulator" else None
+    """ThreadSanitizer runs only the concurrent tests."""
+    is_left_out = collection_path.match("test_*.py") and not collection_path.name.startswith(CONCURRENT)
+    return True if SANITIZER == "thread" and is_left_out else None
 
 
 def pytest_collection_modifyitems(items):

@@ -1,3 +1,12 @@
+# Every build compiles the targets, so that they are linted and cannot fall behind.
+add_library(fuzz_targets OBJECT dump.cpp formats.cpp main.cpp mysql.cpp sql.cpp storage.cpp)
+target_link_libraries(fuzz_targets PUBLIC varve_storage)
+target_precompile_headers(fuzz_targets REUSE_FROM varve_core)
+target_compile_options(fuzz_targets PRIVATE $<$<CONFIG:Release>:-O1>)
+if(NOT VARVE_SANITIZER STREQUAL "fuzzer")
+  return()
+endif()
+
 # One program for all the targets. Of the folders after storage it needs only the replicated log and MySQL.
 
 file(GLOB log_sources CONFIGURE_DEPENDS ${CMAKE_SOURCE_DIR}/replication/log/*.cpp)
@@ -9,6 +18,6 @@ file(GLOB_RECURSE mysql_sources CONFIGURE_DEPENDS ${CMAKE_SOURCE_DIR}/migrate/my
 add_library(fuzzed_mysql STATIC EXCLUDE_FROM_ALL ${mysql_sources})
 target_link_libraries(fuzzed_mysql PUBLIC varve_storage mariadb z)
 
-add_executable(fuzzer dump.cpp formats.cpp main.cpp mysql.cpp sql.cpp storage.cpp)
-target_link_libraries(fuzzer PRIVATE fuzzed_log fuzzed_mysql)
+add_executable(fuzzer)
+target_link_libraries(fuzzer PRIVATE fuzz_targets fuzzed_log fuzzed_mysql)
 target_link_options(fuzzer PRIVATE -fsanitize=fuzzer LINKER:--wrap=XXH3_64bits,--wrap=XXH3_64bits_withSeed)
