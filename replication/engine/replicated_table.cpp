@@ -42,8 +42,14 @@ Task<std::shared_ptr<Replica>> create_replica(Node& node, MergeTreeBase& storage
 
 Task<> start_replica(Replica& replica) { co_return replica.start(); }
 
+// One that only stops with its server leaves its path in the list, so that the others go on waiting for its entries.
 Task<> unlist_replica(Replica& replica) {
-  replica.node.replicas.erase(replica.paths.replica(replica.name));
+  const std::string path = replica.paths.replica(replica.name);
+  if (replica.catalog.snapshot()->find_table(replica.local_id)) {
+    replica.node.replicas[path].reset();
+  } else {
+    replica.node.replicas.erase(path);
+  }
   co_return;
 }
 

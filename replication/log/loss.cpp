@@ -79,14 +79,23 @@ class Survey {
     return added != nullptr ? *added : LogPart{name};
   }
 
-  // A merged part with rows of a void statement is made anew without them, unless that would cost other rows.
-  Remains remains_of_held(const LogPart& part) const {
-    const auto recipe = all_.recipes.find(part.name);
-    if (facts_.void_entries.empty() || recipe == all_.recipes.end()) return {true, {part}};
-    Remains remains = remains_of_all(recipe->second.sources);
+  bool loses_only_void_rows(const Remains& remains) const {
     const auto is_void_name = [&](const PartName& name) { return is_void(as_logged(name)); };
-    if (remains.lost.empty() || !std::ranges::all_of(remains.lost, is_void_name)) return {true, {part}};
-    return remains;
+    return !remains.lost.empty() && std::ranges::all_of(remains.lost, is_void_name);
+  }
+
+  // A part with rows of a void statement is made anew without them, unless that would cost other rows or a change to
+  // them.
+  Remains remains_of_held(const LogPart& part) const {
+    if (facts_.void_entries.empty()) return {true, {part}};
+    if (const auto recipe = all_.recipes.find(part.name); recipe != all_.recipes.end()) {
+      Remains merged = remains_of_all(recipe->second.sources);
+      if (loses_only_void_rows(merged)) return merged;
+    } else if (part.is_rewritten()) {
+      Remains beneath = remains_of(as_logged(name_before_rewrite(part.name)));
+      if (beneath.survivors.empty() && loses_only_void_rows(beneath)) return beneath;
+    }
+    return {true, {part}};
   }
 
   Remains remains_of(const LogPart& part) const {

@@ -6,6 +6,7 @@
 #include "replication/coordinator/coordinator.h"
 #include "replication/log/binary.h"
 #include "replication/log/lineage.h"
+#include "replication/replica/journaled_entry.h"
 #include "storage/catalog/catalog.h"
 
 namespace varve {
@@ -71,11 +72,16 @@ void Ledger::accept(LogEntry entry) {
   unwritten_.push_back(entry_to_text(entry));
 }
 
+std::optional<LogEntry> find_journaled_entry(const Catalog& catalog, TableId table, uint64_t index) {
+  const std::optional<CatalogEntry> entry = catalog.entry(table, sequence_name(kEntryKeys, index));
+  return entry ? std::optional(entry_from_text(entry->value)) : std::nullopt;
+}
+
 std::string Ledger::mark_before(uint64_t end, const Catalog& catalog) const {
   if (end == 0) return "";
   if (last_mark_.starts_with(fmt::format("{} ", end - 1))) return last_mark_;
-  const std::optional<CatalogEntry> entry = catalog.entry(table_, sequence_name(kEntryKeys, end - 1));
-  return entry ? entry_mark(end - 1, entry_from_text(entry->value)) : "";
+  const std::optional<LogEntry> entry = find_journaled_entry(catalog, table_, end - 1);
+  return entry ? entry_mark(end - 1, *entry) : "";
 }
 
 void Ledger::limit_end(uint64_t end) { whole_at_ = std::min(whole_at_, end); }

@@ -35,6 +35,12 @@ def test_an_erased_server_loses_an_insert_together_with_its_view(seed):
     assert "All is well." in simulate(seed)
 
 
+def test_a_view_gives_up_an_insert_that_its_restored_source_has_lost():
+    trace = simulate(7578)
+    assert "is withdrawn" in trace
+    assert "All is well." in trace
+
+
 def test_a_delete_does_not_overtake_the_one_before_it():
     assert "All is well." in simulate(4506)
 

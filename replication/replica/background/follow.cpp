@@ -141,7 +141,9 @@ Task<> catch_up(Replica& replica) {
     }
   } catch (const Error& error) {
     replica.follow_failure = error.message();
-    if (error.code() != ErrorCode::KEEPER_EXCEPTION) replica.is_stuck = true;
+    // Only the restore of a lost log tells which of its entries are left, so their siblings go on waiting.
+    const bool is_log_lost = error.code() == ErrorCode::TABLE_IS_READ_ONLY;
+    if (error.code() != ErrorCode::KEEPER_EXCEPTION) replica.is_stuck = !is_log_lost;
     replica.announce();
     throw;
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "replication/node/node.h"
+#include "replication/replica/background/orphans.h"
 #include "replication/replica/replica.h"
 
 namespace varve {
@@ -22,11 +23,17 @@ bool has_yet_to_finish(const Ledger& ledger, uint64_t index) {
 
 // This server's replica that has yet to finish `sibling`. Null if there is none to wait for.
 std::shared_ptr<Replica> find_unfinished(const Node& node, const Sibling& sibling) {
-  const auto listed = node.replicas.lower_bound(TablePaths{sibling.root}.replica(""));
-  std::shared_ptr<Replica> replica = listed == node.replicas.end() ? nullptr : listed->second.lock();
-  if (!replica || replica->paths.id != sibling.table_id) return nullptr;
-  if (replica->is_leaving || replica->has_diverged || replica->is_stuck) return nullptr;
-  return has_yet_to_finish(replica->ledger, sibling.index) ? replica : nullptr;
+  std::shared_ptr<Replica> replica = find_owner(node, sibling);
+  return replica && has_yet_to_finish(replica->ledger, sibling.index) ? replica : nullptr;
+}
+
+// A server opens and closes its tables one at a time.
+bool may_be_closed(const Node& node, const Sibling& sibling) {
+  const std::string prefix = TablePaths{sibling.root}.replica("");
+  const auto listed = node.replicas.lower_bound(prefix);
+  if (listed != node.replicas.end() && listed->first.starts_with(prefix)) return listed->second.expired();
+  const bool is_starting = node.run_id() == 0;
+  return is_starting;
 }
 
 // A second replica of one table on this server is not the one that others look for, so it goes alone.
@@ -35,8 +42,12 @@ bool waits_for_siblings(const Replica& replica, const QueueEntry& entry) {
          find_unfinished(replica.node, {replica.paths.root, replica.paths.id, entry.index}).get() == &replica;
 }
 
-bool can_finish(const Replica& waiter, const Sibling& sibling, const Replicas& replicas,
+bool can_finish(const Replica& waiter, const QueueEntry& entry, const Sibling& sibling, const Replicas& replicas,
                 const std::vector<QueueStep>& steps) {
+  if (may_be_closed(waiter.node, sibling)) return false;
+  const SiblingFate fate = fate_of(waiter, entry, sibling);
+  if (fate != SiblingFate::present && is_withdrawn(waiter, entry)) return true;
+  if (fate == SiblingFate::gone) return false;
   const std::shared_ptr<Replica> owner = find_unfinished(waiter.node, sibling);
   if (!owner || (waiter.ledger.is_whole() && !owner->ledger.is_whole())) return true;
   const size_t position = std::ranges::find(replicas, owner) - replicas.begin();
@@ -72,10 +83,12 @@ std::vector<QueueStep> next_joint_steps(const Replicas& replicas) {
 
   for (bool has_changed = true; std::exchange(has_changed, false);) {
     for (size_t i = 0; i < replicas.size(); ++i) {
-      const auto is_ready = [&](const Sibling& sibling) { return can_finish(*replicas[i], sibling, replicas, steps); };
       const size_t kept_before = kept_back[i].size();
       for (const uint64_t index : steps[i].entries) {
         const QueueEntry& entry = replicas[i]->ledger.queue().entries().at(index);
+        const auto is_ready = [&](const Sibling& sibling) {
+          return can_finish(*replicas[i], entry, sibling, replicas, steps);
+        };
         if (waits_for_siblings(*replicas[i], entry) && !std::ranges::all_of(entry.siblings, is_ready))
           kept_back[i].insert(index);
       }

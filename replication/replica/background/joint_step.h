@@ -2,8 +2,9 @@
 // several tables.
 //
 // Such entries finish in one record of the journal. A replica that is adopting a state, is being dropped or cannot read
-// its log goes alone. One that is being built from its log keeps no whole one back. But it waits for the others, since
-// the statement may yet turn out to be lost in all of them. Use on the loop only.
+// its log goes alone. But a log that the coordinator has lost is waited for: see orphans.h. A replica that is being
+// built from its log keeps no whole one back. It waits for the others, though, since the statement may yet turn out to
+// be lost in all of them. Use on the loop only.
 #pragma once
 
 #include <memory>

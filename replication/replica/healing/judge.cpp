@@ -1,11 +1,14 @@
-// Logs the loss of parts that no replica can give, so that the queue, merges and ALTERs go on.
+// Logs the loss of parts that no replica can give, so that the queue, merges and ALTERs go on. Orphans
+// are withdrawn in the same way.
 #include <algorithm>
 #include <list>
 
 #include "core/error.h"
+#include "core/log.h"
 #include "query/repair/salvage.h"
 #include "replication/node/node.h"
 #include "replication/replica/background/joint_step.h"
+#include "replication/replica/background/orphans.h"
 #include "replication/replica/fetch.h"
 #include "replication/replica/healing/census.h"
 #include "replication/replica/healing/healing.h"
@@ -36,6 +39,7 @@ struct Case {
   const std::shared_ptr<Replica> replica;
   const TablePtr table;  // Keeps the replica's storage through a DROP.
   LossFacts facts;
+  Orphans orphans;
   LossPlan plan;
   PreparedLoss prepared;
   std::vector<PartFile> files;
@@ -47,40 +51,110 @@ bool can_judge(const Replica& replica) {
 }
 
 bool is_stuck(const Replica& replica) {
-  return std::ranges::any_of(
-      replica.pursuits, [&](const auto& item) { return item.second.has_job && !item.second.last_failure.empty(); });
+  return may_have_orphans(replica) || std::ranges::any_of(replica.pursuits, [&](const auto& item) {
+           return item.second.has_job && !item.second.last_failure.empty();
+         });
+}
+
+Cases::iterator find_case(Cases& cases, const Sibling& entry) {
+  return std::ranges::find(cases, entry.table_id, [](const Case& one) { return one.replica->paths.id; });
+}
+
+std::vector<Sibling> remaining_siblings(const Case& one, uint64_t index) {
+  std::vector<Sibling> siblings = one.facts.queue.entries().at(index).siblings;
+  if (const auto orphan = one.orphans.find(index); orphan != one.orphans.end()) {
+    std::erase_if(siblings, [&](const Sibling& sibling) { return orphan->second.contains(sibling.table_id); });
+  }
+  return siblings;
 }
 
 // Returns whether that is news.
 bool make_void(Cases& cases, const Sibling& entry) {
-  const auto owner = std::ranges::find(cases, entry.table_id, [](const Case& one) { return one.replica->paths.id; });
+  const auto owner = find_case(cases, entry);
   if (owner == cases.end()) return false;
   if (entry.index >= owner->facts.end) throw Error(ErrorCode::NO_REPLICA_HAS_PART, "A view's table is behind its log.");
   return owner->facts.void_entries.insert(entry.index).second;
 }
 
+void make_orphans_void(Case& one) {
+  const auto& entries = one.facts.queue.entries();
+  std::erase_if(one.orphans, [&](const auto& orphan) {
+    return orphan.first >= one.facts.end || !entries.contains(orphan.first) ||
+           is_withdrawn(*one.replica, entries.at(orphan.first));
+  });
+  for (const auto& [index, tables] : one.orphans) one.facts.void_entries.insert(index);
+}
+
+// Only a loss that names its part ends an orphan's wait, so a merged part that must keep its rows is written anew.
+void cover_orphan(Case& one, const QueueEntry& orphan) {
+  for (const LogPart& added : orphan.adds) {
+    const auto covers_it = [&](const PartName& name) { return name.covers(added.name); };
+    if (std::ranges::any_of(one.plan.casualties, covers_it, &LossPlan::Casualty::part)) continue;
+    for (const auto& [name, part] : one.replica->ledger.state().parts) {
+      if (covers_it(name)) one.plan.casualties.push_back({name, {part}});
+    }
+  }
+}
+
+// Its writer would have read the whole commit before it answered, so the INSERT has merely failed, and no rows are
+// lost.
+void leave_unreported(Case& one, uint64_t index) {
+  const auto entry = one.facts.queue.entries().find(index);
+  if (entry == one.facts.queue.entries().end() || entry->second.kind != EntryKind::insert) return;
+  for (const LogPart& part : entry->second.adds) one.plan.lost.erase(part.name);
+}
+
+void finish_withdrawals(Cases& cases, Case& one) {
+  for (const auto& [index, tables] : one.orphans) {
+    cover_orphan(one, one.facts.queue.entries().at(index));
+    leave_unreported(one, index);
+    for (const Sibling& sibling : remaining_siblings(one, index)) {
+      if (const auto owner = find_case(cases, sibling); owner != cases.end()) leave_unreported(*owner, sibling.index);
+    }
+  }
+}
+
 void plan_all(Cases& cases) {
-  for (Case& one : cases) one.facts.void_entries.clear();
+  for (Case& one : cases) {
+    one.facts.void_entries.clear();
+    make_orphans_void(one);
+  }
   for (bool has_spread = true; std::exchange(has_spread, false);) {
     for (Case& one : cases) {
       one.plan = plan_loss(one.facts);
       for (const uint64_t index : one.plan.entries) {
         has_spread |= one.facts.void_entries.insert(index).second;
-        const QueueEntry& entry = one.facts.queue.entries().at(index);
-        for (const Sibling& sibling : entry.siblings) has_spread |= make_void(cases, sibling);
+        for (const Sibling& sibling : remaining_siblings(one, index)) has_spread |= make_void(cases, sibling);
       }
     }
   }
+  for (Case& one : cases) finish_withdrawals(cases, one);
+}
+
+// Whether rows of a void entry went into a part that was logged too late for the census. The plan would spare them.
+bool is_overtaken(const Case& one) {
+  const auto& entries = one.facts.queue.entries();
+  const auto has_void_rows = [&](const LogPart& part) {
+    const auto is_in_it = [&](const LogPart& added) { return part.name.covers(added.name); };
+    return std::ranges::any_of(one.facts.void_entries, [&](uint64_t index) {
+      return entries.contains(index) && std::ranges::any_of(entries.at(index).adds, is_in_it);
+    });
+  };
+  return std::any_of(entries.lower_bound(one.facts.end), entries.end(),
+                     [&](const auto& late) { return std::ranges::any_of(late.second.adds, has_void_rows); });
 }
 
 // The plans of all the cases. None if nothing is lost, or if it is not for this replica to say now.
 Task<std::vector<LossPlan>> examine(Cases& cases) {
-  for (Case& one : cases) one.facts.all = co_await take_census(*one.replica);
+  for (Case& one : cases) {
+    one.orphans = co_await find_orphans(*one.replica);
+    one.facts.all = co_await take_census(*one.replica);
+  }
   plan_all(cases);
   std::vector<LossPlan> plans;
   for (const Case& one : cases) {
     const bool peer_knows_more = is_adopting(one.facts.queue) && !one.facts.all.is_adopting;
-    if (one.facts.all.is_receiving || peer_knows_more) co_return std::vector<LossPlan>();
+    if (one.facts.all.is_receiving || peer_knows_more || is_overtaken(one)) co_return std::vector<LossPlan>();
     plans.push_back(one.plan);
   }
   if (std::ranges::all_of(plans, &LossPlan::empty)) plans.clear();
@@ -164,6 +238,12 @@ Task<> log_losses(Cases& cases) {
     for (const Case& one : cases) (*draft++)->add_loss(one.prepared);
   };
   co_await cases.front().replica->node.appender.append(std::move(proposal));
+  for (const Case& one : cases) {
+    for (const auto& [index, tables] : one.orphans) {
+      log::warning("{}: entry {} is withdrawn, since ZooKeeper lost what its statement wrote to another table.",
+                   one.replica->title(), index);
+    }
+  }
 }
 
 Task<> judge(Replica& replica) {

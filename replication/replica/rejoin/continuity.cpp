@@ -101,6 +101,9 @@ Task<> follow_epochs(Replica& replica, LogHead head) {
   co_await save_epochs(replica, head.epochs);
   forget_log_head(replica, head.entries);
   log::info("{} follows its restored log, which goes on from entry {}.", replica.title(), head.epochs.back());
+  for (const auto& [path, listed] : replica.node.replicas) {
+    if (const std::shared_ptr<Replica> other = listed.lock()) other->announce();  // It may have orphans now.
+  }
 }
 
 Task<bool> has_lost_data(const Replica& replica) {

@@ -1,10 +1,12 @@
 #include "replication/replica/statements/insert.h"
 
+#include <algorithm>
 #include <deque>
 
 #include "core/error.h"
 #include "replication/log/chunks.h"
 #include "replication/node/node.h"
+#include "replication/replica/background/orphans.h"
 
 namespace varve {
 namespace {
@@ -142,6 +144,22 @@ bool is_original_forgotten(const Share& share) {
   return !LogDraft(share.replica.ledger.state(), share.replica.name, 0).judge_insert(retry).is_repetition;
 }
 
+// An orphan is about to be withdrawn, so its repetition must not be acknowledged.
+Task<> outwait_orphan(const Shares& shares) {
+  const auto was_restored = [](const Share& share) { return !share.replica.epochs.empty(); };
+  if (std::ranges::none_of(shares, was_restored)) co_return;
+  const Share& first = shares.front();
+  const bool is_orphan = co_await was_orphaned(first.replica, first.verdict.index);
+  if (!is_orphan) co_return;
+  const auto is_forgotten = [&] { return is_original_forgotten(first); };
+  const bool in_time = co_await first.replica.wait_until(is_forgotten, kVisibilityPatience);
+  if (in_time) co_return;
+  throw Error(ErrorCode::UNKNOWN_STATUS_OF_INSERT,
+              "{} has this INSERT already, as entry {} of its log, but ZooKeeper lost what it wrote for a view. Start "
+              "the replicas that system.replicas lists as inactive, so that they withdraw it, then retry.",
+              first.replica.title(), first.verdict.index);
+}
+
 // Nothing if it repeats an INSERT that then turned out to be lost.
 Task<std::optional<CommitOutcome>> try_commit(const ReplicatedInsert& insert) {
   Shares shares;
@@ -163,6 +181,7 @@ Task<std::optional<CommitOutcome>> try_commit(const ReplicatedInsert& insert) {
     discard_all_copies(shares);
     if (!first.verdict.is_repetition) co_return CommitOutcome{.known_sharers = first.verdict.known_sharers};
     co_await await_rows(first.replica, first.verdict);
+    co_await outwait_orphan(shares);
     if (is_original_forgotten(first)) co_return std::nullopt;
     co_await settle_quorum(insert.quorum, first);
     co_return CommitOutcome{.deduplicated = true};
