@@ -25,6 +25,8 @@ constexpr auto kYield = 3ms;
 void add_log_ops(const Replica& replica, int32_t log_version, const LogDraft& draft, ZnodeOps& ops) {
   const TablePaths& paths = replica.paths;
   ops.push_back(ZnodeOp::check(paths.live_marker()));
+  // A restored log counts its versions anew, and may reach `log_version` again. No replica is active there unawares.
+  ops.push_back(ZnodeOp::check(paths.is_active(replica.name)));
   ops.push_back(draft.entries().empty()
                     ? ZnodeOp::check(paths.log(), log_version)
                     : ZnodeOp::set(paths.log(), log_head_text(paths, draft.end_index(), replica.epochs), log_version));
@@ -103,6 +105,7 @@ struct Appender::Batch {
   }
 
   bool can_draft_for(const std::shared_ptr<Replica>& replica) {
+    if (replica->active_session == 0) return false;
     if (replica->is_log_head_stale || replica->ledger.state().next_index != replica->log_head.entries) return false;
     const auto table = find(*replica);
     return table == tables.end() || table->replica == replica;  // Two replicas of one table would conflict.
@@ -271,7 +274,8 @@ void Appender::reject(Batch& batch, const MultiResult& result, const ZnodeOp& fa
   }
   Replica& replica = *table->replica;
   replica.log_changed.set();
-  if (result.status == MultiStatus::bad_version && failed.path == replica.paths.log()) {
+  const bool has_lost_race = result.status == MultiStatus::bad_version && failed.path == replica.paths.log();
+  if (has_lost_race || failed.path == replica.paths.is_active(replica.name)) {
     if (replica.log_head.version == table->log_version) replica.is_log_head_stale = true;
     return requeue(batch);
   }
