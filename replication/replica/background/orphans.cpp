@@ -44,8 +44,8 @@ Task<bool> is_gone_from_log(const Replica& replica, uint64_t index, Sibling sibl
 }
 
 bool has_rows_of(const LogState& state, const PartName& name) {
-  auto after = state.parts.lower_bound({name.partition, name.min_block + 1});
-  return after != state.parts.begin() && (--after)->first.covers(name);
+  const auto after = state.parts.lower_bound({name.partition, name.min_block + 1});
+  return after != state.parts.begin() && std::prev(after)->first.covers(name);
 }
 
 bool takes_back(const QueueEntry& loss, const QueueEntry& entry) {
