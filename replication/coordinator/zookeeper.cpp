@@ -89,7 +89,7 @@ class ZooKeeper final : public Coordinator {
 
   ~ZooKeeper() override {
     scope_.stop();
-    if (handle_ != nullptr) zookeeper_close(handle_);
+    if (handle_ != nullptr) zoo_close(handle_);
   }
 
   Task<std::optional<Znode>> get(std::string path, Watch watch) override {
@@ -241,7 +241,7 @@ class ZooKeeper final : public Coordinator {
       co_await follow_session();
       session_->fire_all();
       log::warning("There is no session with ZooKeeper at {}. Asking for a new one.", hosts_);
-      co_await on_worker([&] { zookeeper_close(std::exchange(handle_, nullptr)); });
+      co_await on_worker([&] { zoo_close(std::exchange(handle_, nullptr)); });
     }
   }
 

@@ -1,6 +1,8 @@
 #include "replication/coordinator/zookeeper_calls.h"
 
 #include <algorithm>
+#include <map>
+#include <mutex>
 
 #include "core/error.h"
 #include "replication/async/scope.h"
@@ -11,7 +13,7 @@ namespace {
 // Room for a sequence number, since the client cuts a created path silently.
 constexpr size_t kCreatedPathSlack = 16;
 
-// Owned by the C client from a successful send until its callback, which comes even when the handle is closed.
+// Lives from its sending until finish().
 struct Call {
   explicit Call(Executor& executor) : loop(executor) {}
 
@@ -21,11 +23,19 @@ struct Call {
   std::vector<zoo_op_result_t> results;  // Of a multi.
 };
 
+// The C client can forget the callbacks of a handle that is being closed, so they are listed here too.
+std::mutex unfinished_mutex;
+std::map<const void*, const zhandle_t*> unfinished;
+
 Call& call_of(const void* context) { return *static_cast<Call*>(const_cast<void*>(context)); }
 
 void finish(int code, const void* context) {
   const std::shared_ptr<Call> call(&call_of(context));
   call->reply.code = code;
+  {
+    const std::lock_guard lock(unfinished_mutex);
+    unfinished.erase(context);
+  }
   call->loop.post([call] { call->future.set_value(std::move(call->reply)); });
 }
 
@@ -107,24 +117,41 @@ zoo_op_t translate(const ZnodeOp& op, const ACL_vector& acl, std::string& create
   return raw;
 }
 
-Task<ZooReply> send(std::function<int(Call&)> request) {
+Task<ZooReply> send(const zhandle_t* handle, std::function<int(Call&)> request) {
   const Scope* scope = co_await CurrentScope();
   scope->throw_if_cancelled();
   auto* call = new Call(*scope->runtime().loop);
   const Future<ZooReply> future = call->future;
+  {
+    const std::lock_guard lock(unfinished_mutex);
+    unfinished.emplace(call, handle);
+  }
   if (const int code = request(*call); code != ZOK) finish(code, call);
   co_return co_await future.get();
 }
 
 }  // namespace
 
+void zoo_close(zhandle_t* handle) {
+  zookeeper_close(handle);
+  std::vector<const void*> forgotten;
+  {
+    const std::lock_guard lock(unfinished_mutex);
+    for (const auto& [call, owner] : unfinished) {
+      if (owner == handle) forgotten.push_back(call);
+    }
+  }
+  for (const void* call : forgotten) finish(ZCLOSING, call);
+}
+
 Task<ZooReply> zoo_read(zhandle_t* handle, ZooRead what, std::string path, bool watch) {
-  return send([=, path = std::move(path)](Call& call) { return send_read(handle, what, path.c_str(), watch, &call); });
+  return send(handle,
+              [=, path = std::move(path)](Call& call) { return send_read(handle, what, path.c_str(), watch, &call); });
 }
 
 Task<ZooReply> zoo_write(zhandle_t* handle, ZnodeOps ops, ZooAccess access) {
   const ACL_vector* acl = access == ZooAccess::creator ? &ZOO_CREATOR_ALL_ACL : &ZOO_OPEN_ACL_UNSAFE;
-  return send([handle, acl, ops = std::move(ops)](Call& call) {
+  return send(handle, [handle, acl, ops = std::move(ops)](Call& call) {
     call.results.resize(ops.size());
     call.reply.names.resize(ops.size());
     std::vector<zoo_op_t> raw(ops.size());

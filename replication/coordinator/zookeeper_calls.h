@@ -28,4 +28,7 @@ enum class ZooAccess { anyone, creator };
 
 Task<ZooReply> zoo_write(zhandle_t* handle, ZnodeOps ops, ZooAccess access);
 
+// Blocks. Every request that is still out ends with ZCLOSING.
+void zoo_close(zhandle_t* handle);
+
 }  // namespace varve

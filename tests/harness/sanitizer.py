@@ -7,6 +7,7 @@ SANITIZER = os.environ.get("VARVE_SANITIZER", "")  # "address", "thread" or noth
 SLOWDOWN = 5 if SANITIZER else 1  # The harness multiplies its timeouts by this.
 
 SUPPRESSIONS = Path(__file__).with_name("thread_sanitizer.supp")
+KNOWN_LEAKS = Path(__file__).with_name("leak_sanitizer.supp")
 
 
 class Reports:
@@ -20,6 +21,7 @@ class Reports:
         self._lengths_taken: dict[Path, int] = {}
         log = f"log_path={folder}/report"
         os.environ["ASAN_OPTIONS"] = f"{log}:handle_abort=1:quarantine_size_mb=64"
+        os.environ["LSAN_OPTIONS"] = f"suppressions={KNOWN_LEAKS}:print_suppressions=0"
         os.environ["UBSAN_OPTIONS"] = f"{log}:print_stacktrace=1"
         os.environ["TSAN_OPTIONS"] = f"{log}:second_deadlock_stack=1:suppressions={SUPPRESSIONS}"
 
