@@ -38,7 +38,8 @@ option(VARVE_TESTS "Build the unit tests" ON)
 if(VARVE_TESTS)
   add_subdirectory(tests/unit)
   # Not built under this name. It gives lint their flags.
-  add_library(harness_shims OBJECT EXCLUDE_FROM_ALL tests/harness/failing_disk.cpp tests/harness/timed_lock.cpp)
+  add_library(harness_shims OBJECT EXCLUDE_FROM_ALL tests/harness/failing_disk.cpp tests/harness/timed_lock.cpp
+              tests/upgrade/future_clock.cpp)
 endif()
 if(VARVE_SANITIZER STREQUAL "thread")
   target_sources(varve PRIVATE tests/harness/timed_lock.cpp)

@@ -156,6 +156,9 @@ Task<ZooReply> zoo_write(zhandle_t* handle, ZnodeOps ops, ZooAccess access) {
     call.reply.names.resize(ops.size());
     std::vector<zoo_op_t> raw(ops.size());
     for (size_t i = 0; i < ops.size(); ++i) raw[i] = translate(ops[i], *acl, call.reply.names[i]);
+    // On a handle whose session has expired, zoo_amulti() frees memory that is not its own. The state is set by the
+    // client's thread, so it is newer than what the caller has heard.
+    if (zoo_state(handle) != ZOO_CONNECTED_STATE) return static_cast<int>(ZCONNECTIONLOSS);
     return zoo_amulti(handle, static_cast<int>(raw.size()), raw.data(), call.results.data(), on_multi, &call);
   });
 }

@@ -33,6 +33,7 @@ bool has_fault(const char* path, const char* kind, Fault& fault) {
   char name[PATH_MAX];
   snprintf(name, sizeof(name), "%s.fault", folder);
   char text[64] = "";
+  // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): the harness wrote the number.
   return readlink(name, text, sizeof(text) - 1) > 0 && sscanf(text, "%7s %ld", fault.kind, &fault.size) > 0 &&
          strcmp(fault.kind, kind) == 0;
 }
