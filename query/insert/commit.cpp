@@ -74,11 +74,11 @@ StagedInsert gather(const Writers& writers, const CommitOptions& options, const 
 CommitOutcome commit_alone(const Writers& writers, const CommitOptions& options, const QueryContext& now) {
   for (TableWriter* writer : writers) write_kept_rows(writer->staged(), now.execution);
   now.execution.check();
-  StagedInsert insert = gather(writers, options, now);
+  const StagedInsert insert = gather(writers, options, now);
   const auto is_replicated = [](const StagedRows& rows) { return rows.table->committer() != nullptr; };
   if (options.before_replicated_commit && std::ranges::any_of(insert.tables, is_replicated))
     options.before_replicated_commit();
-  return commit_parts(std::move(insert), now, options.commit_record);
+  return commit_parts(insert, now, options.commit_record);
 }
 
 CommitOutcome commit_staged(const Writers& writers, const CommitOptions& options, QueryContext& now) {

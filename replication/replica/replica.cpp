@@ -52,7 +52,7 @@ void Replica::start() {
 
 void Replica::see(LogHead head) {
   if (head.entries < log_head.entries) return;
-  log_head = head;
+  log_head = std::move(head);
   is_log_head_stale = false;
   node.appender.wake();
 }

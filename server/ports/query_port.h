@@ -11,7 +11,7 @@ class QueryReply;
 
 class QueryPort {
  public:
-  QueryPort(StatementServices services, const Clock& clock) : services_(std::move(services)), sessions_(clock) {}
+  QueryPort(StatementServices services, const Clock& clock) : services_(services), sessions_(clock) {}
 
   void serve(http::Exchange& exchange);
 

@@ -42,7 +42,7 @@ void Faults::inject_while(const std::function<bool()>& is_wanted) {
 }
 
 Machine& Faults::await_acknowledgements(size_t count) {
-  while (count > 0 && wait(&last_acknowledging_, now() + 5s)) --count;
+  while (count > 0 && wait(static_cast<const void*>(&last_acknowledging_), now() + 5s)) --count;
   return last_acknowledging_ != nullptr && !one_in(3) ? *last_acknowledging_ : *pick(cluster_.members);
 }
 
@@ -56,7 +56,7 @@ void Faults::while_down(Machine& machine, const std::function<void()>& action) {
 
 void Faults::after_acknowledgement(Machine& machine) {
   last_acknowledging_ = &machine;
-  wake(&last_acknowledging_);
+  wake(static_cast<const void*>(&last_acknowledging_));
   if (is_injecting_ && one_in(30)) begin(one_in(2) ? &Faults::crash : &Faults::black_out, machine);
 }
 
