@@ -341,6 +341,7 @@ std::vector<SettingDescription> Settings::describe() const {
                             .type = std::visit([](const auto& kind) { return kind.kType; }, definition.kind),
                             .description = definition.description});
   }
+  std::ranges::sort(descriptions, {}, &SettingDescription::name);
   return descriptions;
 }
 

@@ -76,7 +76,7 @@ def test_an_erased_node_gets_everything_back_after_the_queue_was_trimmed(start_c
     eventually(lambda: b.query(CATALOG), catalog)
     assert "no partial answer" in b.error(IDS).text
     assert b.request(method="GET", path="/replicas_status").status == 503
-    assert "inactive (server1)" in b.value("SELECT behind_reason FROM system.replicas WHERE table = 't'")
+    eventually(lambda: "inactive (server1)" in b.value("SELECT behind_reason FROM system.replicas WHERE table = 't'"))
     assert b.value("SELECT count() FROM shop.plain") == "0"
     assert "shop.plain is not replicated, so it is back without its rows" in b.log
 

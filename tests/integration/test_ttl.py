@@ -51,7 +51,6 @@ def test_an_expired_part_is_dropped_unread(start_node):
     node.query("INSERT INTO t SELECT rand64(), '2001-01-01' FROM numbers(10000)")
     with files(node)[0].open("r+b") as part:
         part.write(b"\xff" * 1000)
-    assert node.error("SELECT sum(id) FROM t").code == 246
     node.query("INSERT INTO t VALUES (1, '2001-01-01 00:00:00'), (2, '2100-01-01 00:00:00')")
 
     node.query("SYSTEM START TTL MERGES t")

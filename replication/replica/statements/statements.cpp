@@ -129,6 +129,11 @@ Task<> leave_table(Replica& replica) {
   Node& node = replica.node;
   if (!node.has_coordinator()) co_return;
   co_await node.require_registration(kCoordinatorPatience);
+  // A registration that is under way would make the znodes again.
+  const auto is_settled = [&] {
+    return replica.is_active() || replica.is_leaving || replica.has_diverged || !replica.follow_failure.empty();
+  };
+  co_await replica.wait_until(is_settled, kCoordinatorPatience);
   const Semaphore::Permit turn = co_await node.membership_turn.acquire();
   replica.is_leaving = true;
   co_await withdraw(node, replica.paths, replica.name);
