@@ -61,6 +61,14 @@ struct Settings {
   std::chrono::milliseconds receive_timeout{300'000};               // How long SYSTEM SYNC REPLICA waits.
   uint64_t alter_sync = 1;                                          // Wait for no replica (0), this one (1) or all (2).
 
+  // Shards.
+  bool skip_unavailable_shards = false;
+  bool prefer_localhost_replica = true;
+
+  // The query log.
+  bool log_queries = true;
+  std::string log_comment;
+
   // Formats.
   char format_csv_delimiter = ',';
   std::string format_csv_null_representation = "\\N";

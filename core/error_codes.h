@@ -154,10 +154,12 @@
   X(UNFINISHED, 341)                                         \
   X(METADATA_MISMATCH, 342)                                  \
   X(SUPPORT_IS_DISABLED, 344)                                \
+  X(CANNOT_LOAD_CONFIG, 347)                                 \
   X(CANNOT_INSERT_NULL_IN_ORDINARY_COLUMN, 349)              \
   X(AMBIGUOUS_COLUMN_NAME, 352)                              \
   X(ZLIB_INFLATE_FAILED, 354)                                \
   X(ALL_REPLICAS_ARE_STALE, 369)                             \
+  X(INVALID_SHARD_ID, 370)                                   \
   X(INCONSISTENT_CLUSTER_DEFINITION, 371)                    \
   X(SESSION_NOT_FOUND, 372)                                  \
   X(SESSION_IS_LOCKED, 373)                                  \
@@ -195,6 +197,7 @@
   X(INVALID_TEMPLATE_FORMAT, 474)                            \
   X(INVALID_WITH_FILL_EXPRESSION, 475)                       \
   X(WITH_TIES_WITHOUT_ORDER_BY, 476)                         \
+  X(UNKNOWN_DISK, 479)                                       \
   X(UNKNOWN_PROTOCOL, 480)                                   \
   X(PATH_ACCESS_DENIED, 481)                                 \
   X(UNACCEPTABLE_URL, 491)                                   \
@@ -211,12 +214,14 @@
   X(SYNC_MYSQL_USER_ACCESS_ERROR, 556)                       \
   X(EXPECTED_ALL_OR_DISTINCT, 558)                           \
   X(TOO_MANY_PARTITIONS, 565)                                \
+  X(TOO_LARGE_DISTRIBUTED_DEPTH, 581)                        \
   X(BACKUP_ALREADY_EXISTS, 598)                              \
   X(BACKUP_NOT_FOUND, 599)                                   \
   X(BACKUP_VERSION_NOT_SUPPORTED, 600)                       \
   X(BACKUP_DAMAGED, 601)                                     \
   X(NO_BASE_BACKUP, 602)                                     \
   X(WRONG_BASE_BACKUP, 603)                                  \
+  X(CANNOT_RESTORE_DATABASE, 607)                            \
   X(CANNOT_RESTORE_TABLE, 608)                               \
   X(CANNOT_EXTRACT_TABLE_STRUCTURE, 636)                     \
   X(CANNOT_BACKUP_TABLE, 647)                                \
