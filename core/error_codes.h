@@ -159,7 +159,6 @@
   X(AMBIGUOUS_COLUMN_NAME, 352)                              \
   X(ZLIB_INFLATE_FAILED, 354)                                \
   X(ALL_REPLICAS_ARE_STALE, 369)                             \
-  X(INVALID_SHARD_ID, 370)                                   \
   X(INCONSISTENT_CLUSTER_DEFINITION, 371)                    \
   X(SESSION_NOT_FOUND, 372)                                  \
   X(SESSION_IS_LOCKED, 373)                                  \
@@ -214,6 +213,7 @@
   X(SYNC_MYSQL_USER_ACCESS_ERROR, 556)                       \
   X(EXPECTED_ALL_OR_DISTINCT, 558)                           \
   X(TOO_MANY_PARTITIONS, 565)                                \
+  X(INVALID_SHARD_ID, 577)                                   \
   X(TOO_LARGE_DISTRIBUTED_DEPTH, 581)                        \
   X(BACKUP_ALREADY_EXISTS, 598)                              \
   X(BACKUP_NOT_FOUND, 599)                                   \
