@@ -32,6 +32,12 @@ std::string read_nonempty(Entry entry) {
   return text;
 }
 
+bool read_boolean(Entry entry) {
+  const std::string text = entry.text();
+  if (text != "true" && text != "false") entry.fail("must be true or false.");
+  return text == "true";
+}
+
 std::string read_node_name(Entry entry) {
   std::string name = read_nonempty(entry);
   const auto is_plain = [](unsigned char c) { return std::isalnum(c) || c == '_' || c == '-' || c == '.'; };
@@ -137,7 +143,17 @@ ScrubConfig read_scrub(Entry entry) {
 
 ShardConfig read_shard(Entry entry) {
   ShardConfig shard;
-  entry.read_members({{"replicas", [&](Entry value) { shard.replicas = read_list(value, read_node_name); }}});
+  bool replicates_itself = true;
+  entry.read_members({
+      {"replicas", [&](Entry value) { shard.replicas = read_list(value, read_node_name); }},
+      {"weight", [&](Entry value) { shard.weight = value.number(0, UINT32_MAX); }},
+      {"internal_replication", [&](Entry value) { replicates_itself = read_boolean(value); }},
+  });
+  if (!replicates_itself && shard.replicas.size() > 1) {
+    entry.fail(
+        "cannot have 'internal_replication: false': an INSERT goes to one replica of a shard, and Replicated tables "
+        "copy it to the others. Remove the key.");
+  }
   if (shard.replicas.empty()) entry.fail("needs at least one node under 'replicas'.");
   if (std::set(shard.replicas.begin(), shard.replicas.end()).size() < shard.replicas.size()) {
     entry.fail("lists a node twice.");
@@ -149,6 +165,8 @@ ClusterConfig read_cluster(Entry entry) {
   ClusterConfig cluster;
   entry.read_members({{"shards", [&](Entry value) { cluster.shards = read_list(value, read_shard); }}});
   if (cluster.shards.empty()) entry.fail("needs at least one shard under 'shards'.");
+  const auto takes_rows = [](const ShardConfig& shard) { return shard.weight > 0; };
+  if (std::ranges::none_of(cluster.shards, takes_rows)) entry.fail("needs a shard whose 'weight' is above zero.");
   return cluster;
 }
 

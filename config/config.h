@@ -31,10 +31,11 @@ struct ScrubConfig {
 
 struct ShardConfig {
   std::vector<std::string> replicas;  // Node names. Never empty.
+  uint32_t weight = 1;                // Its share of the rows that a Distributed table is given. Zero for none.
 };
 
 struct ClusterConfig {
-  std::vector<ShardConfig> shards;  // Never empty.
+  std::vector<ShardConfig> shards;  // At least one has a weight above zero.
 };
 
 struct UserConfig {

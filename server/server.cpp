@@ -1,5 +1,6 @@
 #include "server/server.h"
 
+#include "config/live_config.h"
 #include "core/io/file_system.h"
 #include "ddl/distributed/service.h"
 #include "ddl/execute.h"
@@ -57,7 +58,8 @@ EngineRegistry all_engines(const EngineResources& resources, Replication& replic
 
 // Each member may use those above it.
 struct Server::Parts {
-  const Config config;
+  const Config config;  // As it was at the start. The keys that reload are read from live_config.
+  LiveConfig live_config{config};
 
   // The ports come first, so that a taken one is reported before anything is written.
   std::unique_ptr<http::Listener> http_listener = listen_on(config, config.http_port, "http_port");
