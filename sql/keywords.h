@@ -190,6 +190,7 @@ inline constexpr Keyword<ast::AlterCommand::Kind> kAlterCommands[] = {
     {"ATTACH", ast::AlterCommand::Kind::attach_partition},
     {"REPLACE", ast::AlterCommand::Kind::replace_partition},
     {"MOVE", ast::AlterCommand::Kind::move_partition},
+    {"MOVE", ast::AlterCommand::Kind::move_to_shard},
 };
 
 inline constexpr Keyword<ast::Explain::Kind> kExplainKinds[] = {

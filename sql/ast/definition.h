@@ -164,6 +164,7 @@ struct AlterCommand {
     attach_partition,   // partition, and table if FROM was given
     replace_partition,  // partition, table
     move_partition,     // partition, table
+    move_to_shard,      // partition, from_shard, to_shard
   };
   Kind kind = Kind::add_column;
   bool if_exists = false;  // IF EXISTS; for what adds, IF NOT EXISTS.
@@ -182,6 +183,8 @@ struct AlterCommand {
   std::vector<Assignment> assignments;
   std::optional<Partition> partition;
   std::optional<TableName> table;
+  uint32_t from_shard = 0;  // Shards count from 1.
+  uint32_t to_shard = 0;
 };
 
 // DELETE FROM, UPDATE, CREATE INDEX and DROP INDEX are parsed as the ALTER that means the same.

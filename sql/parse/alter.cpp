@@ -1,4 +1,5 @@
 // ALTER TABLE, and the statements that are short for one.
+#include <charconv>
 #include <utility>
 
 #include "core/text/strings.h"
@@ -62,10 +63,28 @@ void read_mutation(Cursor& in, ast::AlterCommand& command) {
   command.expression = read_expression(in);
 }
 
+uint32_t read_shard_number(Cursor& in) {
+  const std::string_view digits = in.peek().text;
+  uint32_t number = 0;
+  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), number);
+  if (error != std::errc() || end != digits.data() + digits.size()) in.fail("the number of a shard");
+  in.take();
+  return number;
+}
+
+void read_shard_move(Cursor& in, ast::AlterCommand& command) {
+  command.kind = Kind::move_to_shard;
+  command.from_shard = read_shard_number(in);
+  in.expect("TO SHARD");
+  command.to_shard = read_shard_number(in);
+}
+
 void read_partition_command(Cursor& in, ast::AlterCommand& command) {
   command.partition = read_partition(in);
   if (command.kind == Kind::move_partition) {
-    in.refuse_any({"TO DISK", "TO VOLUME", "TO SHARD"}, "MOVE ... ");
+    if (in.accept("FROM SHARD")) return read_shard_move(in, command);
+    if (in.at("TO SHARD")) in.refuse("MOVE ... TO SHARD without FROM SHARD");
+    in.refuse_any({"TO DISK", "TO VOLUME"}, "MOVE ... ");
     in.expect("TO TABLE");
   } else if (command.kind == Kind::replace_partition) {
     in.expect("FROM");
@@ -118,7 +137,8 @@ void read_operands(Cursor& in, ast::AlterCommand& command) {
     case Kind::detach_partition:
     case Kind::attach_partition:
     case Kind::replace_partition:
-    case Kind::move_partition: return read_partition_command(in, command);
+    case Kind::move_partition:
+    case Kind::move_to_shard: return read_partition_command(in, command);
   }
 }
 

@@ -165,6 +165,8 @@ void write_alter_command(Writer& out, const ast::AlterCommand& command) {
   if (command.partition) write_partition(out << (acts_on_partition(command.kind) ? " " : " IN "), *command.partition);
   if (command.table)
     write_table_name(out << (command.kind == Kind::move_partition ? " TO TABLE " : " FROM "), *command.table);
+  if (command.kind == Kind::move_to_shard)
+    out << " FROM SHARD " << std::to_string(command.from_shard) << " TO SHARD " << std::to_string(command.to_shard);
   if (command.kind == Kind::update || command.kind == Kind::delete_)
     write_expression(out << " WHERE ", command.expression);
 }
