@@ -16,6 +16,7 @@
 #include "query/operators/ties.h"
 #include "query/plan/build_join.h"
 #include "query/plan/columns.h"
+#include "query/plan/sharding/shards.h"
 #include "query/plan/stream.h"
 #include "query/plan/totals.h"
 #include "query/table/table.h"
@@ -113,6 +114,8 @@ class StepBuilder {
   }
 
   Stream operator()(const Values& step) { return {make_chunk_source(step.chunks), step.columns}; }
+
+  Stream operator()(const Gather& step) { return {step.work->run(), step.columns}; }
 
   Stream operator()(const Filter& step) {
     input().filter(step.condition, needed_);

@@ -13,6 +13,7 @@ class ExpressionWalk {
 
   void operator()(Scan& step) { walk(step.prewhere, step.filter, step.bound_column); }
   void operator()(Values&) {}
+  void operator()(Gather&) {}
   void operator()(Filter& step) { walk(step.condition); }
   void operator()(Compute& step) { walk(step.definitions); }
   void operator()(Aggregate& step) { walk(step.keys, step.calls); }
@@ -75,6 +76,7 @@ void add_columns_given(const Node& node, Expressions& given) {
   std::visit(Overloaded{
                  [&](const Scan& step) { add(columns_in(step.columns)); },
                  [&](const Values& step) { add(step.columns); },
+                 [&](const Gather& step) { add(step.columns); },
                  [&](const Compute& step) { add(columns_in(step.definitions)); },
                  [&](const Aggregate& step) {
                    add(columns_in(step.keys));

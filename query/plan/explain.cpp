@@ -5,6 +5,7 @@
 #include "core/text/strings.h"
 #include "query/plan/build.h"
 #include "query/plan/columns.h"
+#include "query/plan/sharding/shards.h"
 #include "query/table/table.h"
 #include "storage/scan/scan.h"
 
@@ -74,6 +75,7 @@ struct Describer {
   Description operator()(const Values& step) const {
     return {"Values " + to_string(step.columns), "Values", {}, false};
   }
+  Description operator()(const Gather& step) const { return {"Gather from " + step.work->describe(), "Gather"}; }
   Description operator()(const Filter& step) const { return {"Filter " + step.condition->to_string(), "Filter"}; }
 
   Description operator()(const Compute& step) const {

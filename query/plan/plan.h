@@ -27,6 +27,8 @@ struct QueryContext;
 
 namespace varve::plan {
 
+class ShardWork;
+
 using ColumnSet = std::set<ColumnId>;
 
 // A column and the expression that gives it its value. The two may be the same column.
@@ -64,6 +66,12 @@ struct Scan {
 struct Values {
   Expressions columns;
   std::vector<Chunk> chunks;
+};
+
+// The rows that the shards of a table give, each after steps of its own. See query/plan/sharding/shards.h.
+struct Gather {
+  Expressions columns;
+  std::shared_ptr<const ShardWork> work;
 };
 
 struct Filter {
@@ -197,8 +205,8 @@ struct Output {
   Expressions values;
 };
 
-using Step = std::variant<Scan, Values, Filter, Compute, Aggregate, Repeat, Totals, Distinct, Sort, Limit, LimitBy,
-                          Fill, Union, ArrayJoin, Join, Window, Output>;
+using Step = std::variant<Scan, Values, Gather, Filter, Compute, Aggregate, Repeat, Totals, Distinct, Sort, Limit,
+                          LimitBy, Fill, Union, ArrayJoin, Join, Window, Output>;
 
 struct Node;
 using NodePtr = std::unique_ptr<Node>;

@@ -8,6 +8,7 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "config/settings.h"
 #include "core/run/execution.h"
@@ -54,6 +55,9 @@ struct QueryContext {
 
   // Tables that came with the request. A name without a database means one of these before any other.
   std::map<std::string, TablePtr> external_tables;
+
+  // On a shard: the Distributed tables through which the statement came here, outermost first.
+  std::vector<std::string> distributed_route;
 
   // Whatever a statement commits as DDL, it commits together with this. One that changes nothing commits nothing.
   Transaction ddl_record;

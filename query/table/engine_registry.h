@@ -34,6 +34,9 @@ struct TableEngine {
 // Changes nothing, starts nothing and does not throw.
 using DatabaseEngine = std::function<std::shared_ptr<Database>(const DatabaseToOpen&)>;
 
+// A table function that a later folder provides. It is given the call with its arguments unbound.
+using TableFunctionMaker = std::function<TablePtr(const ast::Function& call, const QueryContext&)>;
+
 class EngineRegistry {
  public:
   void add(TableEngine engine);
@@ -43,7 +46,11 @@ class EngineRegistry {
   void add_database_engine(std::string name, DatabaseEngine engine);
   const DatabaseEngine* find_database_engine(std::string_view name) const;  // Null if there is none.
 
+  void add_table_function(std::string name, TableFunctionMaker make) { functions_[std::move(name)] = std::move(make); }
+  const std::map<std::string, TableFunctionMaker>& table_functions() const { return functions_; }
+
  private:
+  std::map<std::string, TableFunctionMaker> functions_;
   std::map<std::string, DatabaseEngine, std::less<>> database_engines_;
   std::map<std::string, TableEngine, std::less<>> engines_;
 };
