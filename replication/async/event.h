@@ -27,6 +27,9 @@ class Event {
   Task<> wait() const;
   Task<bool> wait_for(std::chrono::milliseconds timeout) const;  // False if the time ran out.
 
+  // Whether this is the last copy, so that nobody can wait for it again.
+  bool is_abandoned() const { return state_.use_count() == 1; }
+
   bool operator==(const Event& other) const = default;
 
  private:
