@@ -40,6 +40,10 @@ void wake_after(Runtime& runtime, std::chrono::milliseconds delay, const std::sh
 }  // namespace
 
 struct Event::State {
+  void wake_all() {
+    for (const auto& waiter : std::exchange(waiters, {})) waiter->wake(true);
+  }
+
   bool is_set = false;
   std::vector<std::shared_ptr<Waiter>> waiters;
 };
@@ -55,9 +59,7 @@ void Event::reset() const { state_->is_set = false; }
 
 bool Event::is_set() const { return state_->is_set; }
 
-void Event::pulse() const {
-  for (const auto& waiter : std::exchange(state_->waiters, {})) waiter->wake(true);
-}
+void Event::pulse() const { state_->wake_all(); }
 
 Task<> Event::wait() const { co_await wait_on(state_, std::nullopt); }
 
@@ -81,6 +83,13 @@ Task<bool> Event::wait_on(std::shared_ptr<State> state, std::optional<std::chron
   if (!waiter->woken_by_event) std::erase(state->waiters, waiter);
   scope->throw_if_cancelled();
   co_return waiter->woken_by_event;
+}
+
+void WeakEvent::set() const {
+  const std::shared_ptr<Event::State> state = state_.lock();
+  if (!state) return;
+  state->is_set = true;
+  state->wake_all();
 }
 
 Task<> sleep_for(std::chrono::milliseconds delay) {

@@ -27,16 +27,27 @@ class Event {
   Task<> wait() const;
   Task<bool> wait_for(std::chrono::milliseconds timeout) const;  // False if the time ran out.
 
-  // Whether this is the last copy, so that nobody can wait for it again.
-  bool is_abandoned() const { return state_.use_count() == 1; }
-
   bool operator==(const Event& other) const = default;
 
  private:
+  friend class WeakEvent;
   struct State;
   static Task<bool> wait_on(std::shared_ptr<State> state, std::optional<std::chrono::milliseconds> timeout);
 
   std::shared_ptr<State> state_;
+};
+
+// Can set an event, and does not keep it alive.
+class WeakEvent {
+ public:
+  explicit WeakEvent(const Event& event) : state_(event.state_) {}
+
+  void set() const;
+  bool is(const Event& event) const { return state_.lock() == event.state_; }
+  bool is_abandoned() const { return state_.expired(); }  // Nobody can wait for it again.
+
+ private:
+  std::weak_ptr<Event::State> state_;
 };
 
 Task<> sleep_for(std::chrono::milliseconds delay);
