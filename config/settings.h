@@ -64,6 +64,8 @@ struct Settings {
   // Shards.
   bool skip_unavailable_shards = false;
   bool prefer_localhost_replica = true;
+  bool optimize_skip_unused_shards = false;
+  uint64_t force_optimize_skip_unused_shards = 0;
 
   // The query log.
   bool log_queries = true;
