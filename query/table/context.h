@@ -17,6 +17,7 @@
 
 namespace varve {
 
+class Rights;
 class Table;
 class Tables;
 class TablesSnapshot;
@@ -45,6 +46,9 @@ struct QueryContext {
   Settings settings;
   FunctionContext functions;  // Also holds the current database, the user and the macros.
   Session* session = nullptr;
+
+  // What the statement's user may do; see query/access/rights.h. Null for the server's own work, which may do all.
+  std::shared_ptr<const Rights> rights;
 
   // Every name, definition and part that the statement reads comes from here.
   std::shared_ptr<const TablesSnapshot> snapshot;
