@@ -91,10 +91,11 @@ struct System {
     flush_distributed,
     flush_logs,
     reload_config,
+    copy_schema,
   };
   Kind kind = Kind::sync_replica;
   TableName table;             // Empty for every table. DROP REPLICA ... FROM DATABASE has only the database.
-  std::string replica;         // Of DROP REPLICA.
+  std::string replica;         // Of DROP REPLICA. The node, of COPY SCHEMA FROM.
   std::string zookeeper_path;  // Of DROP REPLICA ... FROM ZKPATH.
 };
 
