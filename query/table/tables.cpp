@@ -229,7 +229,7 @@ void Tables::set_object(TableId id, TablePtr table) {
 
 // The drops go before the rest of `record`, which may reuse their names or remove their database.
 void Tables::commit_with_drops(const Transaction& record, const std::vector<TableId>& dropped,
-                               const QueryContext& context) {
+                               const QueryContext& context, const Rider& before_drop) {
   const std::shared_ptr<const TablesSnapshot> before = snapshot();
   Transaction whole = context.ddl_record;
   std::vector<TablePtr> objects;
@@ -238,6 +238,7 @@ void Tables::commit_with_drops(const Transaction& record, const std::vector<Tabl
       const TableStatePtr state = before->catalog().find_table(id);
       objects.push_back(before->get({state->database, state->name}));
       objects.back()->on_drop(whole, context);
+      if (before_drop) before_drop(id, whole);
       whole.drop_table(id);
     }
     whole.add(record);
@@ -267,7 +268,8 @@ bool Tables::create_database(const ast::CreateDatabase& create, const QueryConte
   return true;
 }
 
-bool Tables::drop_database(const std::string& name, bool if_exists, const QueryContext& context) {
+bool Tables::drop_database(const std::string& name, bool if_exists, const QueryContext& context,
+                           const Rider& before_drop) {
   require_removable(name);
   const Claim claim(*this, {{name, ""}});
   const std::shared_ptr<Database> database = snapshot()->engine_of(name);
@@ -283,7 +285,7 @@ bool Tables::drop_database(const std::string& name, bool if_exists, const QueryC
   record.drop_database(name);
   try {
     if (database) database->on_drop(record);
-    commit_with_drops(record, dropped, context);
+    commit_with_drops(record, dropped, context, before_drop);
   } catch (...) {
     if (database) database->start();
     throw;
@@ -307,8 +309,8 @@ void Tables::rename_database(const std::string& from, const std::string& to, con
   commit_with_drops(record, {}, context);
 }
 
-bool Tables::create_table(const QualifiedName& name, TableDefinition definition, Mode mode,
-                          const QueryContext& context) {
+bool Tables::create_table(const QualifiedName& name, TableDefinition definition, Mode mode, const QueryContext& context,
+                          const Rider& after_create) {
   const Claim claim(*this, with_inner_names({name}));
   const std::shared_ptr<const TablesSnapshot> now = snapshot();
   now->require_database(name.database);
@@ -330,6 +332,7 @@ bool Tables::create_table(const QualifiedName& name, TableDefinition definition,
     Transaction record;
     record.create_table(id, name.database, name.table, definition_to_text(definition));
     record.add(additions);
+    if (after_create) after_create(id, record);
     set_object(id, table);
     commit_with_drops(record, replaced, context);
   } catch (...) {
@@ -341,7 +344,8 @@ bool Tables::create_table(const QualifiedName& name, TableDefinition definition,
   return true;
 }
 
-bool Tables::drop_tables(const std::vector<QualifiedName>& names, bool if_exists, const QueryContext& context) {
+bool Tables::drop_tables(const std::vector<QualifiedName>& names, bool if_exists, const QueryContext& context,
+                         const Rider& before_drop) {
   const Claim claim(*this, with_inner_names(names));
   const std::shared_ptr<const TablesSnapshot> now = snapshot();
   std::set<TableId> dropped;
@@ -350,7 +354,7 @@ bool Tables::drop_tables(const std::vector<QualifiedName>& names, bool if_exists
     for (const TableId id : ids_to_drop(*now, name)) dropped.insert(id);
   }
   if (dropped.empty()) return false;
-  commit_with_drops({}, {dropped.begin(), dropped.end()}, context);
+  commit_with_drops({}, {dropped.begin(), dropped.end()}, context, before_drop);
   return true;
 }
 

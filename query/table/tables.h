@@ -9,6 +9,7 @@
 
 #include <array>
 #include <condition_variable>
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -106,14 +107,19 @@ class Tables {
   void set_file_access(std::shared_ptr<const FileAccess> access) { file_access_ = std::move(access); }
   const FileAccess* file_access() const { return file_access_.get(); }
 
+  // Adds to the record that creates or drops a table, while no other statement can take its name. It may throw.
+  using Rider = std::function<void(TableId table, Transaction& record)>;
+
   // Those that return a bool return false if IF EXISTS or IF NOT EXISTS left nothing to do.
   bool create_database(const ast::CreateDatabase& create, const QueryContext& context);
-  bool drop_database(const std::string& name, bool if_exists, const QueryContext& context);  // With its tables.
+  bool drop_database(const std::string& name, bool if_exists, const QueryContext& context,
+                     const Rider& before_drop = {});  // With its tables.
   void rename_database(const std::string& from, const std::string& to, const QueryContext& context);
 
   bool create_table(const QualifiedName& name, TableDefinition definition, ast::CreateTable::Mode mode,
-                    const QueryContext& context);
-  bool drop_tables(const std::vector<QualifiedName>& names, bool if_exists, const QueryContext& context);
+                    const QueryContext& context, const Rider& after_create = {});
+  bool drop_tables(const std::vector<QualifiedName>& names, bool if_exists, const QueryContext& context,
+                   const Rider& before_drop = {});
 
   // For a table that no statement can name any more. Never throws, since the next start drops what is left.
   void drop_temporary_table(const QualifiedName& name);
@@ -136,7 +142,8 @@ class Tables {
 
   TablePtr load(const TableState& state);
   void create_default_database();
-  void commit_with_drops(const Transaction& record, const std::vector<TableId>& dropped, const QueryContext& context);
+  void commit_with_drops(const Transaction& record, const std::vector<TableId>& dropped, const QueryContext& context,
+                         const Rider& before_drop = {});
   void set_object(TableId id, TablePtr table);
 
   Catalog& catalog_;

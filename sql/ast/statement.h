@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <variant>
+#include <vector>
 
 #include "sql/ast/definition.h"
 #include "sql/ast/select.h"
@@ -104,9 +105,33 @@ struct KillQuery {
   bool sync = false;
 };
 
+// BACKUP or RESTORE.
+struct Backup {
+  struct Element {
+    enum class Kind { table, database, all };
+    Kind kind = Kind::table;
+    TableName name;      // A database's is in TableName::database.
+    TableName new_name;  // After AS; empty without.
+    std::vector<Partition> partitions;
+    std::vector<TableName> except_tables;
+    std::vector<std::string> except_databases;
+  };
+  bool restore = false;
+  std::vector<Element> elements;
+  ExpressionPtr place;  // File(...), Disk(...) or S3(...).
+  ExpressionPtr base;   // The setting base_backup; may be null.
+  Settings options;     // The other SETTINGS, which may be the statement's own or those of any query.
+  bool async = false;
+};
+
+struct Undrop {
+  TableName table;
+  std::string uuid;  // Empty for the latest drop of that name.
+};
+
 struct Statement {
   std::variant<Query, Insert, CreateDatabase, CreateTable, Alter, Drop, Rename, Optimize, Explain, Set, Use, Show,
-               ShowCreate, Exists, Describe, Check, System, KillQuery, AlterDatabase>
+               ShowCreate, Exists, Describe, Check, System, KillQuery, AlterDatabase, Backup, Undrop>
       node;
   std::string cluster = {};  // ON CLUSTER.
   std::string format = {};   // The FORMAT of the result.

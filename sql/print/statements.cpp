@@ -133,6 +133,36 @@ struct BodyWriter {
     write_expression(out << " WHERE ", kill.where);
     out << (kill.sync ? " SYNC" : " ASYNC");
   }
+
+  static void write_backup_element(Writer& out, const ast::Backup::Element& element) {
+    using Kind = ast::Backup::Element::Kind;
+    if (element.kind == Kind::all) out << "ALL";
+    if (element.kind != Kind::all)
+      write_table_name(out << (element.kind == Kind::table ? "TABLE " : "DATABASE "), element.name);
+    if (!element.new_name.database.empty() || !element.new_name.table.empty())
+      write_table_name(out << " AS ", element.new_name);
+    const auto write_value = [](Writer& out, const ast::Partition& partition) {
+      write_expression(out << (partition.kind == ast::Partition::Kind::id ? "ID " : ""), partition.value);
+    };
+    if (!element.partitions.empty()) (out << " PARTITIONS ").list(element.partitions, write_value);
+    if (!element.except_databases.empty()) (out << " EXCEPT DATABASES ").list(element.except_databases, write_name);
+    if (!element.except_tables.empty()) (out << " EXCEPT TABLES ").list(element.except_tables, write_table_name);
+  }
+
+  void operator()(const ast::Backup& backup) const {
+    (out << (backup.restore ? "RESTORE " : "BACKUP ")).list(backup.elements, write_backup_element);
+    write_cluster(out, statement.cluster);
+    write_expression(out << (backup.restore ? " FROM " : " TO "), backup.place);
+    if (backup.base) write_expression(out << " SETTINGS base_backup = ", backup.base);
+    if (!backup.options.empty()) write_settings(out << (backup.base ? ", " : " SETTINGS "), backup.options);
+    if (backup.async) out << " ASYNC";
+  }
+
+  void operator()(const ast::Undrop& undrop) const {
+    write_table_name(out << "UNDROP TABLE ", undrop.table);
+    if (!undrop.uuid.empty()) out << " UUID " << quote_string(undrop.uuid);
+    write_cluster(out, statement.cluster);
+  }
 };
 
 }  // namespace

@@ -13,7 +13,14 @@ const CatalogState::Entries& CatalogState::entries(TableId scope) const {
 void CatalogState::install(const Transaction& transaction, const AppliedTransaction& applied) {
   for (const DataFilePtr& file : applied.added_files) add_mention(file);
   for (const DataFilePtr& file : applied.removed_files) forget_mention(file);
-  for (const Transaction::Change& change : transaction.changes()) change_entries(change);
+  auto kept = applied.kept_parts.begin();
+  for (const Transaction::Change& change : transaction.changes()) {
+    change_entries(change);
+    if (change.kind != Kind::keep_parts) continue;
+    for (const ActivePart& part : *kept++) {
+      change_entries({.kind = Kind::put, .name = change.name + part.name.text(), .file = part.file});
+    }
+  }
   snapshot_ = applied.snapshot;
 }
 

@@ -55,6 +55,10 @@ void Transaction::erase(TableId scope, std::string key) {
   add({.kind = Kind::erase, .table = scope, .name = std::move(key)});
 }
 
+void Transaction::keep_parts(TableId table, std::string prefix) {
+  add({.kind = Kind::keep_parts, .table = table, .name = std::move(prefix)});
+}
+
 void Transaction::add(const Transaction& other) {
   changes_.insert(changes_.end(), other.changes_.begin(), other.changes_.end());
 }

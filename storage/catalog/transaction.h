@@ -39,6 +39,7 @@ class Transaction {
       erase,
       retire_file,
       carry_file,
+      keep_parts,
     };
 
     Kind kind = Kind::put;
@@ -72,6 +73,9 @@ class Transaction {
   // a part is prepared under an attempt's id, or kept for peers after it was replaced.
   void put(TableId scope, std::string key, std::string value, DataFilePtr file = nullptr);
   void erase(TableId scope, std::string key);  // A missing key is no error.
+
+  // Puts a server's entry for each part that the table has at this point. Its key is `prefix` and the part's name.
+  void keep_parts(TableId table, std::string prefix);
 
   void add(Change change) { changes_.push_back(std::move(change)); }
   void add(const Transaction& other);
