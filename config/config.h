@@ -29,6 +29,21 @@ struct ScrubConfig {
   std::chrono::milliseconds interval = std::chrono::hours(7 * 24);  // From the end of one pass to the next.
 };
 
+// Paths of PEM files.
+struct TlsConfig {
+  std::string certificate;  // With any intermediate ones after it.
+  std::string key;
+  std::string ca;  // What other nodes' certificates are verified by. Empty for the system's authorities.
+};
+
+// In bytes.
+struct LimitsConfig {
+  uint64_t max_header_size = uint64_t{1} << 20;        // A request's URL and headers together.
+  uint64_t max_form_size = uint64_t{1} << 30;          // A multipart body.
+  uint64_t max_value_size = uint64_t{256} << 20;       // A row of a text format, or a string of a binary one.
+  uint64_t max_decompressed_size = uint64_t{1} << 40;  // What one compressed body unpacks to.
+};
+
 struct ShardConfig {
   std::vector<std::string> replicas;  // Node names. Never empty.
   uint32_t weight = 1;                // Its share of the rows that a Distributed table is given. Zero for none.
@@ -50,13 +65,15 @@ struct Config {
   uint16_t http_port = 8123;
   uint16_t fetch_port = 9009;
   std::string cluster_secret;
-  std::string timezone;  // Empty for the host's.
+  std::optional<TlsConfig> tls;  // With it, both ports speak only TLS.
+  std::string timezone;          // Empty for the host's.
   std::vector<std::string> allowed_origins;
   uint64_t max_server_memory = 0;  // Bytes; zero leaves the choice to the server.
   uint64_t max_connections = 1024;
   std::chrono::milliseconds idle_timeout{30'000};
   log::Level log_level = log::Level::info;
   ScrubConfig scrub;
+  LimitsConfig limits;
 
   std::string user_files_path;  // The folder of file(). Defaults to user_files in data_dir.
   std::vector<S3Endpoint> s3;
