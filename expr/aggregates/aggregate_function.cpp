@@ -203,6 +203,18 @@ AggregateFunctionPtr bind_registered(const AggregateDefinition& definition, Aggr
 
 }  // namespace
 
+void AggregateFunction::add_running(char* state, std::span<const Vector> arguments, std::span<const uint32_t> ends,
+                                    VectorBuilder& results, Arena& arena) const {
+  std::vector<Vector> slices(arguments.size());
+  uint32_t added = 0;
+  for (const uint32_t end : ends) {
+    for (size_t i = 0; i < slices.size(); ++i) slices[i] = arguments[i].slice(added, end - added);
+    if (end > added) add_all(state, slices, end - added, arena);
+    added = end;
+    finish({{&state, 1}}, results);
+  }
+}
+
 void AggregateFunction::add_all(char* state, std::span<const Vector> arguments, size_t rows, Arena& arena) const {
   const std::vector<char*> groups(rows, state);
   add({groups}, arguments, arena);

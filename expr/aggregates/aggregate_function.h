@@ -40,6 +40,10 @@ class AggregateFunction {
   // Adds all `rows` to one state. Override it where a tighter loop than add() is possible.
   virtual void add_all(char* state, std::span<const Vector> arguments, size_t rows, Arena& arena) const;
 
+  // Adds the rows before each of the ascending `ends` to one state, and appends its result at each.
+  virtual void add_running(char* state, std::span<const Vector> arguments, std::span<const uint32_t> ends,
+                           VectorBuilder& results, Arena& arena) const;
+
   // Folds each source into its target. A source is spent afterwards, and its arena must outlive the target.
   virtual void merge(States targets, States sources, Arena& arena) const = 0;
 

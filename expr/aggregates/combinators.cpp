@@ -26,6 +26,18 @@ class RowMapper : public Wrapper {
     inner_->add_all(state, mapped.arguments, mapped.origins.size(), arena);
   }
 
+  void add_running(char* state, Arguments arguments, std::span<const uint32_t> ends, VectorBuilder& results,
+                   Arena& arena) const final {
+    const Mapped mapped = map(arguments, arguments[0].size());
+    std::vector<uint32_t> mapped_ends(ends.size());
+    uint32_t passed = 0;
+    for (size_t i = 0; i < ends.size(); ++i) {
+      while (passed < mapped.origins.size() && mapped.origins[passed] < ends[i]) ++passed;
+      mapped_ends[i] = passed;
+    }
+    inner_->add_running(state, mapped.arguments, mapped_ends, results, arena);
+  }
+
  protected:
   struct Mapped {
     std::vector<uint32_t> origins;
@@ -55,7 +67,8 @@ class SkipNulls final : public RowMapper {
     for (const Vector& argument : arguments) {
       values.push_back(argument.with_type(argument.type().plain()));
       const uint8_t* nulls = argument.nulls();
-      for (size_t row = 0; nulls && row < rows; ++row) flags[row] &= nulls[row] ^ 1;
+      if (!nulls) continue;
+      for (size_t row = 0; row < rows; ++row) flags[row] &= nulls[row] ^ 1;
     }
     return keep_rows(values, present);
   }
@@ -132,6 +145,17 @@ class DefaultWithoutRows final : public GivingType {
   void add_all(char* state, Arguments arguments, size_t rows, Arena& arena) const override {
     if (rows > 0) state[flag_] = 1;
     inner_->add_all(state, arguments, rows, arena);
+  }
+
+  void add_running(char* state, Arguments arguments, std::span<const uint32_t> ends, VectorBuilder& results,
+                   Arena& arena) const override {
+    VectorBuilder builder(inner_->result_type(), ends.size());
+    inner_->add_running(state, arguments, ends, builder, arena);
+    const Vector values = builder.finish();
+    for (size_t i = 0; i < ends.size(); ++i) {
+      if (ends[i] > 0) state[flag_] = 1;
+      state[flag_] ? results.append_row(values, i) : results.append_default();
+    }
   }
 
   void merge(States targets, States sources, Arena& arena) const override {

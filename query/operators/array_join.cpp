@@ -1,6 +1,7 @@
 #include "query/operators/array_join.h"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "core/error.h"
@@ -37,6 +38,7 @@ class Unnesting {
 
   std::optional<Chunk> operator()() {
     execution_.check();  // A later filter may drop billions of these rows before one reaches another check.
+    if (!keep_empty_ && std::ranges::all_of(arrays_, &Vector::is_flat)) return next_elements();
     choose_rows();
     if (rows_.empty()) return std::nullopt;
     Chunk result = carried_.take(rows_);
@@ -59,6 +61,24 @@ class Unnesting {
                     expected, found);
       }
     }
+  }
+
+  // The elements of flat arrays are already the new rows, in order.
+  std::optional<Chunk> next_elements() {
+    const std::span<const uint32_t> offsets = arrays_[0].offsets();
+    const size_t count = std::min<size_t>(kVectorRows, offsets.back() - position_);
+    if (count == 0) return std::nullopt;
+
+    // Each element's row is the last that starts at or before it.
+    rows_.assign(count, 0);
+    rows_[0] = row_;
+    for (; offsets[row_ + 1] < position_ + count; ++row_) ++rows_[offsets[row_ + 1] - position_];
+    std::inclusive_scan(rows_.begin(), rows_.end(), rows_.begin());
+
+    Chunk result = carried_.take(rows_);
+    for (const Vector& elements : elements_) result.columns.push_back(elements.slice(position_, count));
+    position_ += count;
+    return result;
   }
 
   void choose_rows() {
@@ -91,7 +111,7 @@ class Unnesting {
   std::vector<Vector> arrays_;
   std::vector<Vector> elements_;
 
-  // Where the next chunk starts.
+  // Where the next chunk starts. For flat arrays the position counts from the first row's elements.
   uint32_t row_ = 0;
   uint32_t position_ = 0;
 

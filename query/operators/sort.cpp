@@ -25,6 +25,46 @@ std::vector<uint32_t> choose_splitters(const Chunk& keys_only, std::span<const S
   return splitters;
 }
 
+bool is_plain_integer(const Vector& column) {
+  return column.is_flat() && !column.nulls() && column.type().is_fixed_width() && !column.type().is_float();
+}
+
+// The sort is stable, so a last key that the rows already follow, such as their time, decides nothing.
+std::span<const SortKey> without_followed_keys(const Chunk& chunk, std::span<const SortKey> keys) {
+  for (; !keys.empty(); keys = keys.first(keys.size() - 1)) {
+    const Vector& column = chunk.columns[keys.back().column];
+    if (keys.back().order.descending || !is_plain_integer(column)) break;
+    const auto is_sorted = [&]<typename T>() { return std::ranges::is_sorted(column.values<T>()); };
+    if (!dispatch_integer(column.type().physical(), is_sorted)) break;
+  }
+  return keys;
+}
+
+// For `count` rows from `first`, how many of the splitters do not come after each.
+std::vector<uint16_t> find_ranges(const Chunk& chunk, std::span<const SortKey> keys, Rows splitters, size_t first,
+                                  size_t count) {
+  std::vector<uint16_t> ranges(count);
+  const auto rank_all = [&](auto comes_before) {
+    for (size_t i = 0; i < count; ++i) {
+      ranges[i] = std::ranges::upper_bound(splitters, first + i, comes_before) - splitters.begin();
+    }
+  };
+  const auto by_all_keys = [&](uint32_t left, uint32_t right) {
+    return compare_rows(chunk.columns, left, chunk.columns, right, keys) < 0;
+  };
+  const Vector& leading = chunk.columns[keys[0].column];
+  if (!is_plain_integer(leading)) {
+    rank_all(by_all_keys);
+    return ranges;
+  }
+  dispatch_integer(leading.type().physical(), [&]<typename T>() {
+    rank_all([&, values = leading.values<T>(), descending = keys[0].order.descending](uint32_t left, uint32_t right) {
+      return values[left] == values[right] ? by_all_keys(left, right) : (values[left] < values[right]) != descending;
+    });
+  });
+  return ranges;
+}
+
 // The best `count` rows that one worker has seen, and others that are still to be weeded out.
 class TopRows {
  public:
@@ -111,8 +151,9 @@ SourcePtr sort_all(Source& input, const std::vector<SortKey>& keys, size_t count
 // Splits the rows into ranges of the order, which are then sorted apart.
 std::vector<uint32_t> sort_in_parallel(const Chunk& chunk, std::span<const SortKey> keys, const Execution& execution) {
   constexpr size_t kRowsPerTask = 64 << 10;
+  keys = without_followed_keys(chunk, keys);
   const size_t ranges = std::min(execution.workers(), chunk.rows / kRowsPerTask);
-  if (ranges < 2) return sort_rows(chunk.columns, chunk.rows, keys);
+  if (ranges < 2 || keys.empty()) return sort_rows(chunk.columns, chunk.rows, keys);
 
   Chunk keys_only{.rows = chunk.rows};
   std::vector<SortKey> own_keys;
@@ -122,15 +163,13 @@ std::vector<uint32_t> sort_in_parallel(const Chunk& chunk, std::span<const SortK
   }
 
   const std::vector<uint32_t> splitters = choose_splitters(keys_only, own_keys, ranges);
-  const auto comes_before = [&](uint32_t left, uint32_t right) {
-    return compare_rows(keys_only.columns, left, keys_only.columns, right, own_keys) < 0;
-  };
   const size_t tasks = (chunk.rows + kRowsPerTask - 1) / kRowsPerTask;
   std::vector<std::vector<std::vector<uint32_t>>> found(tasks, std::vector<std::vector<uint32_t>>(ranges));
   execution.for_each(tasks, [&](size_t, size_t task) {
-    for (size_t row = task * kRowsPerTask; row < std::min(chunk.rows, (task + 1) * kRowsPerTask); ++row) {
-      found[task][std::ranges::upper_bound(splitters, row, comes_before) - splitters.begin()].push_back(row);
-    }
+    size_t row = task * kRowsPerTask;
+    const size_t count = std::min(kRowsPerTask, chunk.rows - row);
+    for (const uint16_t range : find_ranges(keys_only, own_keys, splitters, row, count))
+      found[task][range].push_back(row++);
   });
 
   std::vector<uint32_t> order;

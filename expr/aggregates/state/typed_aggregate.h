@@ -41,6 +41,16 @@ class TypedAggregate : public AggregateFunction {
     typed(state) = local;
   }
 
+  void add_running(char* state, std::span<const Vector> arguments, std::span<const uint32_t> ends,
+                   VectorBuilder& results, Arena& arena) const final {
+    auto add_row = derived().adder(arguments, arena);
+    size_t row = 0;
+    for (const uint32_t end : ends) {
+      for (; row < end; ++row) add_row(typed(state), row);
+      derived().result(typed(state), results);
+    }
+  }
+
   void merge(States targets, States sources, Arena& arena) const final {
     for (size_t i = 0; i < targets.size(); ++i) derived().combine(typed(targets[i]), typed(sources[i]), arena);
   }

@@ -1,6 +1,7 @@
 // Rounding a date or a time down to the start of a period.
 #include <algorithm>
 
+#include "core/vector/range.h"
 #include "expr/functions/arrays/access.h"
 #include "expr/functions/dates/time_argument.h"
 #include "expr/functions/dates/weeks.h"
@@ -31,15 +32,30 @@ int64_t first_day(Period period, int32_t day) {
   return month < 0 ? kFirstDay : day_of({static_cast<int32_t>(month / 12), static_cast<uint32_t>(month % 12 + 1), 1});
 }
 
+// Many rows share few days, so each day between the first and the last is rounded once.
+template <typename Round>
+std::vector<int64_t> round_each(std::span<const int32_t> days, Round round) {
+  std::vector<int64_t> results(days.size());
+  if (days.empty()) return results;
+  const auto [first, last] = integer_range(days);
+  if (int64_t{last} - first >= std::ssize(days)) {
+    std::ranges::transform(days, results.begin(), round);
+    return results;
+  }
+  std::vector<int64_t> table(last - first + 1);
+  for (size_t i = 0; i < table.size(); ++i) table[i] = round(first + static_cast<int32_t>(i));
+  for (size_t row = 0; row < days.size(); ++row) results[row] = table[days[row] - first];
+  return results;
+}
+
 template <typename Round>
 BoundFunction round_days(const TimeArgument& time, const Type& result, Round round) {
   const auto kernel = [=](const Batch& batch) {
-    std::vector<int64_t> starts(batch.rows);
-    std::ranges::transform(time.days(batch), starts.begin(), round);
-    if (batch.result_type.id() >= TypeId::datetime) {
-      for (int64_t& start : starts) start = time.zone().start_of_day(static_cast<int32_t>(start));
-    }
-    return store_saturating(batch.result_type, std::move(starts));
+    const auto to_start = [&, gives_time = batch.result_type.id() >= TypeId::datetime](int32_t day) {
+      const int64_t start = round(day);
+      return gives_time ? time.zone().start_of_day(static_cast<int32_t>(start)) : start;
+    };
+    return store_saturating(batch.result_type, round_each(time.days(batch), to_start));
   };
   return {.result_type = result, .kernel = kernel, .monotonicity = time.monotonicity_of_days()};
 }

@@ -45,6 +45,9 @@ class GroupIndex {
 
   // For readers on many threads. Requires an earlier reserve().
   void prefetch(uint64_t hash) const { prober().prefetch(hash); }
+  void prefetch_group(uint64_t hash) const {
+    __builtin_prefetch(group_in(slots_.as<uint64_t>()[hash >> (64 - bits_)]));
+  }
   char* find(const uint64_t* key, uint64_t hash) const { return group_in(prober().find(key, hash)); }
 
  private:

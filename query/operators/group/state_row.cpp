@@ -1,5 +1,7 @@
 #include "query/operators/group/state_row.h"
 
+#include <algorithm>
+
 namespace varve {
 namespace {
 
@@ -24,6 +26,10 @@ StateRow::StateRow(std::vector<AggregateCall> calls, size_t start) : calls_(std:
 }
 
 void StateRow::add(std::span<char* const> groups, Chunk& chunk, Arena& arena) const {
+  // Rows that are stored in the order of their key, such as by time, mostly come as chunks of one group.
+  if (groups.size() >= kVectorRows / 2 && std::ranges::equal(groups.subspan(1), groups.first(groups.size() - 1))) {
+    return add_all(groups[0], chunk, arena);
+  }
   for (size_t i = 0; i < calls_.size(); ++i) {
     calls_[i].function->add({groups, offsets_[i]}, arguments_of(calls_[i], chunk), arena);
   }

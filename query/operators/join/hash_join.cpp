@@ -6,6 +6,7 @@
 
 #include "query/operators/join/join_table.h"
 #include "query/operators/sort.h"
+#include "storage/encoding/deduplicate.h"
 
 namespace varve {
 namespace {
@@ -21,6 +22,7 @@ struct JoinRules {
     gives_lone_right = is_outer && (is_right || join.kind == JoinKind::full);
     left_once = !is_right && join.strictness != JoinStrictness::all;
     right_once = picks_one && join.kind != JoinKind::left;
+    tracks_right = right_once || gives_lone_right;
   }
 
   bool gives_pairs;
@@ -28,6 +30,7 @@ struct JoinRules {
   bool gives_lone_right;
   bool left_once;   // Only a left row's first match counts.
   bool right_once;  // A right row goes to the first left row that claims it.
+  bool tracks_right;
 };
 
 Chunk pick(const Chunk& chunk, std::span<const size_t> positions) {
@@ -47,6 +50,16 @@ Chunk side_by_side(Chunk left, Chunk right) {
   return left;
 }
 
+// As codes, strings that repeat are cheaper to gather, and later steps work on each only once.
+Vector encode_if_repetitive(const Vector& column) {
+  constexpr size_t kSampleRows = 8 * kVectorRows;
+  constexpr size_t kLeastRepeats = 8;
+  if (column.type().physical() != Physical::string || !column.is_flat()) return column;
+  const Vector sample = deduplicate(column.slice(0, std::min(kSampleRows, column.size())));
+  if (sample.base().size() * kLeastRepeats > sample.size()) return column;
+  return sample.size() == column.size() ? sample : deduplicate(column);
+}
+
 // The right input, and what the cursors share.
 struct BuildSide {
   BuildSide(const Join& join, Chunk input, const Execution& execution)
@@ -54,8 +67,11 @@ struct BuildSide {
         outputs(pick(rows, join.right.outputs)),
         table(pick(rows, join.right.keys), execution),
         used(rows.rows) {
-    if (!JoinRules(join).gives_lone_left) return;
-    outputs = concatenate(std::vector{outputs, pick(defaults(join.right.types, 1), join.right.outputs)});
+    if (JoinRules(join).gives_lone_left) {
+      outputs = concatenate(std::vector{outputs, pick(defaults(join.right.types, 1), join.right.outputs)});
+    }
+    execution.for_each(outputs.columns.size(),
+                       [&](size_t, size_t i) { outputs.columns[i] = encode_if_repetitive(outputs.columns[i]); });
   }
 
   uint32_t no_row() const { return rows.rows; }
@@ -91,9 +107,13 @@ class JoinCursor final : public Cursor {
         break;
       }
       execution_.check();
-      list_candidates();
-      if (condition_) apply_condition();
-      choose_pairs();
+      if (is_lookup_) {
+        list_lookups();
+      } else {
+        list_candidates();
+        if (condition_) apply_condition();
+        choose_pairs();
+      }
       if (!left_rows_.empty()) return gather_pairs();
     }
     return next_lone_right_rows();
@@ -106,11 +126,30 @@ class JoinCursor final : public Cursor {
     chunk_ = std::move(*chunk);
     row_ = 0;
     right_.table.find(pick(chunk_, join_.left.keys), packed_, matches_);
-    for (size_t row = 0; row < chunk_.rows; ++row) {
-      if (join_.asof) matches_[row] = nearest(row, matches_[row]);
-      if (!condition_ && !matches_[row].empty()) matches_[row] = worth_listing(matches_[row]);
-    }
+    for (size_t row = 0; join_.asof && row < chunk_.rows; ++row) matches_[row] = nearest(row, matches_[row]);
+    const auto is_single = [](Rows matches) { return matches.size() <= 1; };
+    is_lookup_ = !condition_ && !rules_.tracks_right && (rules_.left_once || std::ranges::all_of(matches_, is_single));
+    if (is_lookup_ || condition_) return true;
+    for (Rows& matches : matches_) matches = matches.empty() ? matches : worth_listing(matches);
     return true;
+  }
+
+  // The whole chunk at once, with no branch on whether a row has its match.
+  void list_lookups() {
+    left_rows_.resize(chunk_.rows);
+    right_rows_.resize(chunk_.rows);
+    const uint32_t no_row = right_.no_row();
+    const std::array<size_t, 2> gives = {rules_.gives_lone_left, rules_.gives_pairs};
+    size_t kept = 0;
+    for (uint32_t row = 0; row < left_rows_.size(); ++row) {
+      const Rows matches = matches_[row];
+      left_rows_[kept] = row;
+      right_rows_[kept] = *(matches.empty() ? &no_row : matches.data());
+      kept += gives[!matches.empty()];
+    }
+    left_rows_.resize(kept);
+    right_rows_.resize(kept);
+    row_ = chunk_.rows;
   }
 
   // With no condition to test, some joins need not look at every match.
@@ -172,11 +211,10 @@ class JoinCursor final : public Cursor {
   }
 
   void choose_pairs() {
-    const bool tracks_right = rules_.right_once || rules_.gives_lone_right;
     keep_pairs([&](uint32_t right_row) {
       if (right_row == right_.no_row()) return !std::exchange(row_matched_, false) && rules_.gives_lone_left;
       if (std::exchange(row_matched_, true) && rules_.left_once) return false;
-      if (!tracks_right) return rules_.gives_pairs;
+      if (!rules_.tracks_right) return rules_.gives_pairs;
       std::atomic<bool>& used = right_.used[right_row];
       const bool was_used = used.load(std::memory_order_relaxed) || used.exchange(true);
       return rules_.gives_pairs && !(was_used && rules_.right_once);
@@ -196,7 +234,9 @@ class JoinCursor final : public Cursor {
   }
 
   Chunk gather_pairs() const {
-    return side_by_side(pick(chunk_, join_.left.outputs).take(left_rows_), right_.outputs.take(right_rows_));
+    const Chunk left = pick(chunk_, join_.left.outputs);
+    const bool keeps_all = is_lookup_ && left_rows_.size() == left.rows;
+    return side_by_side(keeps_all ? left : left.take(left_rows_), right_.outputs.take(right_rows_));
   }
 
   std::optional<Chunk> next_lone_right_rows() {
@@ -219,6 +259,7 @@ class JoinCursor final : public Cursor {
   Chunk chunk_;
   PackedKeys packed_;
   std::vector<Rows> matches_;  // For each row of the chunk, those not listed yet.
+  bool is_lookup_ = false;     // Each row of the chunk gives at most one, whatever other rows do.
   size_t row_ = 0;
   bool row_matched_ = false;
   std::vector<uint32_t> left_rows_;

@@ -9,10 +9,12 @@
 namespace varve {
 namespace {
 
-// A group's payload: where its rows are in the shard's list.
+// A group's payload: where its rows are in the shard's list. A single row is kept here, in place of the start.
 struct Run {
   uint32_t start;
   uint32_t size;
+
+  Rows in(const Buffer& rows) const { return {size == 1 ? &start : rows.as<uint32_t>() + start, size}; }
 };
 
 Run& run_of(char* group, KeyShape shape) { return *reinterpret_cast<Run*>(group + shape.words() * sizeof(uint64_t)); }
@@ -43,6 +45,9 @@ struct JoinTable::Shard {
 };
 
 JoinTable::JoinTable(const Chunk& keys, const Execution& execution) : types_(plain_types(keys)), layout_(types_) {
+  if (keys.columns.size() == 1) dense_ = DenseIndex::of(keys.columns[0]);
+  if (dense_) return;
+
   Reservation packing;
   packing.resize(keys.rows * (layout_.shape().words() + 3) * sizeof(uint64_t));
   std::vector<PackedKeys> packed((keys.rows + kVectorRows - 1) / kVectorRows);
@@ -93,6 +98,10 @@ void JoinTable::build_shard(size_t number, const Chunk& keys, std::span<const Pa
   uint32_t next_start = 1;
   for (size_t i = 0; i < rows.size(); ++i) {
     Run& run = run_of(groups[i], shape);
+    if (run.start == 0 && run.size == 1) {
+      run.start = rows[i];
+      continue;
+    }
     if (run.start == 0) {
       run.start = next_start;
       next_start += std::exchange(run.size, 0);
@@ -103,20 +112,20 @@ void JoinTable::build_shard(size_t number, const Chunk& keys, std::span<const Pa
 
 void JoinTable::find(const Chunk& keys, PackedKeys& scratch, std::vector<Rows>& matches) const {
   constexpr size_t kLookAhead = 16;
+  matches.resize(keys.rows);
+  if (dense_) return dense_->find(keys.columns[0], matches);
+
   pack(keys, scratch);
   const KeyShape shape = layout_.shape();
   const std::vector<uint64_t>& hashes = scratch.hashes;
+  const auto shard_at = [&](size_t row) -> const Shard& { return *shards_[shard_of(hashes[row])]; };
   const bool check_nulls = may_have_nulls(keys);
-  matches.assign(keys.rows, {});
   for (size_t row = 0; row < keys.rows; ++row) {
-    if (const size_t ahead = row + kLookAhead; ahead < keys.rows) {
-      shards_[shard_of(hashes[ahead])]->index.prefetch(hashes[ahead]);
-    }
-    const Shard& shard = *shards_[shard_of(hashes[row])];
+    if (const size_t far = row + 2 * kLookAhead; far < keys.rows) shard_at(far).index.prefetch(hashes[far]);
+    if (const size_t near = row + kLookAhead; near < keys.rows) shard_at(near).index.prefetch_group(hashes[near]);
+    const Shard& shard = shard_at(row);
     char* const group = shard.index.find(&scratch.words[row * shape.words()], hashes[row]);
-    if (!group || (check_nulls && has_null(keys, row))) continue;
-    const Run run = run_of(group, shape);
-    matches[row] = {shard.rows.as<uint32_t>() + run.start, run.size};
+    matches[row] = !group || (check_nulls && has_null(keys, row)) ? Rows() : run_of(group, shape).in(shard.rows);
   }
 }
 

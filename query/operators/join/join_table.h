@@ -8,6 +8,7 @@
 #include "core/vector/chunk.h"
 #include "query/operators/group/group_index.h"
 #include "query/operators/group/group_store.h"
+#include "query/operators/join/dense_index.h"
 
 namespace varve {
 
@@ -28,6 +29,7 @@ class JoinTable {
 
   std::vector<Type> types_;
   KeyLayout layout_;
+  std::optional<DenseIndex> dense_;             // Stands in for the shards.
   std::vector<std::unique_ptr<Shard>> shards_;  // Each is built by one worker. Their number is a power of two.
 };
 

@@ -43,20 +43,30 @@ class FrameAggregator {
 
   const Chunk& arguments() const { return arguments_; }
 
-  void add_long(RowRange frame, VectorBuilder& results) {
-    if (!state_ || frame.begin != aggregated_.begin) {
+  // Takes the first of `frames` and some more with the same start, and returns how many.
+  size_t add_long(std::span<const RowRange> frames, VectorBuilder& results) {
+    const RowRange first = frames[0];
+    if (!state_ || first.begin != aggregated_.begin) {
       state_ = Buffer::zeroed(function_.state_size());
       arena_ = std::make_unique<Arena>();
-      aggregated_ = {frame.begin, frame.begin};
+      aggregated_ = {first.begin, first.begin};
     }
     char* const state = state_.data();
-    while (aggregated_.end < frame.end) {
-      const size_t count = std::min<size_t>(kVectorRows, frame.end - aggregated_.end);
+    while (first.end - aggregated_.end > kShortFrame) {
+      const size_t count = std::min<size_t>(kVectorRows, first.end - aggregated_.end);
       if (count == kVectorRows) input_.execution.check();
       function_.add_all(state, arguments_.slice(aggregated_.end, count).columns, count, *arena_);
       aggregated_.end += count;
     }
-    function_.finish({{&state, 1}}, results);
+
+    std::vector<uint32_t> ends;
+    for (const RowRange frame : frames) {
+      if (frame.begin != first.begin || frame.end - first.end > kVectorRows) break;
+      ends.push_back(frame.end - aggregated_.end);
+    }
+    function_.add_running(state, arguments_.slice(aggregated_.end, ends.back()).columns, ends, results, *arena_);
+    aggregated_.end += ends.back();
+    return ends.size();
   }
 
  private:
@@ -101,12 +111,12 @@ bool slides_far(std::span<const RowRange> frames, size_t rows) {
 }  // namespace
 
 Vector aggregate_over_frames(const AggregateFunction& function, const WindowInput& input) {
-  std::vector<RowRange> distinct;
-  std::vector<uint32_t> result_of_row;
-  for (const RowRange frame : input.rows.frames(input.frame)) {
-    if (distinct.empty() || distinct.back() != frame) distinct.push_back(frame);
-    result_of_row.push_back(distinct.size() - 1);
+  std::vector<RowRange> distinct = input.rows.frames(input.frame);
+  std::vector<uint32_t> result_of_row(distinct.size());
+  for (size_t row = 1; row < distinct.size(); ++row) {
+    result_of_row[row] = result_of_row[row - 1] + (distinct[row] != distinct[row - 1]);
   }
+  distinct.erase(std::unique(distinct.begin(), distinct.end()), distinct.end());
 
   FrameAggregator aggregator(function, input);
   VectorBuilder results(function.result_type(), distinct.size());
@@ -114,7 +124,7 @@ Vector aggregate_over_frames(const AggregateFunction& function, const WindowInpu
   if (slides_far(distinct, input.rows.size())) tree.emplace(function, aggregator.arguments(), input.execution);
 
   for (std::span<const RowRange> rest = distinct; !rest.empty();) {
-    if (results.size() % kVectorRows == 0) input.execution.check();
+    input.execution.check();
     const auto batch = rest.first(std::min(rest.size(), kFramesInBatch));
     if (tree && tree->is_useful()) {
       aggregator.add_from_tree(batch, *tree, results);
@@ -123,10 +133,10 @@ Vector aggregate_over_frames(const AggregateFunction& function, const WindowInpu
     }
     const auto first_long = std::ranges::find_if(batch, [](RowRange frame) { return frame.size() > kShortFrame; });
     const size_t short_frames = first_long - batch.begin();
-    short_frames > 0 ? aggregator.add_short(batch.first(short_frames), results) : aggregator.add_long(rest[0], results);
-    rest = rest.subspan(std::max<size_t>(short_frames, 1));
+    if (short_frames > 0) aggregator.add_short(batch.first(short_frames), results);
+    rest = rest.subspan(short_frames > 0 ? short_frames : aggregator.add_long(batch, results));
   }
-  return results.finish().take(result_of_row);
+  return distinct.size() == result_of_row.size() ? results.finish() : results.finish().take(result_of_row);
 }
 
 }  // namespace varve

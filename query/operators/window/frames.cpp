@@ -24,6 +24,12 @@ double distance(const FrameBound& bound) {
   }
 }
 
+// Cut to what no window reaches.
+int64_t whole_distance(const FrameBound& bound) {
+  constexpr double kTooFar = UINT32_MAX;
+  return static_cast<int64_t>(std::clamp(distance(bound), -kTooFar, kTooFar));
+}
+
 void check_offset(const FrameBound& bound, Unit unit, const Window& window) {
   if (!has_offset(bound)) return;
   const bool is_whole = bound.offset.is_number() && !bound.offset.is<double>();
@@ -41,6 +47,37 @@ void check_offset(const FrameBound& bound, Unit unit, const Window& window) {
   }
 }
 
+// Sets the flag of each row that differs from the row before in one of `keys`.
+void mark_changes(const Chunk& chunk, std::span<const SortKey> keys, std::span<uint8_t> flags) {
+  for (const SortKey& key : keys) {
+    const Vector& column = chunk.columns[key.column];
+    const Type& type = column.type();
+    if (!column.is_flat() || column.nulls() || !type.is_fixed_width() || type.is_float()) {
+      for (size_t row = 1; row < chunk.rows; ++row)
+        flags[row] = flags[row] || compare_rows(column, row - 1, column, row);
+      continue;
+    }
+    dispatch_width(type.width(), [&]<typename T>() {
+      const std::span<const T> values = column.values<T>();
+      for (size_t row = 1; row < values.size(); ++row) flags[row] |= values[row] != values[row - 1];
+    });
+  }
+}
+
+// The runs of rows that begin at the flags. `run_of` gets each row's.
+std::vector<RowRange> runs_from(std::span<const uint8_t> starts, std::span<uint32_t> run_of) {
+  if (starts.empty()) return {};
+  std::vector<RowRange> runs(1 + std::count(starts.begin() + 1, starts.end(), 1));
+  uint32_t run = 0;
+  for (uint32_t row = 0; row < starts.size(); ++row) {
+    run += starts[row];
+    run_of[row] = run;
+    runs[run].end = row + 1;
+  }
+  for (size_t i = 1; i < runs.size(); ++i) runs[i].begin = runs[i - 1].end;
+  return runs;
+}
+
 }  // namespace
 
 void check_frame(const WindowFrame& frame, const Window& window) {
@@ -54,38 +91,33 @@ void check_frame(const WindowFrame& frame, const Window& window) {
 
 WindowRows::WindowRows(Chunk sorted, std::span<const SortKey> partition_by, std::span<const SortKey> order_by)
     : chunk_(std::move(sorted)), order_by_(order_by), partition_of_(chunk_.rows), peer_group_of_(chunk_.rows) {
-  for (uint32_t row = 0; row < chunk_.rows; ++row) {
-    const auto differs = [&](std::span<const SortKey> keys) {
-      return row == 0 || compare_rows(chunk_.columns, row - 1, chunk_.columns, row, keys) != 0;
-    };
-    const bool starts_partition = differs(partition_by);
-    if (starts_partition) partitions_.push_back({row, row});
-    if (starts_partition || differs(order_by)) peer_groups_.push_back({row, row});
-    partitions_.back().end = peer_groups_.back().end = row + 1;
-    partition_of_[row] = partitions_.size() - 1;
-    peer_group_of_[row] = peer_groups_.size() - 1;
-  }
+  std::vector<uint8_t> starts(chunk_.rows);
+  mark_changes(chunk_, partition_by, starts);
+  partitions_ = runs_from(starts, partition_of_);
+  mark_changes(chunk_, order_by, starts);
+  peer_groups_ = runs_from(starts, peer_group_of_);
 }
 
 std::vector<RowRange> WindowRows::frames(const WindowFrame& frame) const {
+  const Edge start{frame.unit, frame.start, whole_distance(frame.start), false};
+  const Edge end{frame.unit, frame.end, whole_distance(frame.end), true};
   std::vector<RowRange> frames(size());
   for (size_t row = 0; row < size(); ++row) {
-    const uint32_t begin = edge(row, frame.unit, frame.start, false);
-    frames[row] = {begin, std::max(begin, edge(row, frame.unit, frame.end, true))};
+    const uint32_t begin = find(start, row);
+    frames[row] = {begin, std::max(begin, find(end, row))};
   }
   return frames;
 }
 
-uint32_t WindowRows::edge(size_t row, Unit unit, const FrameBound& bound, bool is_end) const {
+inline uint32_t WindowRows::find(const Edge& edge, size_t row) const {
   const RowRange whole = partition(row);
-  if (unit == Unit::rows) return std::clamp<double>(row + distance(bound) + is_end, whole.begin, whole.end);
-  if (unit == Unit::range && has_offset(bound)) return edge_by_value(row, bound, is_end);
+  if (edge.unit == Unit::rows) return std::clamp<int64_t>(row + edge.distance + edge.is_end, whole.begin, whole.end);
+  if (edge.unit == Unit::range && has_offset(edge.bound)) return edge_by_value(row, edge.bound, edge.is_end);
 
-  const double group = peer_group(row) + distance(bound);
-  if (group < peer_group(whole.begin)) return whole.begin;
-  if (group > peer_group(whole.end - 1)) return whole.end;
-  const RowRange peers = peer_groups_[static_cast<size_t>(group)];
-  return is_end ? peers.end : peers.begin;
+  const int64_t group = peer_group_of_[row] + edge.distance;
+  if (group < peer_group_of_[whole.begin]) return whole.begin;
+  if (group > peer_group_of_[whole.end - 1]) return whole.end;
+  return edge.is_end ? peer_groups_[group].end : peer_groups_[group].begin;
 }
 
 uint32_t WindowRows::edge_by_value(size_t row, const FrameBound& bound, bool is_end) const {

@@ -31,7 +31,14 @@ class WindowRows {
   std::vector<RowRange> frames(const WindowFrame& frame) const;
 
  private:
-  uint32_t edge(size_t row, WindowFrame::Unit unit, const FrameBound& bound, bool is_end) const;
+  struct Edge {
+    WindowFrame::Unit unit;
+    const FrameBound& bound;
+    int64_t distance;  // In rows or in peer groups.
+    bool is_end;
+  };
+
+  uint32_t find(const Edge& edge, size_t row) const;
   uint32_t edge_by_value(size_t row, const FrameBound& bound, bool is_end) const;
 
   Chunk chunk_;
