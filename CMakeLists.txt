@@ -32,7 +32,7 @@ varve_folder(server LINK varve_migrate systemd)
 add_executable(varve server/main.cpp)
 target_compile_definitions(varve PRIVATE VARVE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(varve PRIVATE varve_server ${VARVE_ALLOCATOR})
-install(TARGETS varve)
+include(cmake/install.cmake)
 
 option(VARVE_TESTS "Build the unit tests" ON)
 if(VARVE_TESTS)

@@ -6,10 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <climits>
-#include <cstring>
-#include <fstream>
 #include <set>
-#include <sstream>
 
 #include "config/entry.h"
 #include "config/quantity.h"
@@ -224,9 +221,8 @@ void require_secrets(const Config& config, Entry listen) {
 
 }  // namespace
 
-Config parse_config(const std::string& yaml, std::string_view file_name) {
+Config read_config(const ConfigEntry& file) {
   Config config;
-  const ConfigEntry file = ConfigEntry::parse(yaml, file_name);
   file.read_members({
       {"node", [&](Entry value) { config.node = read_node_name(value); }},
       {"data_dir", [&](Entry value) { config.data_dir = read_nonempty(value); }},
@@ -258,14 +254,8 @@ Config parse_config(const std::string& yaml, std::string_view file_name) {
   return config;
 }
 
-Config load_config(const std::string& path) {
-  std::ifstream file(path);
-  std::ostringstream text;
-  if (file.peek() != EOF) text << file.rdbuf();
-  if (!file.is_open() || file.bad()) {
-    throw Error(ErrorCode::CANNOT_OPEN_FILE, "Cannot read the configuration file {}: {}.", path, std::strerror(errno));
-  }
-  return parse_config(text.str(), path);
+Config parse_config(const std::string& yaml, std::string_view file_name) {
+  return read_config(ConfigEntry::parse(yaml, file_name));
 }
 
 bool is_loopback(std::string_view host) {

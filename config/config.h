@@ -1,6 +1,6 @@
 // config/config.h: a server's configuration, as docs/configuration.md describes it.
 //
-// A Config that load_config() or parse_config() returns is complete and safe: defaults are filled in, and nothing is
+// A Config that parse_config() or read_config() returns is complete and safe: defaults are filled in, and nothing is
 // reachable from another machine without a secret.
 #pragma once
 
@@ -16,6 +16,8 @@
 #include "core/log.h"
 
 namespace varve {
+
+class ConfigEntry;
 
 struct ZooKeeperConfig {
   std::vector<std::string> hosts;  // "host:port". Never empty.
@@ -85,8 +87,8 @@ struct Config {
 };
 
 // These throw Error with the file's name, the line and the remedy. Empty text gives the defaults.
-Config load_config(const std::string& path);
 Config parse_config(const std::string& yaml, std::string_view file_name);
+Config read_config(const ConfigEntry& file);
 
 // True for "localhost", 127.0.0.0/8 and ::1. Resolves no name.
 bool is_loopback(std::string_view host);

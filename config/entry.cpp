@@ -2,6 +2,7 @@
 
 #include <yaml-cpp/yaml.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <set>
 
@@ -106,6 +107,40 @@ void ConfigEntry::read_members(const Readers& readers) const {
     if (hint.empty()) hint = fmt::format(" The keys here are {}.", join(known, ", "));
     member.fail("is not a known key." + hint, ErrorCode::UNKNOWN_ELEMENT_IN_CONFIG);
   }
+}
+
+bool ConfigEntry::has_value_of(const ConfigEntry& other) const {
+  if (node_.Type() != other.node_.Type()) return false;
+  if (node_.IsMap()) return keys_that_differ(other).empty();
+  if (node_.IsSequence()) return std::ranges::equal(items(), other.items(), &ConfigEntry::has_value_of);
+  return text() == other.text();
+}
+
+std::vector<std::string> ConfigEntry::keys_that_differ(const ConfigEntry& other) const {
+  std::set<std::string> keys;
+  const std::vector<ConfigEntry> theirs = other.members();
+  for (const ConfigEntry& member : theirs) keys.insert(member.key_);
+  for (const ConfigEntry& own : members()) {
+    const auto namesake = std::ranges::find(theirs, own.key_, &ConfigEntry::key_);
+    if (namesake != theirs.end() && own.has_value_of(*namesake)) {
+      keys.erase(own.key_);
+    } else {
+      keys.insert(own.key_);
+    }
+  }
+  return {keys.begin(), keys.end()};
+}
+
+ConfigEntry ConfigEntry::with_members_of(const ConfigEntry& other,
+                                         const std::function<bool(const std::string&)>& taken) const {
+  YAML::Node mixed(YAML::NodeType::Map);
+  for (const auto& pair : node_) {
+    if (!taken(pair.first.Scalar())) mixed.force_insert(pair.first, pair.second);
+  }
+  for (const auto& pair : other.node_) {
+    if (taken(pair.first.Scalar())) mixed.force_insert(pair.first, pair.second);
+  }
+  return child(mixed, path_, line_);
 }
 
 void ConfigEntry::fail(std::string_view problem, ErrorCode code) const {

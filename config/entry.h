@@ -32,12 +32,19 @@ class ConfigEntry {
   // Hands each member to the reader for its key. A key with no reader is an error.
   void read_members(const Readers& readers) const;
 
+  // The keys that only one of the two has, or whose values differ. Layout, comments and the order of keys do not count.
+  std::vector<std::string> keys_that_differ(const ConfigEntry& other) const;
+
+  // Has the members of `other` whose keys are `taken`, and its own for all other keys.
+  ConfigEntry with_members_of(const ConfigEntry& other, const std::function<bool(const std::string&)>& taken) const;
+
   [[noreturn]] void fail(std::string_view problem, ErrorCode code = ErrorCode::INVALID_CONFIG_PARAMETER) const;
 
  private:
   ConfigEntry(const YAML::Node& node, std::string file_name);
   ConfigEntry child(const YAML::Node& node, std::string path, int line) const;
   std::string variable(std::string_view reference) const;
+  bool has_value_of(const ConfigEntry& other) const;
 
   YAML::Node node_;
   std::string file_name_;

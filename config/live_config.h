@@ -12,6 +12,7 @@
 
 namespace varve {
 
+class ConfigFile;
 struct Config;
 
 class LiveConfig {
@@ -21,20 +22,30 @@ class LiveConfig {
   // Does all that can fail, such as reading a certificate, and changes nothing. Throws to refuse the reload.
   using Prepare = std::function<Adopt(const Config& next)>;
 
-  explicit LiveConfig(Config initial);
+  explicit LiveConfig(ConfigFile file);
+  explicit LiveConfig(Config fixed);  // With no file, a reload has nothing to do.
 
   std::shared_ptr<const Config> current() const;
 
   // For a part that keeps state derived from the configuration. Others just call current() each time.
-  // Requires: what `prepare` refers to outlives the last call of replace().
+  // Requires: what `prepare` refers to lives until stop_reloading().
   void on_reload(Prepare prepare);
 
-  // Prepares every part, and only then publishes `next` and has each part adopt it. Throws what a part throws.
-  void replace(Config next);
+  // Reads the file and prepares every part. Only then does it publish the new snapshot and have each part adopt it.
+  // Logs the outcome, and throws if it has changed nothing.
+  void reload();
+
+  // Waits for a reload that is under way, and refuses later ones.
+  void stop_reloading();
 
  private:
-  std::mutex reload_mutex_;  // Guards parts_, and lets one reload run at a time.
+  void replace(Config next);
+
+  const std::shared_ptr<const ConfigFile> file_;  // May be null.
+
+  std::mutex reload_mutex_;  // Guards the next two, and lets one reload run at a time.
   std::vector<Prepare> parts_;
+  bool is_stopped_ = false;
 
   mutable std::mutex snapshot_mutex_;
   std::shared_ptr<const Config> snapshot_;

@@ -1,4 +1,7 @@
 # One node that only this machine can reach. Every key is optional; docs/configuration.md describes them all.
+#
+# `systemctl reload varve` applies changes to users, clusters, tls, allowed_hosts and log_level. The other keys need a
+# restart. A value may name a variable of /etc/varve/secrets.env, which is read only at a start.
 
 data_dir: /var/lib/varve
 listen: 127.0.0.1
@@ -15,4 +18,10 @@ http_port: 8123
 
 log_level: info
 
-# To let other machines in, or to replicate, start from replica.yaml.
+# To let other machines in, set `listen` to 0.0.0.0. The server then starts only with a secret and with passwords.
+# cluster_secret: ${VARVE_CLUSTER_SECRET}
+# users:
+#   default:
+#     password: ${VARVE_PASSWORD}
+
+# To replicate, start from replica.yaml, which the package puts in /usr/share/doc/varve/config.

@@ -36,8 +36,11 @@ void check_system(const ast::System& system) {
   if (system.kind == SystemKind::sync_replica || system.kind == SystemKind::stop_merges ||
       system.kind == SystemKind::start_merges || system.kind == SystemKind::stop_ttl_merges ||
       system.kind == SystemKind::start_ttl_merges || system.kind == SystemKind::restore_replica ||
-      system.kind == SystemKind::drop_replica)
+      system.kind == SystemKind::drop_replica || system.kind == SystemKind::reload_config)
     return;
+  if (system.kind == SystemKind::copy_schema) {
+    throw Error(ErrorCode::NOT_IMPLEMENTED, "SYSTEM COPY SCHEMA takes no ON CLUSTER. Send it to each new node.");
+  }
   refuse(fmt::format("SYSTEM {}", sql::phrase_of(sql::kSystemCommands, system.kind)));
 }
 

@@ -15,12 +15,16 @@ namespace {
 // Passes over SQL recurse as deep as it nests. Only the pages that they touch take memory.
 constexpr size_t kStackBytes = size_t{32} << 20;
 
-sigset_t stop_signals() {
+sigset_t set_of(std::initializer_list<int> numbers) {
   sigset_t signals;
   sigemptyset(&signals);
-  sigaddset(&signals, SIGTERM);
-  sigaddset(&signals, SIGINT);
+  for (const int number : numbers) sigaddset(&signals, number);
   return signals;
+}
+
+void hold_back(std::initializer_list<int> numbers) {
+  const sigset_t signals = set_of(numbers);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
 }
 
 // "/system.slice/varve.service", or "" without version 2 of control groups.
@@ -51,16 +55,18 @@ void prepare_process() {
     setrlimit(RLIMIT_NOFILE, &files);
   }
 
-  const sigset_t signals = stop_signals();
-  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  hold_back({SIGTERM, SIGINT});
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);  // A file past its size limit then fails one write, not the process.
 }
 
-void wait_for_stop_signal() {
-  const sigset_t signals = stop_signals();
+void hold_back_hangup() { hold_back({SIGHUP}); }
+
+Signal wait_for_signal() {
+  const sigset_t signals = set_of({SIGTERM, SIGINT, SIGHUP});
   int received = 0;
   sigwait(&signals, &received);
+  return received == SIGHUP ? Signal::reload : Signal::stop;
 }
 
 uint64_t resident_memory() {

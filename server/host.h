@@ -6,10 +6,14 @@
 namespace varve {
 
 // Gives threads large stacks, raises the limit on open files, and holds SIGTERM and SIGINT back for
-// wait_for_stop_signal(). Call it before any thread starts.
+// wait_for_signal(). Call it before any thread starts.
 void prepare_process();
 
-void wait_for_stop_signal();
+// The same for SIGHUP.
+void hold_back_hangup();
+
+enum class Signal { stop, reload };
+Signal wait_for_signal();
 
 // The machine's memory in bytes, or the limit of this process's control group if that is lower.
 uint64_t usable_memory();

@@ -49,6 +49,7 @@ int run_command(const Command& command, const std::vector<std::string>& words) {
     const Arguments arguments = parse_arguments(command, words);
     if (arguments.has("help")) return succeed(help_text(command));
     prepare_process();
+    if (command.survives_hangup) hold_back_hangup();
     // On a new thread, for its large stack: every command parses SQL.
     return std::async(std::launch::async, command.run, arguments).get();
   } catch (const UsageError& mistake) {

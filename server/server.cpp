@@ -1,5 +1,6 @@
 #include "server/server.h"
 
+#include "config/config.h"
 #include "config/live_config.h"
 #include "core/io/file_system.h"
 #include "ddl/distributed/service.h"
@@ -58,8 +59,8 @@ EngineRegistry all_engines(const EngineResources& resources, Replication& replic
 
 // Each member may use those above it.
 struct Server::Parts {
-  const Config config;  // As it was at the start. The keys that reload are read from live_config.
-  LiveConfig live_config{config};
+  LiveConfig& live_config;
+  const Config config = *live_config.current();  // As at the start. The keys that reload are read from live_config.
 
   // The ports come first, so that a taken one is reported before anything is written.
   std::unique_ptr<http::Listener> http_listener = listen_on(config, config.http_port, "http_port");
@@ -85,13 +86,14 @@ struct Server::Parts {
   ProcessList processes;
   Tables tables{with_definitions(catalog, config), engines};
   Scrubber scrubber{catalog, runtime, config.scrub};
-  DistributedDdl distributed_ddl{config, replication.node(), tables};
+  DistributedDdl distributed_ddl{live_config, replication.node(), tables};
   QueryPort query_port{{config, pool, memory, tables, distributed_ddl, processes}, system_clock()};
 
-  explicit Parts(Config given) : config(std::move(given)) { memory.start_watching(); }
+  explicit Parts(LiveConfig& given) : live_config(given) { memory.start_watching(); }
 
   // Peers are served to the last, because a running INSERT waits for one of them to copy its parts.
   ~Parts() {
+    live_config.stop_reloading();
     http_listener.reset();
     fetch_listener.reset();
   }
@@ -105,7 +107,7 @@ struct Server::Parts {
     attach_followed_tables(tables);
     attach_merge_tree_tables(tables);
     attach_feature_tables(tables);
-    attach_node_tables(tables, config, processes, replication);
+    attach_node_tables(tables, live_config, processes, replication);
     replication.attach_system_tables(tables);
     distributed_ddl.attach_system_tables(tables);
   }
@@ -128,7 +130,7 @@ struct Server::Parts {
   }
 };
 
-Server::Server(Config config) : parts_(std::make_unique<Parts>(std::move(config))) {
+Server::Server(LiveConfig& config) : parts_(std::make_unique<Parts>(config)) {
   parts_->tables.set_file_access(std::make_shared<FileAccess>(parts_->config));
   parts_->attach_system_tables();
   parts_->clean_up_after_crash();

@@ -3,14 +3,14 @@
 
 #include <memory>
 
-#include "config/config.h"
-
 namespace varve {
+
+class LiveConfig;
 
 class Server {
  public:
-  // Returns once the node serves. Throws if a port or the data folder cannot be had.
-  explicit Server(Config config);
+  // Returns once the node serves. Throws if a port or the data folder cannot be had. `config` outlives it.
+  explicit Server(LiveConfig& config);
 
   // Finishes the writes that are running and cancels the rest.
   ~Server();

@@ -2,6 +2,9 @@
 
 #include <systemd/sd-daemon.h>
 
+#include "config/config_file.h"
+#include "config/live_config.h"
+#include "core/error.h"
 #include "core/time/time_zone.h"
 #include "server/host.h"
 #include "server/server.h"
@@ -9,31 +12,59 @@
 namespace varve {
 namespace {
 
-int serve(const Arguments& arguments) {
-  const std::optional<std::string> file = arguments.text("config");
-  const Config config = file ? load_config(*file) : parse_config("", "");
-  log::set_level(config.log_level);
-  TimeZone::set_server(config.timezone);
+int check_config(const std::optional<std::string>& path) {
+  if (!path) throw UsageError("--check-config needs --config FILE");
+  ConfigFile(*path).at_start();
+  fmt::print("{} is valid.\n", *path);
+  return EXIT_SUCCESS;
+}
+
+void configure_log(const Config& config) { log::set_level(config.log_level); }
+
+void reload_until_stopped(LiveConfig& config) {
+  while (wait_for_signal() == Signal::reload) {
+    try {
+      config.reload();
+    } catch (const Error&) {
+      continue;  // It has logged why, and a signal has no sender to tell.
+    }
+  }
+}
+
+int serve(const std::optional<std::string>& path) {
+  LiveConfig config = path ? LiveConfig(ConfigFile(*path)) : LiveConfig(parse_config("", ""));
+  configure_log(*config.current());
+  config.on_reload([&config](const Config&) { return [&config] { configure_log(*config.current()); }; });
+  TimeZone::set_server(config.current()->timezone);
+
   const Server server(config);
   sd_notify(0, "READY=1");
-  wait_for_stop_signal();
+  reload_until_stopped(config);
   sd_notify(0, "STOPPING=1");
   log::info("Stopping once the running writes are finished");
   return EXIT_SUCCESS;
+}
+
+int run(const Arguments& arguments) {
+  const std::optional<std::string> path = arguments.text("config");
+  return arguments.has("check-config") ? check_config(path) : serve(path);
 }
 
 }  // namespace
 
 Command server_command() {
   return {.name = "server",
-          .synopsis = "[--config FILE]",
-          .summary = "Run one node until SIGTERM or Ctrl-C.",
+          .synopsis = "[--config FILE [--check-config]]",
+          .summary = "Run one node until SIGTERM or Ctrl-C. SIGHUP reloads its configuration.",
           .options = {{.name = "config",
                        .letter = 'c',
                        .value = "FILE",
                        .help = "The node's YAML configuration. Without it, the node serves http://127.0.0.1:8123 and "
-                               "keeps its data in ./varve-data."}},
-          .run = serve};
+                               "keeps its data in ./varve-data."},
+                      {.name = "check-config",
+                       .help = "Only check that file, and exit with status 0 or 1. It opens no port and no data."}},
+          .survives_hangup = true,
+          .run = run};
 }
 
 }  // namespace varve

@@ -243,6 +243,7 @@ inline constexpr Keyword<ast::System::Kind> kSystemCommands[] = {
     {"FLUSH DISTRIBUTED", ast::System::Kind::flush_distributed},
     {"FLUSH LOGS", ast::System::Kind::flush_logs},
     {"RELOAD CONFIG", ast::System::Kind::reload_config},
+    {"COPY SCHEMA", ast::System::Kind::copy_schema},
 };
 
 }  // namespace varve::sql

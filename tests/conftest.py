@@ -12,11 +12,13 @@ from harness.sanitizer import SANITIZER, Reports
 CONCURRENT = (
     "test_atomic_insert",
     "test_chaos",
+    "test_copy_schema",
     "test_distributed_ddl",
     "test_follow_faults",
     "test_healing_",
     "test_http",
     "test_lifecycle",
+    "test_reload",
     "test_replication",
     "test_rewrites",
     "test_spilling",

@@ -2,12 +2,13 @@
 
 #include <algorithm>
 
+#include "config/live_config.h"
 #include "core/log.h"
 #include "ddl/create_table.h"
 #include "ddl/distributed/decisions.h"
 #include "ddl/distributed/ledger.h"
 #include "ddl/execute.h"
-#include "ddl/healing/replica_commands.h"
+#include "ddl/node_statements.h"
 #include "ddl/views/create_view.h"
 #include "query/engines/engines.h"
 #include "query/insert/identity.h"
@@ -52,7 +53,8 @@ class Attempt {
   Task<DdlOutcome> run() {
     DdlOutcome outcome = co_await outcome_of([&] { prepare(); });
     if (!outcome.ok()) co_return outcome;
-    if (replicated_path_.empty()) co_return co_await outcome_of([&] { run_ddl_on(host_.node, statement_, *context_); });
+    if (replicated_path_.empty())
+      co_return co_await outcome_of([&] { run_ddl_on(host_.node, host_.config, statement_, *context_); });
     if (view_) co_return co_await create_shared_view();
 
     outcome = co_await change_once_for_all_replicas([&] { run_ddl(statement_, *context_); });
@@ -111,7 +113,7 @@ class Attempt {
                                      .host_name = host_name(),
                                      .query_id = entry.id,
                                      .statement_time = queued_at,
-                                     .macros = host_.config.macros});
+                                     .macros = host_.config.current()->macros});
 
     table_ = table_changed_by(statement_, *context_);
     if (table_) replicated_path_ = table_->replication_path();

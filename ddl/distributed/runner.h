@@ -1,18 +1,18 @@
 // ddl/distributed/runner.h: makes one entry take effect on this node, exactly once however often it is asked to.
 #pragma once
 
-#include "config/config.h"
 #include "ddl/distributed/queue.h"
 
 namespace varve {
 
+class LiveConfig;
 class Node;
 class Tables;
 struct EngineResources;
 
 // What a node needs to run entries.
 struct DdlHost {
-  const Config& config;
+  LiveConfig& config;
   Node& node;
   Coordinator& coordinator;
   Tables& tables;

@@ -2,17 +2,21 @@
 
 #include <algorithm>
 
+#include "config/live_config.h"
 #include "ddl/distributed/decisions.h"
 #include "ddl/distributed/initiator.h"
 #include "ddl/distributed/queue_table.h"
 #include "ddl/distributed/worker.h"
 #include "ddl/healing/healer.h"
-#include "ddl/healing/replica_commands.h"
+#include "ddl/joining/copy_schema.h"
+#include "ddl/joining/settled_schema.h"
+#include "ddl/node_statements.h"
 #include "ddl/views/pending_view.h"
 #include "query/table/chunk_table.h"
 #include "query/table/tables.h"
 #include "replication/node/directory.h"
 #include "replication/node/node.h"
+#include "sql/ast/statement.h"
 
 namespace varve {
 namespace {
@@ -46,7 +50,7 @@ SelectResult make_result(std::vector<HostProgress> hosts, const NodeDirectory& d
 struct DistributedDdl::State {
   // What needs a coordinator.
   struct Shared {
-    Shared(const Config& config, Node& node, Tables& tables)
+    Shared(LiveConfig& config, Node& node, Tables& tables)
         : healer(node, tables),
           owed(node.coordinator(), tables.catalog()),
           worker({config, node, node.coordinator(), tables, node.resources}, healer, owed) {}
@@ -65,20 +69,30 @@ struct DistributedDdl::State {
 
   // What was queued earlier and lost goes first.
   Task<std::string> submit(const DdlEntry& entry) {
-    const std::chrono::milliseconds patience = config.zookeeper->session_timeout;
+    const std::chrono::milliseconds patience = config.current()->zookeeper->session_timeout;
     co_await await_session(node.coordinator(), patience);
     co_await shared->owed.queue_lost_again();
     co_return co_await submit_ddl(node.coordinator(), entry, patience);
   }
 
-  const Config& config;
+  Task<SelectResult> copy_schema(const std::string& source, const QueryContext& context) {
+    co_await node.require_registration(config.current()->zookeeper->session_timeout);
+    co_await await_mirror(Moment::before);
+    const SettledSchema schema =
+        co_await read_settled_schema(node, shared->worker, source, context.settings.distributed_ddl_task_timeout);
+    SelectResult result = co_await on_worker([&] { return create_missing_schema(schema.items, context); });
+    co_await await_mirror(Moment::after);
+    co_return result;
+  }
+
+  LiveConfig& config;
   Node& node;
   Tables& tables;
   Scope scope;
   std::optional<Shared> shared;
 };
 
-DistributedDdl::DistributedDdl(const Config& config, Node& node, Tables& tables)
+DistributedDdl::DistributedDdl(LiveConfig& config, Node& node, Tables& tables)
     : state_(new State{config, node, tables, Scope(node.runtime), std::nullopt}) {
   if (node.has_coordinator()) state_->shared.emplace(config, node, tables);
 }
@@ -102,12 +116,13 @@ void DistributedDdl::start() {
 }
 
 void DistributedDdl::run_here(const ast::Statement& statement, QueryContext& context) {
-  if (!state_->shared || statement.as<ast::Optimize>()) return run_ddl_on(state_->node, statement, context);
+  if (!state_->shared || statement.as<ast::Optimize>())
+    return run_ddl_on(state_->node, state_->config, statement, context);
   state_->scope.block_on(state_->await_mirror(State::Moment::before));
   context.renew_snapshot();
   std::exception_ptr failure;
   try {
-    run_ddl_on(state_->node, statement, context);
+    run_ddl_on(state_->node, state_->config, statement, context);
   } catch (...) {
     failure = std::current_exception();  // It may have left a table for the healer to drop.
   }
@@ -115,15 +130,21 @@ void DistributedDdl::run_here(const ast::Statement& statement, QueryContext& con
   if (failure) std::rethrow_exception(failure);
 }
 
+SelectResult DistributedDdl::copy_schema(const std::string& source, const QueryContext& context) {
+  if (!state_->shared) {
+    throw Error(ErrorCode::NO_ZOOKEEPER, "SYSTEM COPY SCHEMA needs ZooKeeper. Add `zookeeper` to the configuration.");
+  }
+  return state_->scope.block_on(state_->copy_schema(source, context), &context.execution);
+}
+
 SelectResult DistributedDdl::run(const ast::Statement& statement, const QueryContext& context) {
-  const Config& config = state_->config;
   if (!state_->shared) {
     throw Error(ErrorCode::NO_ZOOKEEPER,
                 "ON CLUSTER needs ZooKeeper. Add `zookeeper` to the configuration, or leave ON CLUSTER out.");
   }
   Coordinator& coordinator = state_->node.coordinator();
   Scope& scope = state_->scope;
-  const DdlEntry entry = make_ddl_entry(statement, config, context);
+  const DdlEntry entry = make_ddl_entry(statement, *state_->config.current(), context);
   const DdlPaths paths(scope.block_on(state_->submit(entry), &context.execution));
 
   const std::chrono::milliseconds timeout = context.settings.distributed_ddl_task_timeout;

@@ -12,14 +12,14 @@
 
 namespace varve {
 
+class LiveConfig;
 class Node;
 class Tables;
-struct Config;
 
 class DistributedDdl {
  public:
   // All of them outlive it. Without a coordinator, run() fails with NO_ZOOKEEPER.
-  DistributedDdl(const Config& config, Node& node, Tables& tables);
+  DistributedDdl(LiveConfig& config, Node& node, Tables& tables);
   ~DistributedDdl();
 
   // system.distributed_ddl_queue.
@@ -35,6 +35,9 @@ class DistributedDdl {
 
   // Runs one without ON CLUSTER. While the coordinator is up, the mirror has its effect when it returns.
   void run_here(const ast::Statement& statement, QueryContext& context);
+
+  // SYSTEM COPY SCHEMA FROM `source`.
+  SelectResult copy_schema(const std::string& source, const QueryContext& context);
 
  private:
   struct State;

@@ -27,16 +27,17 @@ Task<> remove_if_done(Coordinator& coordinator, const Config& config, const Queu
   co_await coordinator.multi(std::move(removals));  // It fails only if another node was quicker.
 }
 
-Task<> trim(Coordinator& coordinator, const Config& config) {
+Task<> trim(Coordinator& coordinator, const LiveConfig& config) {
   auto names = co_await list_ddl_queue(coordinator);
   names.resize(names.size() - std::min(names.size(), kKeptDdlEntries));
   const auto old = co_await read_ddl_entries(coordinator, std::move(names));
-  for (const QueuedDdl& queued : old) co_await remove_if_done(coordinator, config, queued);
+  const std::shared_ptr<const Config> current = config.current();  // Last, so that it is no older than the entries.
+  for (const QueuedDdl& queued : old) co_await remove_if_done(coordinator, *current, queued);
 }
 
 }  // namespace
 
-Task<> keep_ddl_queue_trimmed(Coordinator& coordinator, const Config& config, Event too_long) {
+Task<> keep_ddl_queue_trimmed(Coordinator& coordinator, const LiveConfig& config, Event too_long) {
   const std::function<Task<>()> round = [&] { return trim(coordinator, config); };
   while (true) {
     co_await too_long.wait();

@@ -59,7 +59,7 @@ Task<> DdlWorker::catch_up(std::vector<std::string> names) {
   co_await healer_.await_round();
   std::vector<std::string> markers;
   markers.reserve(names.size());
-  for (const std::string& name : names) markers.push_back(DdlPaths(name).finished(host_.config.node));
+  for (const std::string& name : names) markers.push_back(DdlPaths(name).finished(host_.node.options.name));
   // The markers are read first, so an entry that is trimmed in between is not taken for an unfinished one.
   const auto finished = co_await get_all(host_.coordinator, std::move(markers));
   std::vector<std::string> unmarked;
@@ -69,15 +69,16 @@ Task<> DdlWorker::catch_up(std::vector<std::string> names) {
 
   const auto entries = co_await read_ddl_entries(host_.coordinator, std::move(unmarked));
   for (const QueuedDdl& queued : entries) {
-    if (queued.entry.lists(host_.config.node)) co_await perform(queued);
+    if (queued.entry.lists(host_.node.options.name)) co_await perform(queued);
     passed_ = queued.name;
   }
   passed_ = names.back();
 }
 
 Task<> DdlWorker::perform(const QueuedDdl& queued) {
+  const Semaphore::Permit turn = co_await turn_.acquire();
   const DdlPaths paths(queued.name);
-  const std::string& node = host_.config.node;
+  const std::string& node = host_.node.options.name;
 
   // The statement need not wait for the announcement: its own requests to the coordinator are applied later.
   std::optional<DdlOutcome> outcome;

@@ -20,6 +20,9 @@ class DdlWorker {
 
   Task<> run();  // Never returns.
 
+  // Waits for the entry that is running. No other starts while the permit is held.
+  Task<Semaphore::Permit> pause() { return turn_.acquire(); }
+
  private:
   Task<> follow_once(Event too_long);
   Task<> catch_up(std::vector<std::string> names);
@@ -28,6 +31,7 @@ class DdlWorker {
   const DdlHost host_;
   Healer& healer_;
   OwedEntries& owed_;
+  Semaphore turn_{1};
   int64_t session_ = 0;
   int64_t queue_zxid_ = 0;
   std::string passed_;  // The name of the last entry that was dealt with in that session and that queue.

@@ -38,7 +38,7 @@ bool CatalogMirror::was_ever_written(const Catalog& catalog) {
   return catalog.entry(kServerScope, kHeadKey).has_value();
 }
 
-std::string CatalogMirror::path() const { return node_.path() + "/catalog"; }
+std::string CatalogMirror::path() const { return mirror_path(node_.options.name); }
 
 // Nothing also if the folder was another node's.
 std::optional<MirrorHead> CatalogMirror::own_head() const {

@@ -5,6 +5,7 @@
 #include "core/error.h"
 #include "core/text/strings.h"
 #include "replication/log/line_reader.h"
+#include "replication/node/directory.h"
 
 namespace varve {
 namespace {
@@ -60,6 +61,8 @@ std::string MirrorHead::text() const {
   return fmt::format("format version: {}\nnode: {}\nlineage: {}\nserial: {}\npieces: {}\n", kMirrorFormatVersion, node,
                      lineage, serial, pieces);
 }
+
+std::string mirror_path(std::string_view node) { return node_path(node) + "/catalog"; }
 
 Task<StoredMirror> read_mirror(Coordinator& coordinator, std::string path) {
   co_await coordinator.sync();

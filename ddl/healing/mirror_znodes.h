@@ -32,6 +32,8 @@ struct StoredMirror {
   std::set<std::string> pieces;
 };
 
+std::string mirror_path(std::string_view node);
+
 Task<StoredMirror> read_mirror(Coordinator& coordinator, std::string path);
 
 // Whether it is still as it was read or written.

@@ -6,7 +6,6 @@
 #include "core/log.h"
 #include "core/text/strings.h"
 #include "ddl/distributed/queue.h"
-#include "ddl/execute.h"
 #include "ddl/qualify.h"
 #include "query/views/materialized_view.h"
 #include "replication/engine/replicated_table.h"
@@ -140,16 +139,11 @@ void drop_replica(Node& node, const ast::System& system, const QueryContext& con
 
 }  // namespace
 
-void run_ddl_on(Node& node, const ast::Statement& statement, QueryContext& context) {
-  using Kind = ast::System::Kind;
-  const auto* system = statement.as<ast::System>();
-  if (!system || (system->kind != Kind::restore_replica && system->kind != Kind::drop_replica)) {
-    return run_ddl(statement, context);
-  }
+void run_replica_command(Node& node, const ast::System& system, const QueryContext& context) {
   const auto patience = std::min(kRegistrationPatience, context.settings.receive_timeout);
   node.scope.block_on(node.require_registration(patience), &context.execution);
-  if (system->kind == Kind::drop_replica) return drop_replica(node, *system, context);
-  restore_replicas(replicas_named(system->table, context), context);
+  if (system.kind == ast::System::Kind::drop_replica) return drop_replica(node, system, context);
+  restore_replicas(replicas_named(system.table, context), context);
 }
 
 }  // namespace varve

@@ -8,7 +8,7 @@ namespace varve {
 
 class Node;
 
-// As run_ddl(), with those two statements too. Blocks.
-void run_ddl_on(Node& node, const ast::Statement& statement, QueryContext& context);
+// Runs one of those two. Blocks.
+void run_replica_command(Node& node, const ast::System& system, const QueryContext& context);
 
 }  // namespace varve

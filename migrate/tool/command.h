@@ -47,6 +47,7 @@ struct Command {
   std::string details;   // Follows the options in the help.
   std::vector<Option> options;
   bool takes_operands = false;
+  bool survives_hangup = false;              // It waits for SIGHUP, which ends any other command.
   std::function<int(const Arguments&)> run;  // Returns the exit status. An exception makes it 1.
 };
 

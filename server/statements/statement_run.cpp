@@ -183,6 +183,9 @@ std::optional<SelectResult> StatementRun::dispatch() {
     if (services_.config.zookeeper) require_mirrored_tables(services_.tables.catalog());
     return run_restore_tables(*system, context_);
   }
+  if (system && system->kind == ast::System::Kind::copy_schema) {
+    return services_.distributed_ddl.copy_schema(system->replica, context_);
+  }
 
   if (const auto* insert = statement_.as<ast::Insert>()) {
     const bool may_be_large = insert->select || text_.size() > query_size_limit(request_.settings);

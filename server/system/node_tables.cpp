@@ -1,5 +1,6 @@
 // system.clusters, system.macros and system.processes.
 #include "config/config.h"
+#include "config/live_config.h"
 #include "query/table/tables.h"
 #include "replication/service.h"
 #include "server/statements/process_list.h"
@@ -12,6 +13,7 @@ namespace {
 struct ReplicaRow {
   std::string cluster;
   size_t shard_number = 0;
+  uint32_t shard_weight = 1;
   size_t replica_number = 0;
   std::string node;
   bool is_local = false;
@@ -35,7 +37,7 @@ std::vector<ReplicaRow> list_replicas(const Config& config, const NodeDirectory&
     for (size_t shard = 0; shard < cluster.shards.size(); ++shard) {
       size_t replica = 0;
       for (const std::string& node : cluster.shards[shard].replicas) {
-        rows.push_back({name, shard + 1, ++replica, node, node == config.node});
+        rows.push_back({name, shard + 1, cluster.shards[shard].weight, ++replica, node, node == config.node});
         locate(rows.back(), config, directory);
       }
     }
@@ -43,26 +45,28 @@ std::vector<ReplicaRow> list_replicas(const Config& config, const NodeDirectory&
   return rows;
 }
 
-TablePtr clusters_table(const Config& config, Replication& replication) {
+TablePtr clusters_table(const LiveConfig& config, Replication& replication) {
   using Row = const ReplicaRow&;
-  return RowTable<ReplicaRow>::make(
-      "SystemClusters", "The nodes of each configured cluster.",
-      [&config, &replication](const QueryContext&) { return list_replicas(config, replication.known_nodes()); },
-      {
-          {"cluster", "String", [](Row row) -> Value { return row.cluster; }},
-          {"shard_num", "UInt32", [](Row row) -> Value { return row.shard_number; }},
-          {"shard_weight", "UInt32", [](Row) -> Value { return 1; }},
-          {"replica_num", "UInt32", [](Row row) -> Value { return row.replica_number; }},
-          {"host_name", "String", [](Row row) -> Value { return row.node; }},
-          {"host_address", "String", [](Row row) -> Value { return row.address; }},
-          {"port", "UInt16", [](Row row) -> Value { return row.port; }},
-          {"is_local", "UInt8", [](Row row) -> Value { return row.is_local; }},
-          {"user", "String", [](Row) -> Value { return "default"; }},
-          {"default_database", "String", [](Row) -> Value { return ""; }},
-          {"errors_count", "UInt32", [](Row) -> Value { return 0; }},
-          {"estimated_recovery_time", "UInt32", [](Row) -> Value { return 0; }},
-          {"name", "String", [](Row row) -> Value { return row.cluster; }},
-      });
+  return RowTable<ReplicaRow>::make("SystemClusters", "The nodes of each configured cluster.",
+                                    [&config, &replication](const QueryContext&) {
+                                      return list_replicas(*config.current(), replication.known_nodes());
+                                    },
+                                    {
+                                        {"cluster", "String", [](Row row) -> Value { return row.cluster; }},
+                                        {"shard_num", "UInt32", [](Row row) -> Value { return row.shard_number; }},
+                                        {"shard_weight", "UInt32", [](Row row) -> Value { return row.shard_weight; }},
+                                        {"internal_replication", "UInt8", [](Row) -> Value { return 1; }},
+                                        {"replica_num", "UInt32", [](Row row) -> Value { return row.replica_number; }},
+                                        {"host_name", "String", [](Row row) -> Value { return row.node; }},
+                                        {"host_address", "String", [](Row row) -> Value { return row.address; }},
+                                        {"port", "UInt16", [](Row row) -> Value { return row.port; }},
+                                        {"is_local", "UInt8", [](Row row) -> Value { return row.is_local; }},
+                                        {"user", "String", [](Row) -> Value { return "default"; }},
+                                        {"default_database", "String", [](Row) -> Value { return ""; }},
+                                        {"errors_count", "UInt32", [](Row) -> Value { return 0; }},
+                                        {"estimated_recovery_time", "UInt32", [](Row) -> Value { return 0; }},
+                                        {"name", "String", [](Row row) -> Value { return row.cluster; }},
+                                    });
 }
 
 using Macro = std::pair<std::string, std::string>;
@@ -108,7 +112,8 @@ TablePtr processes_table(const ProcessList& processes) {
 
 }  // namespace
 
-void attach_node_tables(Tables& tables, const Config& config, const ProcessList& processes, Replication& replication) {
+void attach_node_tables(Tables& tables, const LiveConfig& config, const ProcessList& processes,
+                        Replication& replication) {
   tables.attach_system_table("clusters", clusters_table(config, replication));
   tables.attach_system_table("macros", macros_table());
   tables.attach_system_table("processes", processes_table(processes));

@@ -5,10 +5,10 @@
 
 namespace varve {
 
+class LiveConfig;
 class ProcessList;
 class Replication;
 class Tables;
-struct Config;
 
 // databases, tables and columns.
 void attach_schema_tables(Tables& tables);
@@ -28,6 +28,7 @@ void attach_merge_tree_tables(Tables& tables);
 void attach_feature_tables(Tables& tables);
 
 // clusters, macros and processes. `config` and `processes` must outlive `tables`.
-void attach_node_tables(Tables& tables, const Config& config, const ProcessList& processes, Replication& replication);
+void attach_node_tables(Tables& tables, const LiveConfig& config, const ProcessList& processes,
+                        Replication& replication);
 
 }  // namespace varve

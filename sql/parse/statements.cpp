@@ -195,6 +195,7 @@ void read_system(Cursor& in, Statement& statement) {
     in.refuse(words);
   }
   system.kind = *kind;
+  const bool may_name_table = system.kind != Kind::reload_config;
   in.refuse_any({"ON VOLUME"}, "SYSTEM ... ");
   accept_cluster(in, statement);
   if (system.kind == Kind::drop_replica) {
@@ -207,9 +208,13 @@ void read_system(Cursor& in, Statement& statement) {
       system.zookeeper_path = in.string("the table's path in quotes");
       if (system.zookeeper_path.empty()) throw Error(ErrorCode::BAD_ARGUMENTS, "The path after ZKPATH is empty.");
     }
+  } else if (system.kind == Kind::copy_schema) {
+    in.expect("FROM");
+    system.replica = in.string("the node's name in quotes");
   } else if (system.kind == Kind::flush_logs) {
     if (at_bare_alias(in)) read_list(in, read_table_name);  // Flushing every log covers those that are named.
-  } else if ((in.at_name() && !in.at_any({"SETTINGS", "FORMAT"})) || system.kind == Kind::sync_replica) {
+  } else if ((may_name_table && in.at_name() && !in.at_any({"SETTINGS", "FORMAT"})) ||
+             system.kind == Kind::sync_replica) {
     system.table = read_table_name(in);
   }
   accept_cluster(in, statement);

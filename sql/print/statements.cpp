@@ -122,6 +122,7 @@ struct BodyWriter {
     out << "SYSTEM " << phrase_of(kSystemCommands, system.kind);
     write_cluster(out, statement.cluster);
     if (names_replica) out << " " << quote_string(system.replica);
+    if (system.kind == ast::System::Kind::copy_schema) out << " FROM " << quote_string(system.replica);
     if (!system.table.table.empty()) write_table_name(out << (names_replica ? " FROM TABLE " : " "), system.table);
     if (system.table.table.empty() && !system.table.database.empty())
       write_name(out << " FROM DATABASE ", system.table.database);

@@ -15,6 +15,7 @@ class Node(Process, Client):
     def __init__(self, folder: Path, name: str = "server1", **config: object) -> None:
         self.name = name
         self.data_dir = folder / "data"
+        self.config_path = folder / "config.yaml"
         self.env: dict[str, str] = {}
         self.config: dict[str, Any] = {
             "node": name,
@@ -30,10 +31,17 @@ class Node(Process, Client):
 
     def start(self) -> "Node":
         """Returns once the node answers."""
-        path = self.folder / "config.yaml"
-        path.write_text(json.dumps(self.config, indent=2))
-        self.spawn([str(VARVE), "server", "--config", str(path)], self.answers_ping, self.env)
+        self.write_config()
+        self.spawn([str(VARVE), "server", "--config", str(self.config_path)], self.answers_ping, self.env)
         return self
+
+    def write_config(self) -> None:
+        self.config_path.write_text(json.dumps(self.config, indent=2))
+
+    def reload(self) -> None:
+        """Puts the changes to `config` in force, as far as that needs no restart."""
+        self.write_config()
+        self.query("SYSTEM RELOAD CONFIG")
 
     def restart(self) -> None:
         """kill -9, and start again."""

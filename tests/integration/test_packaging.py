@@ -1,4 +1,4 @@
-"""The demo of ./run, the sample configurations, the systemd unit and the Docker files."""
+"""The demo of ./run, the sample configurations, the systemd unit, the Debian package and the Docker files."""
 
 import json
 import os
@@ -13,6 +13,7 @@ from harness import CLUSTER, ROOT, VARVE, Client, eventually, free_port
 from harness.process import Process
 
 SECRETS = {"VARVE_PASSWORD": "p#ss: {word}", "VARVE_CLUSTER_SECRET": "sesame"}
+SHARDS = {"server1": "01", "server2": "01", "server3": "02", "server4": "02"}
 
 
 @pytest.fixture
@@ -84,17 +85,40 @@ def test_the_samples_start(process, tmp_path, name):
     assert server.stop() == 0
 
 
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    prefix = tmp_path_factory.mktemp("prefix")
+    subprocess.run(["cmake", "--install", VARVE.parent, "--prefix", prefix], check=True)
+    return prefix
+
+
+@pytest.mark.xdist_group("installed")
+def test_the_installed_program_needs_nothing_of_the_build(installed):
+    libraries = re.findall(r"=> (.+)", subprocess.check_output(["ldd", installed / "bin/varve"], text=True))
+    assert [path for path in libraries if not path.startswith(("/lib", "/usr/lib", str(installed)))] == []
+    check = [installed / "bin/varve", "server", "--check-config", "-c", installed / "share/doc/varve/config/varve.yaml"]
+    assert subprocess.run(check).returncode == 0
+
+
+@pytest.mark.xdist_group("installed")
 @pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="systemd-analyze is not on PATH")
-def test_the_systemd_unit_is_valid(tmp_path):
-    unit = tmp_path / "varve.service"
-    unit.write_text((ROOT / "config/varve.service").read_text().replace("/usr/local/bin/varve", str(VARVE)))
+def test_the_installed_unit_is_valid_and_hardened(installed):
+    unit = installed / "lib/systemd/system/varve.service"
+    assert f"ExecStart={installed}/bin/varve server" in unit.read_text()
     run = subprocess.run(["systemd-analyze", "verify", unit], capture_output=True, text=True)
     assert run.returncode == 0
     assert "varve.service" not in run.stderr
+    assert subprocess.run(["systemd-analyze", "security", "--offline=true", "--threshold=20", unit]).returncode == 0
 
 
-def test_the_images_configuration_serves(process):
-    assert serve_docker_file(process("server"), "single.yaml").value("SELECT 1") == "1"
+def test_the_images_configuration_serves_and_passes_its_health_check(process):
+    server = process("server")
+    client = serve_docker_file(server, "single.yaml")
+    assert client.value("SELECT 1") == "1"
+    env = {**os.environ, "VARVE_HTTP_PORT": client.url.rpartition(":")[2]}
+    assert subprocess.run([ROOT / "docker/healthcheck.sh"], env=env).returncode == 0
+    server.stop()
+    assert subprocess.run([ROOT / "docker/healthcheck.sh"], env=env).returncode == 1
 
 
 def test_the_compose_configuration_replicates(process, zookeeper):
@@ -109,39 +133,40 @@ def test_the_compose_configuration_replicates(process, zookeeper):
     eventually(lambda: second.value("SELECT * FROM t"), "7")
 
 
-def compose_config(env):
+def compose_config(name, env):
     program = shutil.which("docker-compose")
     if not program:
         pytest.skip("docker-compose is not on PATH")
-    command = [program, "-f", ROOT / "docker/compose.yaml", "config", "--format", "json"]
+    command = [program, "-f", ROOT / "docker" / name, "config", "--format", "json"]
     return subprocess.run(command, env=env, capture_output=True, text=True)
 
 
-def test_compose_publishes_only_http_and_only_on_loopback():
-    services = json.loads(compose_config(SECRETS).stdout)["services"]
-    ports = [port for service in services.values() for port in service.get("ports", [])]
+def compose_services(name):
+    return json.loads(compose_config(name, SECRETS).stdout)["services"]
+
+
+@pytest.mark.parametrize(("name", "nodes"), [("compose.yaml", 2), ("compose-shards.yaml", 4)])
+def test_compose_publishes_only_http_and_only_on_loopback(name, nodes):
+    ports = [port for service in compose_services(name).values() for port in service.get("ports", [])]
     assert [(port["host_ip"], port["published"], port["target"]) for port in ports] == [
-        ("127.0.0.1", "8123", 8123),
-        ("127.0.0.1", "8124", 8123),
+        ("127.0.0.1", str(8123 + n), 8123) for n in range(nodes)
     ]
-    assert services["server2"]["environment"] == {**SECRETS, "VARVE_NODE": "server2"}
 
 
+def test_compose_gives_each_node_and_each_zookeeper_its_place():
+    assert compose_services("compose.yaml")["server2"]["environment"] == {**SECRETS, "VARVE_NODE": "server2"}
+    services = compose_services("compose-shards.yaml")
+    for name, shard in SHARDS.items():
+        assert services[name]["hostname"] == name
+        assert services[name]["environment"] == {**SECRETS, "VARVE_NODE": name, "VARVE_SHARD": shard}
+    for name in re.findall(r"(zookeeper\d):2181", (ROOT / "docker/shards.yaml").read_text()):
+        member = services[name]["environment"]
+        assert f"server.{member['ZOO_MY_ID']}={name}:" in member["ZOO_SERVERS"]
+
+
+@pytest.mark.parametrize("name", ["compose.yaml", "compose-shards.yaml"])
 @pytest.mark.parametrize("missing", SECRETS)
-def test_compose_has_no_default_secret(missing):
-    run = compose_config({**SECRETS, missing: ""})
+def test_compose_has_no_default_secret(name, missing):
+    run = compose_config(name, {**SECRETS, missing: ""})
     assert run.returncode != 0
     assert missing in run.stderr
-
-
-def test_the_image_installs_every_library_that_the_program_needs(tmp_path):
-    """Each is installed with the program, is named in the Dockerfile, or is in every Debian image."""
-    subprocess.run(["cmake", "--install", VARVE.parent, "--prefix", tmp_path], check=True)
-    found = subprocess.check_output(["ldd", tmp_path / "bin/varve"], text=True)
-    beside = re.findall(rf"(\S+) => {re.escape(str(tmp_path))}", found)
-    headers = subprocess.check_output(["readelf", "--dynamic", VARVE], text=True)
-    needed = re.findall(r"Shared library: \[(.+)]", headers)
-    libraries = [f"*-linux-gnu/{name}" for name in needed if name not in beside]
-    owners = subprocess.check_output(["dpkg-query", "--search", *libraries], text=True)
-    packages = {line.partition(":")[0] for line in owners.splitlines()}
-    assert packages - {"libc6", "libgcc-s1", "libstdc++6"} <= set((ROOT / "docker/Dockerfile").read_text().split())

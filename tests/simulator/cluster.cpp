@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "config/config.h"
+#include "config/live_config.h"
 #include "ddl/distributed/service.h"
 #include "ddl/execute.h"
 #include "query/analyzer/from/table_functions.h"
@@ -155,6 +156,7 @@ struct Machine::Server {
   }
 
   const Config config;
+  LiveConfig live_config{config};
   Host& host;
   size_t requests = 0;
   ServerMemory memory{config};
@@ -166,7 +168,7 @@ struct Machine::Server {
   ProcessList processes;
   Tables tables{catalog, engines};
   Scrubber scrubber{catalog, host.runtime, config.scrub};
-  DistributedDdl distributed_ddl{config, replication.node(), tables};
+  DistributedDdl distributed_ddl{live_config, replication.node(), tables};
   StatementServices services{config, pool, memory, tables, distributed_ddl, processes};
 };
 
