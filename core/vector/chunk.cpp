@@ -1,5 +1,6 @@
 #include "core/vector/chunk.h"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <numeric>
@@ -95,8 +96,10 @@ size_t select_true_rows(const Vector& condition, uint32_t* selected) {
   const Buffer flags = Buffer::allocate(size);
   dispatch_number(flat.type().physical(), [&]<typename T>() {
     const auto values = flat.values<T>();
-    for (size_t row = 0; row < size; ++row) flags.data()[row] = values[row] != 0 && !(nulls && nulls[row]);
+    std::ranges::transform(values, flags.as<uint8_t>(), [](T value) { return value != 0; });
   });
+  const auto unless_null = [](uint8_t is_null, uint8_t flag) { return flag & (is_null ^ 1); };
+  if (nulls) std::transform(nulls, nulls + size, flags.as<uint8_t>(), flags.as<uint8_t>(), unless_null);
   return select_nonzero(flags.as<uint8_t>(), size, selected);
 }
 

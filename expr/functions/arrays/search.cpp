@@ -31,6 +31,23 @@ Vector search_with(const Batch& batch, Search wanted, const Matches& matches) {
   return wrap_numbers(result, batch.result_type);
 }
 
+// Goes through all the elements in one loop, since a loop for each short array mostly pays for its branches.
+template <typename T>
+Vector count_constant(const Batch& batch, Search wanted, const T& sought) {
+  const std::span<const T> values = batch[0].elements().values<T>();
+  std::vector<uint32_t> found_before(values.size() + 1);
+  for (size_t i = 0; i < values.size(); ++i) found_before[i + 1] = found_before[i] + (values[i] == sought);
+
+  const std::span<const uint32_t> offsets = batch[0].offsets();
+  const uint32_t most = wanted == Search::presence ? 1 : UINT32_MAX;
+  Vector result = Vector::allocate(TypeId::uint64, batch.rows);
+  for (size_t row = 0; row < batch.rows; ++row) {
+    result.mutable_values<uint64_t>()[row] =
+        std::min(found_before[offsets[row + 1]] - found_before[offsets[row]], most);
+  }
+  return wrap_numbers(result, batch.result_type);
+}
+
 Vector search(const Batch& batch, Search wanted) {
   const Vector& elements = batch[0].base().elements();
   const Vector& needles = batch[1].base();
@@ -42,6 +59,9 @@ Vector search(const Batch& batch, Search wanted) {
   return dispatch_scalar(elements.type().physical(), [&]<typename T>() {
     const std::span<const T> values = elements.values<T>();
     const std::span<const T> sought = needles.values<T>();
+    if (batch[0].is_flat() && batch[1].is_constant() && wanted != Search::position) {
+      return count_constant(batch, wanted, sought[0]);
+    }
     return search_with(batch, wanted,
                        [&](size_t position, size_t needle) { return values[position] == sought[needle]; });
   });
