@@ -13,7 +13,7 @@ include(cmake/arrow.cmake)
 include(cmake/folders.cmake)
 
 # A folder may use only the folders before it.
-varve_folder(core LINK fmt::fmt spdlog::spdlog Threads::Threads cctz xxhash)
+varve_folder(core LINK fmt::fmt spdlog::spdlog Threads::Threads OpenSSL::SSL cctz xxhash)
 varve_folder(config LINK varve_core yaml-cpp)
 varve_folder(sql LINK varve_config)
 varve_folder(expr LINK varve_sql re2 OpenSSL::Crypto simdjson)

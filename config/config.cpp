@@ -44,7 +44,7 @@ std::string read_node_name(Entry entry) {
   return name;
 }
 
-// It travels in an HTTP header.
+// A stray space or line end would make two nodes' secrets differ unseen.
 std::string read_secret(Entry entry) {
   std::string secret = entry.text();
   if (!std::all_of(secret.begin(), secret.end(), [](unsigned char c) { return std::isgraph(c); })) {
@@ -136,6 +136,31 @@ ScrubConfig read_scrub(Entry entry) {
       {"interval_ms", [&](Entry value) { scrub.interval = std::chrono::milliseconds(value.number(100, kYearMs)); }},
   });
   return scrub;
+}
+
+TlsConfig read_tls(Entry entry) {
+  TlsConfig tls;
+  entry.read_members({
+      {"certificate", [&](Entry value) { tls.certificate = read_nonempty(value); }},
+      {"key", [&](Entry value) { tls.key = read_nonempty(value); }},
+      {"ca", [&](Entry value) { tls.ca = read_nonempty(value); }},
+  });
+  if (tls.certificate.empty() || tls.key.empty()) entry.fail("needs the paths of a 'certificate' and its 'key'.");
+  return tls;
+}
+
+LimitsConfig read_limits(Entry entry) {
+  constexpr uint64_t kKiB = 1 << 10;
+  constexpr uint64_t kMiB = 1 << 20;
+  constexpr uint64_t kGiB = 1 << 30;
+  LimitsConfig limits;
+  entry.read_members({
+      {"max_header_size", [&](Entry value) { limits.max_header_size = value.number(4 * kKiB, 16 * kMiB); }},
+      {"max_form_size", [&](Entry value) { limits.max_form_size = value.number(kKiB, 4 * kGiB); }},
+      {"max_value_size", [&](Entry value) { limits.max_value_size = value.number(kMiB, kGiB); }},
+      {"max_decompressed_size", [&](Entry value) { limits.max_decompressed_size = value.number(kKiB, INT64_MAX); }},
+  });
+  return limits;
 }
 
 ShardConfig read_shard(Entry entry) {
@@ -231,6 +256,8 @@ Config read_config(const ConfigEntry& file) {
       {"http_port", [&](Entry value) { config.http_port = value.number(1, UINT16_MAX); }},
       {"fetch_port", [&](Entry value) { config.fetch_port = value.number(1, UINT16_MAX); }},
       {"cluster_secret", [&](Entry value) { config.cluster_secret = read_secret(value); }},
+      {"tls", [&](Entry value) { config.tls = read_tls(value); }},
+      {"limits", [&](Entry value) { config.limits = read_limits(value); }},
       {"timezone", [&](Entry value) { config.timezone = read_time_zone(value); }},
       {"allowed_origins", [&](Entry value) { config.allowed_origins = read_list(value, read_nonempty); }},
       {"max_server_memory", [&](Entry value) { config.max_server_memory = value.number(0, INT64_MAX); }},

@@ -8,10 +8,13 @@
 #include "formats/files/file_access.h"
 #include "migrate/follow/database.h"
 #include "query/analyzer/from/table_functions.h"
+#include "query/insert/insert_turn.h"
 #include "query/table/tables.h"
 #include "replication/coordinator/zookeeper.h"
-#include "replication/peers/peers.h"
+#include "replication/peers/network/http_peer_network.h"
+#include "replication/peers/network_peers.h"
 #include "replication/service.h"
+#include "server/certificates.h"
 #include "server/http/listener.h"
 #include "server/memory.h"
 #include "server/ports/fetch_port.h"
@@ -28,12 +31,16 @@ std::string address_of(const std::string& host, uint16_t port) {
   return is_ipv6 ? fmt::format("[{}]:{}", host, port) : fmt::format("{}:{}", host, port);
 }
 
-std::unique_ptr<http::Listener> listen_on(const Config& config, uint16_t port, std::string port_key) {
+std::unique_ptr<http::Listener> listen_on(const Config& config, const Certificates& certificates, uint16_t port,
+                                          std::string port_key) {
   return std::make_unique<http::Listener>(http::ListenOptions{.address = config.listen,
                                                               .port = port,
                                                               .port_key = std::move(port_key),
                                                               .max_connections = config.max_connections,
-                                                              .idle_timeout = config.idle_timeout});
+                                                              .idle_timeout = config.idle_timeout,
+                                                              .max_header_size = config.limits.max_header_size,
+                                                              .tls = certificates.source(),
+                                                              .is_memory_awaited = InsertTurn::is_awaited});
 }
 
 std::unique_ptr<Coordinator> connect_coordinator(const Config& config, Runtime& runtime) {
@@ -61,11 +68,12 @@ EngineRegistry all_engines(const EngineResources& resources, Replication& replic
 struct Server::Parts {
   LiveConfig& live_config;
   const Config config = *live_config.current();  // As at the start. The keys that reload are read from live_config.
+  Certificates certificates{live_config};
 
   // The ports come first, so that a taken one is reported before anything is written.
-  std::unique_ptr<http::Listener> http_listener = listen_on(config, config.http_port, "http_port");
+  std::unique_ptr<http::Listener> http_listener = listen_on(config, certificates, config.http_port, "http_port");
   std::unique_ptr<http::Listener> fetch_listener =
-      config.zookeeper ? listen_on(config, config.fetch_port, "fetch_port") : nullptr;
+      config.zookeeper ? listen_on(config, certificates, config.fetch_port, "fetch_port") : nullptr;
 
   ServerMemory memory{config};
   ThreadPool pool{available_cores()};
@@ -73,8 +81,9 @@ struct Server::Parts {
   Catalog catalog{local_file_system(), config.data_dir};
 
   Runtime runtime = make_system_runtime();
+  HttpPeerNetwork peer_network{config.cluster_secret, certificates.source()};
   std::unique_ptr<Coordinator> coordinator = connect_coordinator(config, runtime);
-  std::unique_ptr<Peers> peers = make_http_peers(runtime, config.cluster_secret);
+  std::unique_ptr<Peers> peers = make_network_peers(runtime, peer_network);
   Replication replication{
       {config.node, address_of(config.advertise, config.fetch_port), config.macros, config.http_port},
       runtime,
@@ -120,13 +129,15 @@ struct Server::Parts {
 
   void start() {
     if (fetch_listener) {
-      fetch_listener->start([this](http::Exchange& exchange) { serve_peer(exchange, config, replication); });
+      route_replication(peer_network, replication);
+      fetch_listener->start(
+          [this](http::Exchange& exchange) { serve_peer(exchange, config.cluster_secret, peer_network); });
     }
     replication.start();
     distributed_ddl.start();
     http_listener->start([this](http::Exchange& exchange) { query_port.serve(exchange); });
-    log::info("Node {} serves http://{} from {}", config.node, address_of(config.listen, config.http_port),
-              config.data_dir);
+    log::info("Node {} serves {}://{} from {}", config.node, config.tls ? "https" : "http",
+              address_of(config.listen, config.http_port), config.data_dir);
   }
 };
 

@@ -6,6 +6,8 @@
 #include "config/live_config.h"
 #include "core/error.h"
 #include "core/time/time_zone.h"
+#include "formats/input/value_limit.h"
+#include "server/certificates.h"
 #include "server/host.h"
 #include "server/server.h"
 
@@ -14,7 +16,7 @@ namespace {
 
 int check_config(const std::optional<std::string>& path) {
   if (!path) throw UsageError("--check-config needs --config FILE");
-  ConfigFile(*path).at_start();
+  load_certificates(ConfigFile(*path).at_start());
   fmt::print("{} is valid.\n", *path);
   return EXIT_SUCCESS;
 }
@@ -36,6 +38,7 @@ int serve(const std::optional<std::string>& path) {
   configure_log(*config.current());
   config.on_reload([&config](const Config&) { return [&config] { configure_log(*config.current()); }; });
   TimeZone::set_server(config.current()->timezone);
+  set_max_value_size(config.current()->limits.max_value_size);
 
   const Server server(config);
   sd_notify(0, "READY=1");

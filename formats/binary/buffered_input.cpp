@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "core/types/string_ref.h"
+#include "formats/input/value_limit.h"
 
 namespace varve {
 namespace {
@@ -62,10 +63,11 @@ uint64_t BufferedInput::long_varint(uint8_t first) {
 }
 
 std::string_view BufferedInput::long_string(uint64_t length) {
-  if (length <= StringRef::kMaxBytes) return bytes(length);
+  if (length <= max_value_size()) return bytes(length);
   throw Error(ErrorCode::TOO_LARGE_STRING_SIZE,
-              "The string at byte {} claims {} bytes, and the limit is {}. Check that the data has the columns' types",
-              position(), length, StringRef::kMaxBytes);
+              "The string at byte {} claims {} bytes, and limits.max_value_size is {}. Check that the data has the "
+              "columns' types",
+              position(), length, max_value_size());
 }
 
 void BufferedInput::fail_cut_off(size_t wanted) const {

@@ -1,12 +1,13 @@
 #include "formats/input/text_reader.h"
 
-#include <mutex>
 #include <utility>
 
 #include "config/settings.h"
 #include "core/simd.h"
 #include "core/text/strings.h"
 #include "formats/input/encoding.h"
+#include "formats/input/read_ahead.h"
+#include "formats/input/value_limit.h"
 
 namespace varve {
 namespace {
@@ -97,8 +98,9 @@ void TextReader::start() {
 }
 
 Buffer TextReader::read_block() {
-  for (size_t bytes = block_bytes_; bytes / 2 < kMaxRowBytes; bytes *= 2) {
-    const size_t wanted = std::min(bytes, kMaxRowBytes);
+  const size_t max_row_bytes = max_value_size();
+  for (size_t bytes = block_bytes_; bytes / 2 < max_row_bytes; bytes *= 2) {
+    const size_t wanted = std::min(bytes, max_row_bytes);
     fill(wanted);
     const bool is_last = input_ended_ && unread_.size() <= wanted;
     const size_t size = is_last ? unread_.size() : whole_rows_size(unread_.view().substr(0, wanted));
@@ -107,10 +109,10 @@ Buffer TextReader::read_block() {
     unread_ = unread_.slice(size, unread_.size() - size);
     return block;
   }
-  throw Error(
-      ErrorCode::INCORRECT_DATA,
-      "The row is longer than {}. Check for a quote or a bracket that never closes, and that the format is right",
-      readable_size(kMaxRowBytes));
+  throw Error(ErrorCode::INCORRECT_DATA,
+              "The row is longer than {}, which is limits.max_value_size. Check for a quote or a bracket that never "
+              "closes, and that the format is right",
+              readable_size(max_row_bytes));
 }
 
 TextReader::ParsedBlock TextReader::parse_block(const Buffer& block, bool is_last, size_t expected_rows) const {
@@ -160,29 +162,30 @@ TextReader::ParsedBlock TextReader::parse_around(std::vector<BadRow> bad_rows, c
   return parsed;
 }
 
+// Reads a block, and returns the work of parsing it into its place in parsed_. Nothing if the stream fails.
+std::function<bool()> TextReader::read_for_parsing(size_t expected_rows) {
+  ParsedBlock& result = parsed_.emplace_back();
+  try {
+    const Buffer block = read_block();
+    const bool is_last = input_ended_ && unread_.size() == 0;
+    return [this, &result, block, is_last, expected_rows] {
+      result = parse_block(block, is_last, expected_rows);
+      return !result.error;
+    };
+  } catch (...) {
+    result.error = current_error();
+    return nullptr;
+  }
+}
+
 void TextReader::parse_ahead() {
   const size_t workers = input_ended_ ? 1 : std::min(execution_.workers(), kMaxWorkers);
   const size_t expected_rows = rows_in_last_block_ + rows_in_last_block_ / 8 + 16;
-  std::mutex reading;
-  bool stream_failed = false;
-  execution_.pool().run(workers, [&](size_t) {
-    std::unique_lock lock(reading);
+  read_ahead(execution_.pool(), workers, [&]() -> BlockWork {
     const bool is_exhausted = input_ended_ && unread_.size() == 0;
-    if (stream_failed || is_exhausted || parsed_.size() >= workers * kBlocksAheadPerWorker) return false;
+    if (is_exhausted || parsed_.size() >= workers * kBlocksAheadPerWorker) return nullptr;
     execution_.check();
-    ParsedBlock& result = parsed_.emplace_back();
-    Buffer block;
-    try {
-      block = read_block();
-    } catch (...) {
-      result.error = current_error();
-      stream_failed = true;
-      return false;
-    }
-    const bool is_last = input_ended_ && unread_.size() == 0;
-    lock.unlock();
-    result = parse_block(block, is_last, expected_rows);
-    return !result.error;
+    return read_for_parsing(expected_rows);
   });
 }
 

@@ -1,7 +1,7 @@
 // formats/input/text_reader.h: what all text formats share: blocks of whole rows, parsed on all cores.
 //
-// Workers take turns to read a block from the stream and then parse it while it is still in their cache. Results and
-// errors come out in the input's order, so an error is always that of the first bad row.
+// Only the caller's thread reads the stream, so a slow client holds up none of the pool's. Results and errors come out
+// in the input's order, so an error is always that of the first bad row.
 #pragma once
 
 #include <deque>
@@ -16,7 +16,6 @@ namespace varve {
 class TextReader : public FormatReader {
  public:
   static constexpr size_t kBlockBytes = size_t{1} << 20;
-  static constexpr size_t kMaxRowBytes = size_t{256} << 20;
 
   std::optional<InputChunk> next() final;
 
@@ -65,6 +64,7 @@ class TextReader : public FormatReader {
   ParsedBlock parse_block(const Buffer& block, bool is_last, size_t expected_rows) const;
   std::vector<BadRow> find_bad_rows(const Buffer& block) const;
   ParsedBlock parse_around(std::vector<BadRow> bad_rows, const Buffer& block, bool is_last, size_t expected_rows) const;
+  std::function<bool()> read_for_parsing(size_t expected_rows);
   void parse_ahead();
   void reject_rows(const ParsedBlock& block);
   void add_place(Error& error, Position inside, const TargetColumn* column) const;

@@ -49,6 +49,7 @@ std::unique_ptr<Side> open_source(const Arguments& arguments) {
   if (is_mysql_url(url)) return make_mysql_side(parse_mysql_url(url), threads);
   ServerAddress address = parse_server_url(url);
   if (address.password.empty()) address.password = environment_variable("VARVE_SOURCE_PASSWORD");
+  address.ca_file = server_address(arguments).ca_file;
   return make_varve_side(address);
 }
 

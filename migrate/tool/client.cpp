@@ -2,6 +2,7 @@
 
 #include <curl/curl.h>
 
+#include <algorithm>
 #include <charconv>
 #include <cstdlib>
 #include <exception>
@@ -39,7 +40,9 @@ std::string url_decode(const std::string& text) {
 
 std::optional<std::string> option_or_variable(const Arguments& arguments, const std::string& name) {
   if (arguments.has(name)) return arguments.text(name);
-  const char* value = std::getenv(("VARVE_" + to_upper(name)).c_str());
+  std::string variable = "VARVE_" + to_upper(name);
+  std::ranges::replace(variable, '-', '_');
+  const char* value = std::getenv(variable.c_str());
   return value ? std::optional<std::string>(value) : std::nullopt;
 }
 
@@ -87,6 +90,7 @@ class Transfer {
     curl_easy_setopt(curl_, CURLOPT_URL, (address_.url + '?' + join(pairs, "&")).c_str());
     curl_easy_setopt(curl_, CURLOPT_USERNAME, address_.user.c_str());
     curl_easy_setopt(curl_, CURLOPT_PASSWORD, address_.password.c_str());
+    if (!address_.ca_file.empty()) curl_easy_setopt(curl_, CURLOPT_CAINFO, address_.ca_file.c_str());
     curl_easy_setopt(curl_, CURLOPT_PROXY, "");
     curl_easy_setopt(curl_, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(curl_, CURLOPT_CONNECTTIMEOUT, kConnectSeconds);
@@ -159,6 +163,15 @@ class Transfer {
     if (error_at != std::string::npos) {
       if (std::optional<Error> error = parse_server_error(std::string_view(body_).substr(error_at))) return *error;
     }
+    if (outcome == CURLE_SSL_CACERT_BADFILE) {
+      return {ErrorCode::OPENSSL_ERROR, "Cannot read certificates from {}. --ca-file takes a PEM file",
+              address_.ca_file};
+    }
+    if (outcome == CURLE_PEER_FAILED_VERIFICATION) {
+      return {ErrorCode::OPENSSL_ERROR,
+              "The certificate of {} is refused. It must name that host, and a private authority needs --ca-file",
+              address_.url};
+    }
     if (outcome != CURLE_OK) {
       return {ErrorCode::NETWORK_ERROR, "No answer from {}: {}", address_.url, curl_easy_strerror(outcome)};
     }
@@ -211,15 +224,18 @@ ServerAddress parse_server_url(const std::string& url) {
 }
 
 std::vector<Option> server_options() {
-  return {{.name = "url", .value = "URL", .help = "The Varve server. Default: $VARVE_URL, or http://127.0.0.1:8123."},
-          {.name = "user", .value = "NAME", .help = "Default: $VARVE_USER, or default."},
-          {.name = "password", .value = "TEXT", .help = "Default: $VARVE_PASSWORD, which other users cannot see."}};
+  return {
+      {.name = "url", .value = "URL", .help = "The Varve server. Default: $VARVE_URL, or http://127.0.0.1:8123."},
+      {.name = "user", .value = "NAME", .help = "Default: $VARVE_USER, or default."},
+      {.name = "password", .value = "TEXT", .help = "Default: $VARVE_PASSWORD, which other users cannot see."},
+      {.name = "ca-file", .value = "FILE", .help = "A private authority to trust for https. Default: $VARVE_CA_FILE."}};
 }
 
 ServerAddress server_address(const Arguments& arguments) {
   ServerAddress address = parse_server_url(option_or_variable(arguments, "url").value_or("127.0.0.1"));
   address.user = option_or_variable(arguments, "user").value_or(address.user);
   address.password = option_or_variable(arguments, "password").value_or(address.password);
+  address.ca_file = option_or_variable(arguments, "ca-file").value_or("");
   return address;
 }
 

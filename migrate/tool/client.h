@@ -22,13 +22,14 @@ struct ServerAddress {
   std::string url;  // Holds no password, so it may be shown.
   std::string user = "default";
   std::string password;
+  std::string ca_file;                            // PEM certificates that an https server's may be signed by.
   std::map<std::string, std::string> parameters;  // Those of the URL, such as `database`. Every request has them.
 };
 
 // From "host", "host:port" or "http[s]://user:password@host:port/path?name=value". Throws UsageError.
 ServerAddress parse_server_url(const std::string& url);
 
-// --url, --user and --password, and the address that they give, or else VARVE_URL, VARVE_USER and VARVE_PASSWORD.
+// --url, --user, --password and --ca-file, and the address that they give, or else VARVE_URL and its kin.
 std::vector<Option> server_options();
 ServerAddress server_address(const Arguments& arguments);
 

@@ -12,6 +12,7 @@ namespace varve {
 namespace {
 
 using namespace std::chrono_literals;
+using std::chrono::steady_clock;
 
 // To parse, sort and write the smallest batch.
 constexpr size_t kLeastRoom = 32 << 20;
@@ -22,28 +23,41 @@ constexpr auto kPause = 5ms;
 constexpr auto kSettlingTime = 1s;
 
 std::atomic<size_t> running_inserts = 0;
-std::timed_mutex entrance;
+std::atomic<steady_clock::time_point> last_found_full;
 
-bool has_room(const MemoryBudget& server, std::chrono::milliseconds waited) {
+std::timed_mutex entrance;  // Guards the next two.
+steady_clock::time_point last_entry;
+size_t unsettled_inserts = 0;
+
+bool has_room(const MemoryBudget& server) {
   const size_t others = running_inserts;
   const size_t available = server.available();
   if (others == 0 || available / (others + 1) >= kLeastRoom) return true;
-  return waited >= kSettlingTime && available >= 2 * server.used();
+  const bool has_much_free = available >= 2 * server.used();
+  return has_much_free && (unsettled_inserts == 0 || available / (unsettled_inserts + 1) >= 2 * kLeastRoom);
 }
 
 }  // namespace
 
 InsertTurn::InsertTurn(const MemoryBudget& server, const Execution& execution) {
   const auto first_in_line = wait_for_turn(entrance, execution);
-  for (auto waited = 0ms; !has_room(server, waited); waited += kPause) {
+  while (true) {
+    const bool are_settled = steady_clock::now() - last_entry >= kSettlingTime;
+    if (are_settled) unsettled_inserts = 0;
+    if (has_room(server)) break;
+    if (are_settled) last_found_full = steady_clock::now();
     execution.check();
     std::this_thread::sleep_for(kPause);
   }
+  last_entry = steady_clock::now();
+  ++unsettled_inserts;
   ++running_inserts;
 }
 
 InsertTurn::~InsertTurn() { --running_inserts; }
 
 size_t InsertTurn::running() { return running_inserts; }
+
+bool InsertTurn::is_awaited() { return steady_clock::now() - last_found_full.load() < 20 * kPause; }
 
 }  // namespace varve

@@ -23,6 +23,7 @@ class InsertTurn {
   ~InsertTurn();
 
   static size_t running();
+  static bool is_awaited();  // One has been without room for a while.
 };
 
 }  // namespace varve

@@ -7,17 +7,28 @@
 
 namespace varve::http {
 
-Connection::Connection(int descriptor, std::chrono::milliseconds idle_timeout, const StopSignal& stop)
-    : idle_timeout_(idle_timeout), stop_(stop), socket_(descriptor, idle_timeout, stop), reader_(socket_) {}
+namespace {
+
+constexpr std::chrono::seconds kRefusalTime{1};
+
+}  // namespace
+
+Connection::Connection(int descriptor, const ListenOptions& options, const StopSignal& stop)
+    : idle_timeout_(options.idle_timeout),
+      stop_(stop),
+      tls_(options.tls()),
+      socket_(descriptor, options.idle_timeout, stop),
+      reader_(socket_, options.max_header_size) {}
 
 void Connection::serve(const Handler& handler) noexcept {
   try {
+    if (!secure(socket_.deadline())) return;
     while (serve_request(handler)) {
     }
-    if (stage_ == Stage::unanswered || reader_.is_at_end()) return;
-    // Closing on unread input resets the connection, and a client that is still sending would lose the answer.
-    socket_.close_for_writing();
-    reader_.discard_input();
+    if (stage_ == Stage::unanswered || stage_ == Stage::upgraded) return;
+    if (!reader_.is_at_end()) return linger(socket_.deadline());
+    // Under TLS this tells a response that ends with its connection from one that was cut off.
+    if (tls_ && stage_ == Stage::answered) socket_.close_for_writing();
   } catch (...) {
     log::debug("A connection ended early: {}", current_error().message());
   }
@@ -25,11 +36,53 @@ void Connection::serve(const Handler& handler) noexcept {
 
 void Connection::refuse(const Error& reason) noexcept {
   try {
+    const Socket::Deadline deadline = std::chrono::steady_clock::now() + kRefusalTime;
+    if (secure(deadline)) say_last(reason, deadline);
+  } catch (...) {
+    log::debug("A refused client left early: {}", current_error().message());
+  }
+}
+
+void Connection::refuse_at_once(const Error& reason) noexcept {
+  if (tls_) return;
+  try {
     respond(error_head(reason), error_text(reason));
     socket_.close_for_writing();
   } catch (...) {
     log::debug("A refused client left early: {}", current_error().message());
   }
+}
+
+// The handshake, if the port has TLS. False if the connection is over.
+bool Connection::secure(Socket::Deadline deadline) {
+  if (!tls_) return true;
+  if (!socket_.detect_tls(deadline)) {
+    say_last({ErrorCode::BAD_ARGUMENTS,
+              "This port speaks only TLS, and the request came as plain HTTP. A client must use https://, and another "
+              "node needs 'tls' in its configuration"},
+             deadline);
+    return false;
+  }
+  const std::string client = socket_.transport().remote_host();
+  try {
+    socket_.accept_tls(*tls_, deadline);
+    return true;
+  } catch (const Error& error) {
+    log::info("The TLS handshake with {} failed. {}", client, error.message());
+    return false;
+  }
+}
+
+void Connection::say_last(const Error& reason, Socket::Deadline deadline) {
+  respond(error_head(reason), error_text(reason));
+  linger(deadline);
+}
+
+// Closing on unread input resets the connection, and a client that is still sending would lose the answer.
+void Connection::linger(Socket::Deadline deadline) {
+  request_ = {};
+  socket_.close_for_writing();
+  reader_.discard_input(deadline);
 }
 
 // True if another request may follow.
@@ -43,6 +96,7 @@ bool Connection::serve_request(const Handler& handler) {
     request_ = std::move(*request);
     keep_alive_ = reader_.wants_keep_alive();
     socket_.heed_stop(false);
+    socket_.set_in_request(true);
     handler(*this);
   } catch (...) {
     if (stage_ != Stage::unanswered) throw;
@@ -50,6 +104,7 @@ bool Connection::serve_request(const Handler& handler) {
     respond(error_head(error), error_text(error));
   }
   watch(nullptr, AtShutdown::cancel);
+  socket_.set_in_request(false);
   return stage_ == Stage::answered && keep_alive_;
 }
 
@@ -102,6 +157,17 @@ void Connection::watch(std::function<void()> cancel, AtShutdown at_shutdown) {
 void Connection::start_heartbeat(Heartbeat heartbeat) {
   // HTTP/1.0 has no interim responses.
   if (heartbeat.header || reader_.understands_chunks()) pulse_.start(std::move(heartbeat));
+}
+
+Socket& Connection::upgrade(std::string_view protocol) {
+  VARVE_ASSERT(stage_ == Stage::unanswered);
+  stage_ = Stage::upgraded;
+  request_ = {};
+  reader_.release_memory();
+  socket_.heed_stop(true);
+  socket_.set_in_request(false);
+  socket_.write({"HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: ", protocol, "\r\n\r\n"});
+  return socket_;
 }
 
 void Connection::look_after() {

@@ -16,6 +16,8 @@
 
 namespace varve::http {
 
+class Socket;
+
 using Fields = std::vector<std::pair<std::string, std::string>>;
 
 inline constexpr const char* kPlainText = "text/plain; charset=UTF-8";
@@ -71,6 +73,9 @@ class Exchange {
   virtual void watch(std::function<void()> cancel, AtShutdown at_shutdown) = 0;
 
   virtual void start_heartbeat(Heartbeat heartbeat) = 0;
+
+  // In place of a response: answers 101, and gives the connection to the handler. It closes when the handler returns.
+  virtual Socket& upgrade(std::string_view protocol) = 0;
 };
 
 using Handler = std::function<void(Exchange&)>;

@@ -1,4 +1,7 @@
 // server/http/listener.h: one TCP port. Each connection gets a thread, so a request passes through no queue.
+//
+// When all places are taken, a new client gets that of the one which has kept the server waiting longest: first of
+// those between requests, and then of those that trickle. Only if all are at work is it refused.
 #pragma once
 
 #include <chrono>
@@ -6,6 +9,7 @@
 #include <memory>
 #include <string>
 
+#include "core/net/tls.h"
 #include "server/http/exchange.h"
 
 namespace varve::http {
@@ -16,6 +20,11 @@ struct ListenOptions {
   std::string port_key;  // The configuration key that an error tells the user to change.
   size_t max_connections = 0;
   std::chrono::milliseconds idle_timeout{};
+  size_t max_header_size = 0;
+  TlsSource tls;
+
+  // Whether statements are queuing for memory. A request that has trickled for idle_timeout must then give up its own.
+  std::function<bool()> is_memory_awaited;
 };
 
 class Listener {
@@ -27,6 +36,9 @@ class Listener {
   ~Listener();
 
   void start(Handler handler);
+
+  // The one that the system chose, if the options gave 0.
+  uint16_t port() const;
 
  private:
   class State;

@@ -14,10 +14,10 @@ namespace varve::http {
 
 class RequestReader final : public InputStream {
  public:
-  static constexpr size_t kMaxHeadBytes = 1 << 20;  // The URL and all headers together.
-  static constexpr size_t kMaxFields = 1000;        // Of headers, and of URL parameters.
+  static constexpr size_t kMaxFields = 1000;  // Of headers, and of URL parameters.
 
-  explicit RequestReader(Socket& socket);
+  // `max_head_bytes` is for the URL and all headers together.
+  RequestReader(Socket& socket, size_t max_head_bytes);
   ~RequestReader() override;
 
   // Nothing if the client leaves or stays silent. Throws if the head is malformed, too large or too slow.
@@ -31,20 +31,26 @@ class RequestReader final : public InputStream {
   bool wants_keep_alive() const;
   bool understands_chunks() const;
 
-  // Throws away what arrives until the client closes, for at most one timeout.
-  void discard_input();
+  // Throws away what arrives until the client closes.
+  void discard_input(Socket::Deadline deadline);
+
+  // Forgets the current request, and any input that follows it.
+  void release_memory();
 
  private:
   struct Parser;
 
   bool await_first_byte();
+  bool read_head();
   bool receive(Socket::Deadline deadline);
   bool parse_buffered();
   size_t read_sized(char* into, size_t capacity);
   size_t read_chunked(char* into, size_t capacity);
   [[noreturn]] void fail_cut_off() const;
+  [[noreturn]] void fail_too_long() const;
 
   Socket& socket_;
+  const size_t max_head_bytes_;
   std::unique_ptr<Parser> parser_;
   std::vector<char> buffer_;
   std::string_view unparsed_;  // In buffer_.

@@ -1,49 +1,51 @@
 #include "server/ports/fetch_port.h"
 
-#include <array>
-
-#include "core/error.h"
-#include "core/text/strings.h"
+#include "core/log.h"
+#include "replication/peers/network/http_peer_network.h"
 #include "replication/peers/peers.h"
 #include "replication/service.h"
-#include "server/ports/access.h"
+#include "server/http/socket.h"
 
 namespace varve {
 namespace {
 
-bool carries_secret(const http::Request& request, std::string_view secret) {
-  constexpr std::string_view kScheme = "Bearer";
-  const std::string_view authorization = request.header("Authorization").value_or("");
-  return authorization.starts_with(kScheme) && is_same_secret(trim(authorization.substr(kScheme.size())), secret);
-}
+constexpr std::string_view kRefusal =
+    "This is the fetch port, for nodes that prove the same cluster_secret. SQL goes to http_port. A node of Varve "
+    "0.1.0 sends the secret itself, which is no longer accepted: upgrade that node.\n";
 
-std::string read_body(InputStream& input) {
-  std::string body;
-  std::array<char, 16 << 10> piece;
-  while (const size_t bytes = input.read(piece.data(), piece.size())) {
-    body.append(piece.data(), bytes);
-    if (body.size() > kMaxPeerRequestBytes) {
-      throw Error(ErrorCode::QUERY_IS_TOO_LARGE, "A peer's request may have at most {} bytes", kMaxPeerRequestBytes);
-    }
+std::string read_response(http::Socket& socket) {
+  const http::Socket::Deadline deadline = socket.deadline();
+  std::string response(peer::kResponseBytes, '\0');
+  for (size_t size = 0; size < response.size();) {
+    const size_t bytes = socket.read(response.data() + size, response.size() - size, deadline);
+    if (bytes == 0) throw Error(ErrorCode::NETWORK_ERROR, "The caller left before it proved the cluster secret");
+    size += bytes;
   }
-  return body;
+  return response;
 }
 
 }  // namespace
 
-void serve_peer(http::Exchange& exchange, const Config& config, Replication& replication) {
-  const http::Request& request = exchange.request();
-  if (!carries_secret(request, config.cluster_secret)) {
-    return exchange.respond({401, {{"WWW-Authenticate", "Bearer"}}},
-                            "This is the fetch port, for nodes with the same cluster_secret. SQL goes to http_port.\n");
+void serve_peer(http::Exchange& exchange, std::string_view secret, HttpPeerNetwork& network) {
+  // No web page can set this header, which keeps pages out also on loopback, where the secret may be empty.
+  if (exchange.request().header("Upgrade") != peer::kProtocol) {
+    return exchange.respond({401, {{"WWW-Authenticate", "Varve-HMAC"}, {"Content-Type", http::kPlainText}}}, kRefusal);
   }
-  // On loopback the secret may be empty, and then only this keeps web pages out.
-  if (request.header("Origin")) throw Error(ErrorCode::ACCESS_DENIED, "No web page may call the fetch port");
-  if (request.method != "POST" || request.path != kPeerEndpoint) {
-    return exchange.respond({404}, fmt::format("The fetch port serves only POST {}.\n", kPeerEndpoint));
+  http::Socket& socket = exchange.upgrade(peer::kProtocol);
+  const std::string challenge = peer::make_challenge();
+  socket.write({challenge});
+  const peer::Verdict verdict = peer::judge(challenge, read_response(socket), secret);
+  socket.write({verdict.bytes});
+  if (!verdict.keys) {
+    return log::warning("Refused a caller at {}, which has another cluster_secret", socket.transport().remote_host());
   }
-  const std::string answer = replication.answer_peer(read_body(exchange.body()));
-  exchange.respond({200, {{"Content-Type", "application/octet-stream"}}}, answer);
+  network.serve(socket.transport(), *verdict.keys, socket.stop_signal());
+}
+
+void route_replication(PeerNetwork& network, Replication& replication) {
+  network.route(std::string(kPeerEndpoint), [&replication](IncomingCall& call) {
+    call.send_last(replication.answer_peer(call.receive().value_or("")));
+  });
 }
 
 }  // namespace varve

@@ -1,5 +1,6 @@
 #include "server/ports/query_body.h"
 
+#include "config/config.h"
 #include "core/error.h"
 #include "formats/compression/frames.h"
 #include "server/ports/query_options.h"
@@ -8,18 +9,39 @@ namespace varve {
 namespace {
 
 constexpr size_t kFirstFormBytes = 16 << 10;
-constexpr size_t kMaxFormBytes = 1 << 30;
 constexpr size_t kMaxFieldBytes = 16 << 20;
 
-Buffer read_form(InputStream& input) {
+// What a decompressor gives, up to a limit.
+class BoundedInput final : public InputStream {
+ public:
+  BoundedInput(std::unique_ptr<InputStream> input, uint64_t limit) : input_(std::move(input)), limit_(limit) {}
+
+  size_t read(char* into, size_t capacity) override {
+    const size_t bytes = input_->read(into, capacity);
+    total_ += bytes;
+    if (total_ <= limit_) return bytes;
+    throw Error(ErrorCode::QUERY_IS_TOO_LARGE,
+                "The body unpacks to more than {} bytes. Send it in parts, or raise limits.max_decompressed_size",
+                limit_);
+  }
+
+ private:
+  const std::unique_ptr<InputStream> input_;
+  const uint64_t limit_;
+  uint64_t total_ = 0;
+};
+
+Buffer read_form(InputStream& input, size_t limit) {
   Buffer form = Buffer::allocate(kFirstFormBytes);
   size_t size = 0;
   while (const size_t bytes = input.read(form.data() + size, form.size() - size)) {
     size += bytes;
-    if (size > kMaxFormBytes) {
-      throw Error(ErrorCode::QUERY_IS_TOO_LARGE, "A form may have at most 1 GiB. Insert the rows into a table instead");
+    if (size > limit) {
+      throw Error(ErrorCode::QUERY_IS_TOO_LARGE,
+                  "The form has more than {} bytes. Insert the rows into a table, or raise limits.max_form_size",
+                  limit);
     }
-    if (size == form.size()) form = form.resized(2 * size < kMaxFormBytes ? 2 * size : kMaxFormBytes + 1, size);
+    if (size == form.size()) form = form.resized(2 * size < limit ? 2 * size : limit + 1, size);
   }
   return form.slice(0, size);
 }
@@ -34,17 +56,22 @@ void check_field_sizes(const std::vector<http::FormPart>& parts) {
 
 }  // namespace
 
-QueryBody::QueryBody(http::Exchange& exchange, const std::shared_ptr<MemoryBudget>& memory) {
+QueryBody::QueryBody(http::Exchange& exchange, const LimitsConfig& limits,
+                     const std::shared_ptr<MemoryBudget>& memory) {
   const BudgetScope scope(memory);
   const http::Request& request = exchange.request();
   const std::string_view encoding = request.header("Content-Encoding").value_or("");
-  decoded_ = decompress(encoding.empty() ? Compression::none : find_compression(encoding), exchange.body());
+  const Compression method = encoding.empty() ? Compression::none : find_compression(encoding);
+  decoded_ = decompress(method, exchange.body());
+  if (method != Compression::none) {
+    decoded_ = std::make_unique<BoundedInput>(std::move(decoded_), limits.max_decompressed_size);
+  }
   if (const std::optional<std::string> boundary = http::form_boundary(request)) {
-    form_ = read_form(*decoded_);
+    form_ = read_form(*decoded_, limits.max_form_size);
     parts_ = http::split_form(form_.view(), *boundary);
     check_field_sizes(parts_);
   } else if (is_on(request, "decompress")) {
-    unframed_ = read_frames(*decoded_);
+    unframed_ = std::make_unique<BoundedInput>(read_frames(*decoded_), limits.max_decompressed_size);
   }
 }
 

@@ -11,10 +11,12 @@
 
 namespace varve {
 
+struct LimitsConfig;
+
 class QueryBody {
  public:
   // A form is read at once, into memory that is charged to `memory`. Any other body streams.
-  QueryBody(http::Exchange& exchange, const std::shared_ptr<MemoryBudget>& memory);
+  QueryBody(http::Exchange& exchange, const LimitsConfig& limits, const std::shared_ptr<MemoryBudget>& memory);
 
   bool is_form() const { return static_cast<bool>(form_); }
   const std::vector<http::FormPart>& form_parts() const { return parts_; }

@@ -76,7 +76,7 @@ void QueryPort::serve_query(http::Exchange& exchange, http::Fields headers) {
 void QueryPort::run_statement(http::Exchange& exchange, const std::string& query_id, QueryReply& reply) {
   const http::Request& request = exchange.request();
   const std::string user = authenticate(services_.config, request);
-  QueryBody body(exchange, services_.memory.whole());
+  QueryBody body(exchange, services_.config.limits, services_.memory.whole());
   QueryOptions options = read_query_options(request, body.form_parts(), user);
   if (options.database) services_.tables.snapshot()->require_database(*options.database);
   const std::shared_ptr<Session> session =
@@ -84,6 +84,7 @@ void QueryPort::run_statement(http::Exchange& exchange, const std::string& query
   Settings settings = options.settings_over(session->settings);
   reply.frame_errors();
 
+  const BudgetScope parsing(services_.memory.whole());  // Until the statement has a budget of its own.
   MemoryInput input(options.sql, &body.stream());
   StatementRun statement(services_, {.query_id = query_id,
                                      .user = user,

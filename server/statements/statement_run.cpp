@@ -41,10 +41,16 @@ size_t query_size_limit(const Settings& settings) {
 // One byte more than the limit, if there is that much, so that the parser can tell long SQL from SQL with data.
 std::string read_text(InputStream& input, size_t limit) {
   constexpr size_t kFirstRead = 1024;
+  constexpr size_t kUncharged = 1 << 20;  // So that KILL QUERY works on a server whose memory is taken.
   std::string text;
+  Reservation room;
   size_t size = 0;
   while (size <= limit) {
-    if (size == text.size()) text.resize(std::min(std::max(size * 4, kFirstRead), limit + 1));
+    if (size == text.size()) {
+      const size_t larger = std::min(std::max(size * 4, kFirstRead), limit + 1);
+      if (larger > kUncharged) room.resize(size + larger);
+      text.resize(larger);
+    }
     const size_t bytes = input.read(text.data() + size, text.size() - size);
     if (bytes == 0) break;
     size += bytes;

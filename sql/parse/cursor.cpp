@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/error.h"
+#include "core/memory/budget.h"
 #include "core/text/ascii.h"
 #include "core/text/strings.h"
 
@@ -14,6 +15,13 @@ namespace {
 constexpr size_t kMaxOpenSubtrees = 2 * kMaxSyntaxDepth + 2;
 constexpr size_t kMaxRepeatedBytes = size_t{1} << 20;
 constexpr size_t kMaxShownBytes = 40;
+
+// A user may raise max_query_size until the tree, which is a hundred times its text, would end the server.
+void require_room_for_tree(size_t tokens) {
+  constexpr size_t kTokensPerCheck = 1 << 16;
+  constexpr size_t kBytesPerToken = 256;
+  if (tokens % kTokensPerCheck == 0) Reservation().resize(tokens * kBytesPerToken);
+}
 
 bool is_continuation_byte(char c) { return (c & 0xC0) == 0x80; }
 
@@ -50,6 +58,7 @@ Token Cursor::peek(size_t ahead) {
                   "Max query size exceeded: the query is longer than {} bytes. Raise the setting max_query_size.",
                   options_.max_query_size);
     }
+    require_room_for_tree(++tokens_lexed_);
     ahead_.push_back(last_lexed_);
   }
   return ahead_[ahead];
@@ -154,8 +163,8 @@ void Cursor::refuse_any(std::initializer_list<std::string_view> phrases, std::st
 
 void Cursor::fail_too_deep() {
   throw Error(ErrorCode::TOO_DEEP_RECURSION,
-              "The query is nested more than {} levels deep at {}. Each operator of a chain such as a + b + c is a "
-              "level; split the expression, or use IN or an array.",
+              "The query is nested more than {} levels deep at {}, and max_parser_depth is fixed. Each operator of a "
+              "chain such as a + b + c is a level; split the expression, or use IN or an array.",
               kMaxSyntaxDepth, place(peek()));
 }
 

@@ -99,6 +99,7 @@ class Cursor {
   std::deque<Token> ahead_;
   Token last_lexed_;
   size_t lexed_end_ = 0;
+  size_t tokens_lexed_ = 0;
   size_t taken_end_ = 0;
   std::vector<std::string_view> tried_;  // What accept() was asked for since the last token was taken.
   size_t open_subtrees_ = 0;

@@ -59,7 +59,13 @@ class Client:
             yield client
 
     def _connect(self) -> http.client.HTTPConnection:
-        return http.client.HTTPConnection(urlsplit(self.url).netloc, timeout=self.timeout * SLOWDOWN)
+        url, timeout = urlsplit(self.url), self.timeout * SLOWDOWN
+        if url.scheme == "http":
+            return http.client.HTTPConnection(url.netloc, timeout=timeout)
+        # Imported here, since most users of this client have no need of the package behind it.
+        from harness.certificates import trusted_authority
+
+        return http.client.HTTPSConnection(url.netloc, timeout=timeout, context=trusted_authority().client_context())
 
     def request(
         self,

@@ -27,7 +27,7 @@ class Node(Process, Client):
         }
         self.port: int = self.config["http_port"]
         Process.__init__(self, folder)
-        Client.__init__(self, f"http://127.0.0.1:{self.port}")
+        Client.__init__(self, f"{'https' if 'tls' in config else 'http'}://127.0.0.1:{self.port}")
 
     def start(self) -> "Node":
         """Returns once the node answers."""

@@ -296,12 +296,3 @@ def test_idle_and_slow_clients_are_dropped(start_node):
     assert exchange(node, b"") == ""
     assert "idle_timeout_ms" in exchange(node, b"GET /ping HTT")
     assert "idle_timeout_ms" in exchange(node, b"POST / HTTP/1.1\r\nContent-Length: 9\r\n\r\nSELECT")
-
-
-def test_connections_past_the_limit_are_refused_until_one_closes(start_node):
-    node = start_node(max_connections=2)
-    eventually(lambda: node.value("SELECT 1"))
-    with node.one_connection() as first, node.one_connection() as second:
-        eventually(lambda: first.value("SELECT 1") and second.value("SELECT 1"))
-        assert re.match(r"HTTP/1.1 503 .*max_connections", exchange(node, b""), re.DOTALL)
-    eventually(node.answers_ping)

@@ -1,10 +1,13 @@
 """Nothing is reachable from another machine, or from a web page, without a secret."""
 
 import base64
+import hmac
+import os
+import socket
 
 import pytest
 
-from harness import Client, Node, curl
+from harness import Client, Node, curl, eventually
 
 PASSWORD = "correct: h0rse"
 
@@ -155,14 +158,35 @@ def test_a_query_id_cannot_add_a_header(node):
     assert "Set-Cookie" not in reply.headers
 
 
-def test_the_fetch_port_needs_the_cluster_secret(start_cluster):
+def prove(port, secret, replayed=None):
+    """The caller's side of the proof. Returns what it sent, and whether the node answered with its own."""
+    with socket.create_connection(("127.0.0.1", port), timeout=30) as connection:
+        connection.sendall(b"GET / HTTP/1.1\r\nConnection: Upgrade\r\nUpgrade: varve-peer/1\r\n\r\n")
+        replies = connection.makefile("rb")
+        while replies.readline().strip():
+            pass
+        challenge, own = replies.read(32), replayed[:32] if replayed else os.urandom(32)
+
+        def proof(side):
+            return hmac.digest(secret, b"varve-peer/1 " + side + b" proof" + challenge + own, "sha256")
+
+        response = replayed or own + proof(b"caller")
+        connection.sendall(response)
+        verdict = replies.read(32)
+        assert verdict in (bytes(32), proof(b"listener"))
+        return response, verdict != bytes(32)
+
+
+def test_the_fetch_port_needs_a_fresh_proof_of_the_cluster_secret(start_cluster):
     (node,) = start_cluster(1, cluster_secret="sesame")
-    port = Client(f"http://127.0.0.1:{node.config['fetch_port']}")
-    secret = {"Authorization": "Bearer sesame"}
-    assert port.request(method="GET").status == 401
-    for headers in ({}, {"Authorization": "Bearer"}, {"Authorization": "Bearer sesam"}, basic("default", "sesame")):
-        assert port.request(b"", path="/replication", headers=headers).status == 401
-    assert port.request(b"", path="/replication", headers={**secret, "Origin": "http://localhost"}).status == 403
-    assert port.request("SELECT 1", headers=secret).status == 404
-    assert "X-ClickHouse-Exception-Code" in port.request(b"nonsense", path="/replication", headers=secret).headers
+    port = node.config["fetch_port"]
+    for headers in ({}, {"Authorization": "Bearer sesame"}, basic("default", "sesame"), {"Upgrade": "websocket"}):
+        refusal = Client(f"http://127.0.0.1:{port}").request(b"", path="/replication", headers=headers)
+        assert (refusal.status, "upgrade that node" in refusal.text) == (401, True)
+
+    response, is_admitted = prove(port, b"sesame")
+    assert is_admitted
+    assert not prove(port, b"sesame", replayed=response)[1]
+    assert not prove(port, b"sesam")[1]
+    eventually(lambda: "another cluster_secret" in node.log)
     assert "sesame" not in node.log
