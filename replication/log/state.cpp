@@ -94,13 +94,14 @@ void apply_rewrite(LogState& state, const LogEntry& entry, QueueEntry& change) {
 void RecentInserts::add(InsertRecord record) {
   const bool is_lasting = has_lasting_mark(record.block_id);
   ByIndex& records = is_lasting ? lasting_ : passing_;
-  const int64_t too_old = is_lasting ? INT64_MIN : record.create_time - kSeconds;
+  const int64_t too_old = is_lasting ? INT64_MIN : std::max(record.create_time, INT64_MIN + kSeconds) - kSeconds;
   const uint64_t index = record.index;
   newest_[record.block_id] = index;
   records.emplace(index, std::move(record));
   while (records.size() > kCapacity || records.begin()->second.create_time < too_old) {
     const InsertRecord& oldest = records.begin()->second;
-    if (newest_.at(oldest.block_id) == oldest.index) newest_.erase(oldest.block_id);
+    const auto newest = newest_.find(oldest.block_id);
+    if (newest != newest_.end() && newest->second == oldest.index) newest_.erase(newest);
     records.erase(records.begin());
   }
 }

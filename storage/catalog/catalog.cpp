@@ -71,11 +71,20 @@ void Catalog::recover() {
     return file;
   };
   Transaction history;
-  for (const std::string& record : contents.records) {
-    ByteReader in(record);
-    history.add(Transaction::read(in, find_file));
+  try {
+    for (const std::string& record : contents.records) {
+      ByteReader in(record);
+      history.add(Transaction::read(in, find_file));
+    }
+    state_->install(history, apply_transaction(*state_->snapshot(), history));
+  } catch (const Error& error) {
+    // No disk does this, so the parts are not set aside as they are for damage.
+    throw Error(
+        ErrorCode::CORRUPTED_DATA,
+        "The journal in {} has the right checksums, but its records make no sense: {} Nothing was changed. Start "
+        "the release that wrote it, or move the journal away and run SYSTEM RESTORE TABLES.",
+        directory_, error.message());
   }
-  state_->install(history, apply_transaction(*state_->snapshot(), history));
 
   std::string damage = contents.damage;
   if (damage.empty() && contents.records.empty() && !files_.list(parts_directory_).empty()) {

@@ -97,6 +97,9 @@ Transaction Transaction::read(ByteReader& in, const std::function<DataFilePtr(Ra
     std::vector<DataFilePtr> layers(in.count());
     for (DataFilePtr& layer : layers) layer = find_file(in.fixed<RandomId>());
     if (!layers.empty()) change.file = layers.size() == 1 ? layers[0] : std::make_shared<DataFile>(std::move(layers));
+    const bool needs_file = change.kind == Kind::add_part || change.kind == Kind::append_part ||
+                            change.kind == Kind::retire_file || change.kind == Kind::carry_file;
+    if (needs_file && !change.file) throw Error(ErrorCode::CORRUPTED_DATA, "A change names no file.");
     transaction.add(std::move(change));
   }
   return transaction;

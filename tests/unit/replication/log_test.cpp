@@ -69,6 +69,14 @@ struct Table {
   int64_t now = kNow;
 };
 
+TEST_CASE("recent inserts survive records that no log gives") {
+  RecentInserts recent;
+  recent.add({1, INT64_MIN, "twice"});
+  recent.add({1, INT64_MIN, "twice"});
+  recent.add({2, kNow, "later"});
+  CHECK(recent.passing().size() == 1);
+}
+
 }  // namespace
 
 TEST_CASE("an entry is readable text that names its source and its parts") {

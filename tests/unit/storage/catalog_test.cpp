@@ -341,6 +341,16 @@ TEST_CASE_METHOD(Folder, "a commit of an unsynced file syncs only the journal, a
   CHECK(journal(0).find("small rows") == std::string::npos);
 }
 
+TEST_CASE("a record that adds a part without a file is refused") {
+  Transaction record;
+  record.add({.kind = Transaction::Change::Kind::append_part, .table = kFirst});
+  std::string bytes;
+  ByteWriter out(bytes);
+  record.write(out);
+  ByteReader in(bytes);
+  CHECK(failure_of([&] { Transaction::read(in, nullptr); }) == ErrorCode::CORRUPTED_DATA);
+}
+
 TEST_CASE_METHOD(Folder, "unsynced files outlast a power cut at any step, and the journal carries only the newest") {
   const uint64_t seed = GENERATE(range(0, 30));
   std::mt19937_64 random(seed);
