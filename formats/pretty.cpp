@@ -4,7 +4,7 @@
 #include "config/settings.h"
 #include "core/error.h"
 #include "core/text/display_width.h"
-#include "core/text/utf8.h"
+#include "core/text/printable.h"
 #include "formats/output/row_writer.h"
 #include "formats/registry.h"
 
@@ -19,20 +19,6 @@ WriteOptions display_options(const Settings& settings) {
 
 bool aligns_right(const Type& type) {
   return (type.is_number() && type.id() != TypeId::boolean) || type.is_temporal() || type.id() == TypeId::interval;
-}
-
-// Keeps a value on its line, and keeps it from steering the reader's terminal.
-std::string printable(std::string_view text) {
-  std::string shown;
-  for (const char byte : text) {
-    switch (byte) {
-      case '\n': shown += "\\n"; break;
-      case '\r': shown += "\\r"; break;
-      case '\t': shown += "\\t"; break;
-      default: static_cast<uint8_t>(byte) < ' ' ? shown += fmt::format("\\x{:02X}", int{byte}) : shown += byte;
-    }
-  }
-  return shown;
 }
 
 std::string repeat(std::string_view piece, size_t count) {

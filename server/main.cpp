@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <future>
 
+#include "client/client_command.h"
 #include "core/error.h"
 #include "core/version.h"
 #include "migrate/diff/diff_command.h"
@@ -19,7 +20,9 @@ namespace {
 
 constexpr int kUsageStatus = 2;
 
-std::vector<Command> all_commands() { return {server_command(), load_command(), dump_command(), diff_command()}; }
+std::vector<Command> all_commands() {
+  return {server_command(), client_command(), load_command(), dump_command(), diff_command()};
+}
 
 std::string overview(const std::vector<Command>& commands) {
   std::string usages;

@@ -73,9 +73,17 @@ class Transfer {
     const CURLcode outcome = curl_easy_perform(curl_);
     if (failure_) std::rethrow_exception(failure_);
     if (outcome == CURLE_ABORTED_BY_CALLBACK) check_stop();
-    if (outcome != CURLE_OK || status() != 200) throw explain(outcome);
+    if (outcome != CURLE_OK || status() != 200) {
+      const size_t error_at = find_error();
+      if (request_.result && error_at != std::string::npos) request_.result->write({body_.data(), error_at});
+      throw explain(outcome, error_at);
+    }
     if (request_.result) request_.result->write(std::exchange(body_, {}));
-    return {.body = std::move(body_), .was_deduplicated = header("X-Varve-Deduplicated") == "1"};
+    return {.body = std::move(body_),
+            .summary = header("X-ClickHouse-Summary"),
+            .has_result = !header("X-ClickHouse-Format").empty(),
+            .was_streamed = header("Content-Length").empty(),
+            .was_deduplicated = header("X-Varve-Deduplicated") == "1"};
   }
 
  private:
@@ -157,9 +165,12 @@ class Transfer {
     return curl_easy_header(curl_, name, 0, CURLH_HEADER, -1, &found) == CURLHE_OK ? found->value : "";
   }
 
-  Error explain(CURLcode outcome) const {
-    const std::string late_mark = "\r\n__exception__\r\n" + header("X-ClickHouse-Exception-Tag");
-    const size_t error_at = status() == 200 ? body_.rfind(late_mark) : 0;
+  // In the body of a failed request. Rows may precede it.
+  size_t find_error() const {
+    return status() == 200 ? body_.rfind("\r\n__exception__\r\n" + header("X-ClickHouse-Exception-Tag")) : 0;
+  }
+
+  Error explain(CURLcode outcome, size_t error_at) const {
     if (error_at != std::string::npos) {
       if (std::optional<Error> error = parse_server_error(std::string_view(body_).substr(error_at))) return *error;
     }

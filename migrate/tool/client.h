@@ -43,6 +43,9 @@ struct Request {
 
 struct Reply {
   std::string body;
+  std::string summary;  // X-ClickHouse-Summary.
+  bool has_result = false;
+  bool was_streamed = false;  // The summary then left before the end.
   bool was_deduplicated = false;
 };
 

@@ -88,8 +88,9 @@ std::optional<uint64_t> Arguments::number(const std::string& name, uint64_t leas
 
 Arguments parse_arguments(const Command& command, const std::vector<std::string>& words) {
   const std::vector<Option> options = with_help(command.options);
+  const std::vector<std::string> spelt = command.spell_out ? command.spell_out(words) : words;
   Arguments arguments;
-  for (const program_options::option& given : split_into_options(options, words)) {
+  for (const program_options::option& given : split_into_options(options, spelt)) {
     const std::string value = given.value.empty() ? "" : given.value.front();
     const auto option = std::ranges::find(options, given.string_key, &Option::name);
     if (option == options.end()) {

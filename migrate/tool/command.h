@@ -47,7 +47,9 @@ struct Command {
   std::string details;   // Follows the options in the help.
   std::vector<Option> options;
   bool takes_operands = false;
-  bool survives_hangup = false;              // It waits for SIGHUP, which ends any other command.
+  bool survives_hangup = false;  // It waits for SIGHUP, which ends any other command.
+  // Rewrites the words of the command line before they are read, if it is set.
+  std::function<std::vector<std::string>(const std::vector<std::string>&)> spell_out;
   std::function<int(const Arguments&)> run;  // Returns the exit status. An exception makes it 1.
 };
 

@@ -19,6 +19,16 @@ constexpr std::string_view kEraseLine = "\r\x1b[K";
 // A line that wrapped could not be erased.
 std::string without_wrapping(std::string_view line) { return fmt::format("\x1b[?7l{}\x1b[?7h", line); }
 
+// Empty if the total is unknown.
+std::string bar_of(const JobProgress& progress) {
+  constexpr int kCells = 20;
+  if (progress.total == 0) return "";
+  const double share = static_cast<double>(progress.done_before + progress.done) / static_cast<double>(progress.total);
+  std::string bar;
+  for (int cell = 1; cell <= kCells; ++cell) bar += cell <= share * kCells ? "█" : "░";
+  return bar + ' ';
+}
+
 // A job does not fail because nobody reads its progress.
 void show(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stderr); }
 
@@ -48,7 +58,7 @@ std::string describe_progress(const JobProgress& progress, double seconds) {
   std::vector<std::string> facts;
   if (progress.total > 0) {
     const std::string total = counts_bytes ? readable_size(progress.total) : readable_count(progress.total) + " rows";
-    facts.push_back(fmt::format("{}% of {}", all_done * 100 / progress.total, total));
+    facts.push_back(fmt::format("{}% of {}", static_cast<int>(all_done * 100.0L / progress.total), total));
   }
   facts.push_back(readable_count(progress.rows) + " rows");
   facts.push_back(readable_count(std::llround(per_second(progress.rows))) + " rows/s");
@@ -59,8 +69,11 @@ std::string describe_progress(const JobProgress& progress, double seconds) {
   return join(facts, ", ");
 }
 
-ProgressLine::ProgressLine(const JobProgress& start)
-    : is_terminal_(isatty(STDERR_FILENO) == 1), progress_(start), drawer_([this] { draw_until_ended(); }) {}
+ProgressLine::ProgressLine(const JobProgress& start, Inquiry inquiry)
+    : is_terminal_(isatty(STDERR_FILENO) == 1),
+      inquiry_(std::move(inquiry)),
+      progress_(start),
+      drawer_([this] { draw_until_ended(); }) {}
 
 ProgressLine::~ProgressLine() {
   {
@@ -90,8 +103,14 @@ double ProgressLine::seconds() const {
 void ProgressLine::draw_until_ended() {
   std::unique_lock lock(mutex_);
   while (!ended_.wait_for(lock, is_terminal_ ? kTerminalPeriod : kLogPeriod, [&] { return has_ended_; })) {
+    if (inquiry_) {
+      lock.unlock();
+      const std::optional<JobProgress> answer = inquiry_();
+      lock.lock();
+      progress_ = answer.value_or(progress_);
+    }
     const std::string line = describe_progress(progress_, seconds());
-    show(is_terminal_ ? std::string(kEraseLine) + without_wrapping(line) : line + '\n');
+    show(is_terminal_ ? std::string(kEraseLine) + without_wrapping(bar_of(progress_) + line) : line + '\n');
   }
 }
 

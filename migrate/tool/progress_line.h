@@ -1,12 +1,14 @@
 // migrate/tool/progress_line.h: shows on standard error how far a job is, its rate and the time left.
 //
-// On a terminal it is one line that is drawn again and again. Otherwise it is a plain line every ten seconds.
-// Thread-safe.
+// On a terminal it is one line, with a bar, that is drawn again and again. Otherwise it is a plain line every ten
+// seconds. Thread-safe.
 #pragma once
 
 #include <condition_variable>
 #include <cstdint>
+#include <functional>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <thread>
@@ -33,7 +35,10 @@ std::string readable_duration(double seconds);  // "0.4 s", "12 s", "3 min 20 s"
 
 class ProgressLine {
  public:
-  explicit ProgressLine(const JobProgress& start);
+  // For a job that runs elsewhere. It is called on another thread before each drawing, and must not throw.
+  using Inquiry = std::function<std::optional<JobProgress>()>;
+
+  explicit ProgressLine(const JobProgress& start, Inquiry inquiry = {});
   ~ProgressLine();  // Erases the line.
 
   void advance(uint64_t done, uint64_t rows);
@@ -45,6 +50,7 @@ class ProgressLine {
   void draw_until_ended();
 
   const bool is_terminal_;
+  const Inquiry inquiry_;
   const std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
   std::mutex mutex_;
   std::condition_variable ended_;

@@ -17,10 +17,10 @@ using std::chrono::steady_clock;
 // A signal handler cannot wake a condition variable, so sleepers look up this often.
 constexpr steady_clock::duration kNap = std::chrono::milliseconds(50);
 
-std::atomic<bool> is_requested = false;
+std::atomic<int> requesting_signal = 0;
 
-void on_signal(int /*number*/) {
-  if (is_requested.exchange(true)) _exit(kStoppedStatus);
+void on_signal(int number) {
+  if (requesting_signal.exchange(number) != 0) _exit(kStoppedStatus);
 }
 
 }  // namespace
@@ -35,15 +35,20 @@ void catch_stop_signals() {
   pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
 }
 
-bool is_stop_requested() { return is_requested; }
+bool is_stop_requested() { return requesting_signal != 0; }
+
+void forget_interrupt() {
+  int interrupt = SIGINT;
+  requesting_signal.compare_exchange_strong(interrupt, 0);
+}
 
 void check_stop() {
-  if (is_requested) throw Error(ErrorCode::QUERY_WAS_CANCELLED, "Stopped by a signal");
+  if (is_stop_requested()) throw Error(ErrorCode::QUERY_WAS_CANCELLED, "Stopped by a signal");
 }
 
 void sleep_unless_stopped(std::chrono::milliseconds duration) {
   const auto end = steady_clock::now() + duration;
-  for (auto now = steady_clock::now(); now < end && !is_requested; now = steady_clock::now()) {
+  for (auto now = steady_clock::now(); now < end && !is_stop_requested(); now = steady_clock::now()) {
     std::this_thread::sleep_for(std::min(kNap, end - now));
   }
   check_stop();

@@ -13,6 +13,9 @@ void catch_stop_signals();
 
 bool is_stop_requested();
 
+// For a command that goes on after Ctrl-C. A stop that SIGTERM requested stays.
+void forget_interrupt();
+
 // Throws QUERY_WAS_CANCELLED once a stop was requested.
 void check_stop();
 

@@ -46,7 +46,12 @@ class Numbers final : public Source {
  public:
   Numbers(Sequence sequence, Execution& execution) : sequence_(sequence), execution_(execution) {}
 
-  size_t start() override { return sequence_.count / kMorselRows + (sequence_.count % kMorselRows != 0); }
+  size_t start() override {
+    const bool is_endless = sequence_.count > INT64_MAX;
+    if (!is_endless) execution_.progress().total_rows_to_read += sequence_.count;
+    return sequence_.count / kMorselRows + (sequence_.count % kMorselRows != 0);
+  }
+
   std::unique_ptr<Cursor> open() override { return std::make_unique<NumbersCursor>(sequence_, execution_); }
 
  private:

@@ -11,6 +11,7 @@
 
 #include "core/error.h"
 #include "core/text/strings.h"
+#include "server/console/console.h"
 
 namespace varve {
 namespace {
@@ -43,6 +44,18 @@ bool allows_origin(const Config& config, std::string_view origin) {
   };
   const auto& entries = config.allowed_origins;
   return is_own_name(config, host_of(origin)) || std::any_of(entries.begin(), entries.end(), matches);
+}
+
+// A page of this very server, under whatever name it was opened. Whether that name will do is for allows_host().
+bool is_same_origin(const http::Request& request, std::string_view origin) {
+  const std::optional<std::string_view> host = request.header("Host");
+  return host && origin.ends_with(std::string(kSchemeEnd).append(*host)) &&
+         request.header("Sec-Fetch-Site").value_or("same-origin") == "same-origin";
+}
+
+// The console runs nothing that its address names, so any site may link to it.
+bool opens_console(const http::Request& request) {
+  return request.path == kConsolePath && request.header("Sec-Fetch-Dest") == "document";
 }
 
 bool allows_host(const Config& config, std::string_view host) {
@@ -106,13 +119,13 @@ Credentials given_credentials(const http::Request& request) {
 
 void check_origin(const Config& config, const http::Request& request) {
   const std::optional<std::string_view> origin = request.header("Origin");
-  if (origin && !allows_origin(config, *origin)) {
+  if (origin && !allows_origin(config, *origin) && !is_same_origin(request, *origin)) {
     throw Error(ErrorCode::ACCESS_DENIED,
                 "Pages from {} may not call this server. Add it to allowed_origins if they should",
                 quote_string(*origin));
   }
   // Images, scripts and links send no Origin, but a browser says where they come from.
-  if (!origin && request.header("Sec-Fetch-Site") == "cross-site") {
+  if (!origin && request.header("Sec-Fetch-Site") == "cross-site" && !opens_console(request)) {
     throw Error(ErrorCode::ACCESS_DENIED, "Another site may call this server only from an origin in allowed_origins");
   }
   const std::optional<std::string_view> host = request.header("Host");

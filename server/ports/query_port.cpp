@@ -4,6 +4,7 @@
 #include "core/time/time_zone.h"
 #include "query/table/tables.h"
 #include "replication/engine/replicas_status.h"
+#include "server/console/console.h"
 #include "server/memory.h"
 #include "server/ports/access.h"
 #include "server/ports/query_body.h"
@@ -44,6 +45,7 @@ void QueryPort::serve(http::Exchange& exchange) {
   if (request.method == "OPTIONS") return respond(204, "");
   if (!is_get && request.method != "POST") return respond(405, "Send queries with GET or POST.\n");
   if (request.path == "/ping") return respond(200, "Ok.\n");
+  if (is_get && is_console_path(request.path)) return serve_console(exchange);
   if (request.path == "/replicas_status") {
     const bool is_verbose = request.parameter("verbose") == "1";
     if (is_verbose) authenticate(services_.config, request);  // They name tables.
@@ -51,7 +53,8 @@ void QueryPort::serve(http::Exchange& exchange) {
     const std::string summary = status.is_ok ? "Ok.\n" : "A replica is behind. Add ?verbose=1 to see which.\n";
     return respond(status.is_ok ? 200 : 503, is_verbose && !status.details.empty() ? status.details : summary);
   }
-  if (!is_query_path) return respond(404, "There is nothing at this path. Send queries to /, and probes to /ping.\n");
+  if (!is_query_path)
+    return respond(404, "There is nothing at this path. Send queries to / and probes to /ping, or open /play.\n");
   if (is_get && request.parameters.empty() && !request.declares_body) return respond(200, "Ok.\n");
   serve_query(exchange, std::move(headers));
 }

@@ -1,5 +1,6 @@
 // system.settings, system.functions, system.formats and their kin: what this release can do.
 #include "core/error.h"
+#include "core/text/strings.h"
 #include "expr/aggregates/registry.h"
 #include "expr/registry.h"
 #include "formats/format.h"
@@ -7,6 +8,7 @@
 #include "query/table/tables.h"
 #include "server/system/row_table.h"
 #include "server/system/system_tables.h"
+#include "sql/keyword_list.h"
 #include "sql/type_families.h"
 
 namespace varve {
@@ -142,6 +144,13 @@ TablePtr type_families_table() {
       });
 }
 
+TablePtr keywords_table() {
+  using Row = const std::string_view&;
+  return RowTable<std::string_view>::make("SystemKeywords", "The words of SQL.",
+                                          [](const QueryContext&) { return split(sql::kKeywordList, ' '); },
+                                          {{"keyword", "String", [](Row row) -> Value { return std::string(row); }}});
+}
+
 // Varve has no projections, but schema tools ask for them.
 TablePtr projections_table() {
   Columns columns;
@@ -158,6 +167,7 @@ void attach_feature_tables(Tables& tables) {
   tables.attach_system_table("formats", formats_table());
   tables.attach_system_table("table_engines", engines_table());
   tables.attach_system_table("data_type_families", type_families_table());
+  tables.attach_system_table("keywords", keywords_table());
   tables.attach_system_table("projections", projections_table());
 }
 

@@ -24,7 +24,7 @@ void attach_followed_tables(Tables& tables);
 // merges, detached_parts and data_skipping_indices.
 void attach_merge_tree_tables(Tables& tables);
 
-// settings, functions, formats, table_engines, data_type_families and projections.
+// settings, functions, formats, table_engines, data_type_families, keywords and projections.
 void attach_feature_tables(Tables& tables);
 
 // clusters, macros and processes. `config` and `processes` must outlive `tables`.
