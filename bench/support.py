@@ -17,12 +17,12 @@ def replicated_engine(table: str) -> str:
 
 
 @contextmanager
-def two_replicas() -> Iterator[Cluster]:
-    """In a temporary folder, with a ZooKeeper that syncs its log."""
+def two_replicas(**config: object) -> Iterator[Cluster]:
+    """In a temporary folder, with a ZooKeeper that syncs its log. Keyword arguments are configuration keys."""
     with tempfile.TemporaryDirectory(prefix="varve-bench-") as folder, ExitStack() as running:
         zookeeper = ZooKeeper(Path(folder) / "zookeeper", syncs=True)
         running.callback(zookeeper.kill)
-        cluster = Cluster(Path(folder), zookeeper.start(), 2)
+        cluster = Cluster(Path(folder), zookeeper.start(), 2, **config)
         for node in cluster.define():
             running.callback(node.kill)
             node.start()

@@ -72,6 +72,22 @@ log::Level read_log_level(Entry entry) {
   entry.fail("must be debug, info, warning or error.");
 }
 
+log::Format read_log_format(Entry entry) {
+  const std::string name = entry.text();
+  if (name != "text" && name != "json") entry.fail("must be text or json.");
+  return name == "json" ? log::Format::json : log::Format::text;
+}
+
+QueryLogConfig read_query_log(Entry entry) {
+  constexpr uint64_t kTenYearsInDays = 3650;
+  QueryLogConfig limits;
+  entry.read_members({
+      {"max_bytes", [&](Entry value) { limits.max_bytes = value.number(0, INT64_MAX); }},
+      {"max_days", [&](Entry value) { limits.max_age = std::chrono::days(value.number(1, kTenYearsInDays)); }},
+  });
+  return limits;
+}
+
 std::chrono::milliseconds read_timeout(Entry entry) {
   return std::chrono::milliseconds(entry.number(100, kLongestTimeoutMs));
 }
@@ -264,6 +280,8 @@ Config read_config(const ConfigEntry& file) {
       {"max_connections", [&](Entry value) { config.max_connections = value.number(1, UINT16_MAX); }},
       {"idle_timeout_ms", [&](Entry value) { config.idle_timeout = read_timeout(value); }},
       {"log_level", [&](Entry value) { config.log_level = read_log_level(value); }},
+      {"log_format", [&](Entry value) { config.log_format = read_log_format(value); }},
+      {"query_log", [&](Entry value) { config.query_log = read_query_log(value); }},
       {"user_files_path", [&](Entry value) { config.user_files_path = read_nonempty(value); }},
       {"s3", [&](Entry value) { config.s3 = read_list(value, read_s3_endpoint); }},
       {"scrub", [&](Entry value) { config.scrub = read_scrub(value); }},

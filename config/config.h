@@ -14,6 +14,7 @@
 
 #include "config/s3_endpoint.h"
 #include "core/log.h"
+#include "core/log_context.h"
 
 namespace varve {
 
@@ -46,6 +47,11 @@ struct LimitsConfig {
   uint64_t max_decompressed_size = uint64_t{1} << 40;  // What one compressed body unpacks to.
 };
 
+struct QueryLogConfig {
+  uint64_t max_bytes = uint64_t{32} << 20;  // On disk. Zero turns the log off.
+  std::chrono::days max_age{30};
+};
+
 struct ShardConfig {
   std::vector<std::string> replicas;  // Node names. Never empty.
   uint32_t weight = 1;                // Its share of the rows that a Distributed table is given. Zero for none.
@@ -74,6 +80,8 @@ struct Config {
   uint64_t max_connections = 1024;
   std::chrono::milliseconds idle_timeout{30'000};
   log::Level log_level = log::Level::info;
+  log::Format log_format = log::Format::text;
+  QueryLogConfig query_log;
   ScrubConfig scrub;
   LimitsConfig limits;
 

@@ -7,6 +7,7 @@
 #include <variant>
 
 #include "config/accepted_settings.h"
+#include "config/changed_settings.h"
 #include "config/quantity.h"
 #include "core/error.h"
 #include "core/text/strings.h"
@@ -197,6 +198,8 @@ constexpr Definition kDefinitions[] = {
      "How long an INSERT waits for its quorum."},
     {"join_use_nulls", Flag{&Settings::join_use_nulls}, "An outer join fills missing rows with NULL, not defaults."},
     {"limit", Count{&Settings::limit}, "Gives only this many rows of a SELECT's result. 0 is all."},
+    {"log_comment", Text{&Settings::log_comment}, "A text for the statement's rows in system.query_log."},
+    {"log_queries", Flag{&Settings::log_queries}, "Lists the statement in system.query_log."},
     {"max_execution_time", Seconds{&Settings::max_execution_time}, "Stops a statement after this long. 0 is never."},
     {"max_final_threads", Count{&Settings::max_final_threads, kMostThreads, 0},
      "The most threads that FINAL uses. 0 is max_threads."},
@@ -343,6 +346,16 @@ std::vector<SettingDescription> Settings::describe() const {
   }
   std::ranges::sort(descriptions, {}, &SettingDescription::name);
   return descriptions;
+}
+
+std::vector<std::pair<std::string, std::string>> changed_settings(const Settings& settings) {
+  static const Settings kDefaults;
+  std::vector<std::pair<std::string, std::string>> changed;
+  for (const Definition& definition : kDefinitions) {
+    const auto differs = [&](const auto& kind) { return settings.*kind.field != kDefaults.*kind.field; };
+    if (std::visit(differs, definition.kind)) changed.emplace_back(definition.name, value_of(definition, settings));
+  }
+  return changed;
 }
 
 }  // namespace varve

@@ -17,6 +17,10 @@ http_port: 8123
 # max_server_memory: 16GiB
 
 log_level: info
+# log_format: json
+
+# How much of system.query_log is kept.
+# query_log: {max_bytes: 32MiB, max_days: 30}
 
 # To let other machines in, set `listen` to 0.0.0.0. The server then starts only with a secret and with passwords.
 # cluster_secret: ${VARVE_CLUSTER_SECRET}

@@ -1,16 +1,31 @@
 #include "core/log.h"
 
 #include <spdlog/logger.h>
+#include <spdlog/pattern_formatter.h>
 #include <spdlog/sinks/stdout_sinks.h>
+
+#include <atomic>
+#include <utility>
+
+#include "core/counters.h"
+#include "core/log_context.h"
+#include "core/text/escape.h"
+#include "core/text/utf8.h"
 
 namespace varve::log {
 namespace {
+
+constexpr const char* kTextPattern = "%Y-%m-%d %H:%M:%S.%e %l %v";
+constexpr const char* kJsonPattern = R"({"time":"%Y-%m-%dT%H:%M:%S.%eZ","level":"%l",%v})";
+
+std::atomic<Format> line_format = Format::text;
+thread_local std::string_view thread_query_id;
 
 spdlog::logger& logger() {
   // Never destroyed, because other threads may log while the process exits.
   static auto* const instance = [] {
     auto* made = new spdlog::logger("varve", std::make_shared<spdlog::sinks::stderr_sink_mt>());
-    made->set_pattern("%Y-%m-%d %H:%M:%S.%e %l %v");
+    made->set_pattern(kTextPattern);
     return made;
   }();
   return *instance;
@@ -27,20 +42,46 @@ spdlog::level::level_enum to_spdlog(Level level) {
 }
 
 // Messages quote names and values from users, who must not be able to forge a line.
-std::string on_one_line(std::string message) {
-  for (char& letter : message) {
+std::string as_text(std::string_view query_id, const std::string& message) {
+  std::string line = query_id.empty() ? message : fmt::format("{{{}}} {}", query_id, message);
+  for (char& letter : line) {
     if (static_cast<unsigned char>(letter) < ' ') letter = ' ';
   }
-  return message;
+  return line;
+}
+
+std::string json_member(std::string_view name, std::string_view text) {
+  std::string valid;
+  append_valid_utf8(text, valid);
+  std::string escaped;
+  append_json_escaped(valid, /*escape_slashes=*/false, escaped);
+  return fmt::format(R"("{}":"{}")", name, escaped);
+}
+
+std::string as_json_members(std::string_view query_id, const std::string& message) {
+  return (query_id.empty() ? "" : json_member("query_id", query_id) + ',') + json_member("message", message);
 }
 
 }  // namespace
 
 void set_level(Level level) { logger().set_level(to_spdlog(level)); }
 
+void set_format(Format format) {
+  line_format = format;
+  if (format == Format::text) logger().set_pattern(kTextPattern);
+  if (format == Format::json) logger().set_pattern(kJsonPattern, spdlog::pattern_time_type::utc);
+}
+
+QueryScope::QueryScope(std::string_view query_id) : outer_(std::exchange(thread_query_id, query_id)) {}
+QueryScope::~QueryScope() { thread_query_id = outer_; }
+std::string_view QueryScope::current_id() { return thread_query_id; }
+
 void write(Level level, fmt::string_view format, fmt::format_args args) {
+  if (level == Level::warning) counters::add(counters::Event::logged_warnings);
+  if (level == Level::error) counters::add(counters::Event::logged_errors);
   if (!logger().should_log(to_spdlog(level))) return;
-  logger().log(to_spdlog(level), spdlog::string_view_t(on_one_line(fmt::vformat(format, args))));
+  const auto spell = line_format == Format::json ? as_json_members : as_text;
+  logger().log(to_spdlog(level), spdlog::string_view_t(spell(thread_query_id, fmt::vformat(format, args))));
 }
 
 }  // namespace varve::log

@@ -7,6 +7,7 @@
 #include "ddl/views/change_view.h"
 #include "ddl/views/view_checks.h"
 #include "query/table/database.h"
+#include "query/table/log_table.h"
 #include "sql/keywords.h"
 
 namespace varve {
@@ -36,7 +37,8 @@ void check_system(const ast::System& system) {
   if (system.kind == SystemKind::sync_replica || system.kind == SystemKind::stop_merges ||
       system.kind == SystemKind::start_merges || system.kind == SystemKind::stop_ttl_merges ||
       system.kind == SystemKind::start_ttl_merges || system.kind == SystemKind::restore_replica ||
-      system.kind == SystemKind::drop_replica || system.kind == SystemKind::reload_config)
+      system.kind == SystemKind::drop_replica || system.kind == SystemKind::reload_config ||
+      system.kind == SystemKind::flush_logs)
     return;
   if (system.kind == SystemKind::copy_schema) {
     throw Error(ErrorCode::NOT_IMPLEMENTED, "SYSTEM COPY SCHEMA takes no ON CLUSTER. Send it to each new node.");
@@ -141,7 +143,14 @@ void run_rename(const ast::Rename& rename, const QueryContext& context) {
   if (!renames.empty()) context.tables.rename_tables(renames, rename.exchange, context);
 }
 
+void flush_logs(const QueryContext& context) {
+  for (const NamedTable& named : context.snapshot->tables(kSystemDatabase)) {
+    if (auto* log = dynamic_cast<LogTable*>(named.table.get())) log->flush();
+  }
+}
+
 void run_system(const ast::System& system, const QueryContext& context) {
+  if (system.kind == SystemKind::flush_logs) return flush_logs(context);
   if (system.kind == SystemKind::sync_replica)
     return storage_of(context.table(system.table), context)->sync_replica(context);
   const bool allowed = system.kind == SystemKind::start_merges || system.kind == SystemKind::start_ttl_merges;

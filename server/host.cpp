@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <filesystem>
 #include <fstream>
 #include <string>
 
@@ -41,6 +42,14 @@ uint64_t limit_in(const std::string& path) {
   return std::ifstream(path) >> bytes ? bytes : UINT64_MAX;
 }
 
+uint64_t to_microseconds(const timeval& time) { return time.tv_sec * 1'000'000 + time.tv_usec; }
+
+// Zero if it cannot be listed.
+uint64_t entries_in(const char* folder) {
+  std::error_code ignored;
+  return std::distance(std::filesystem::directory_iterator(folder, ignored), {});
+}
+
 }  // namespace
 
 void prepare_process() {
@@ -74,6 +83,15 @@ uint64_t resident_memory() {
   uint64_t resident_pages = 0;
   std::ifstream("/proc/self/statm") >> mapped_pages >> resident_pages;
   return resident_pages * sysconf(_SC_PAGESIZE);
+}
+
+ProcessUsage process_usage() {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  return {.user_microseconds = to_microseconds(usage.ru_utime),
+          .system_microseconds = to_microseconds(usage.ru_stime),
+          .threads = entries_in("/proc/self/task"),
+          .open_files = entries_in("/proc/self/fd")};
 }
 
 uint64_t usable_memory() {

@@ -21,4 +21,13 @@ uint64_t usable_memory();
 // The bytes of this process that are in memory now.
 uint64_t resident_memory();
 
+struct ProcessUsage {
+  uint64_t user_microseconds = 0;
+  uint64_t system_microseconds = 0;
+  uint64_t threads = 0;
+  uint64_t open_files = 0;
+};
+
+ProcessUsage process_usage();
+
 }  // namespace varve

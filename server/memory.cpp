@@ -23,7 +23,14 @@ size_t limit_of(const Config& config) {
   return config.max_server_memory != 0 ? config.max_server_memory : usable_memory() / 10 * 8;
 }
 
-size_t allocated_bytes() {
+void return_free_pages() {
+  mallctl(fmt::format("arena.{}.purge", MALLCTL_ARENAS_ALL).c_str(), nullptr, nullptr, nullptr, 0);
+}
+
+}  // namespace
+
+size_t allocated_memory() {
+  if (!mallctl) return 0;
   uint64_t epoch = 1;  // Writing it refreshes the statistics.
   mallctl("epoch", nullptr, nullptr, &epoch, sizeof(epoch));
   size_t bytes = 0;
@@ -31,12 +38,6 @@ size_t allocated_bytes() {
   mallctl("stats.allocated", &bytes, &size, nullptr, 0);
   return bytes;
 }
-
-void return_free_pages() {
-  mallctl(fmt::format("arena.{}.purge", MALLCTL_ARENAS_ALL).c_str(), nullptr, nullptr, nullptr, 0);
-}
-
-}  // namespace
 
 ServerMemory::ServerMemory(const Config& config)
     : limit_(limit_of(config)),
@@ -60,7 +61,7 @@ void ServerMemory::watch(const std::stop_token& stop) const {
 
     const bool is_tight = resident > limit_ / 3;
     const size_t counted = whole_->used() - uncounted.bytes();
-    const size_t missed = is_tight ? std::max(allocated_bytes(), counted) - counted : 0;
+    const size_t missed = is_tight ? std::max(allocated_memory(), counted) - counted : 0;
     try {
       uncounted.resize(std::min({missed, limit_ / 3, uncounted.bytes() + for_queries_->available() / 2}));
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a statement took the room first; the next round retries.

@@ -16,6 +16,8 @@ class ServerMemory {
   // Starts the thread. The simulator, whose servers share one process, does not.
   void start_watching();
 
+  size_t limit() const { return limit_; }
+
   // For writes and merges.
   const std::shared_ptr<MemoryBudget>& whole() const { return whole_; }
 
@@ -30,5 +32,8 @@ class ServerMemory {
   const std::shared_ptr<MemoryBudget> for_queries_;
   std::jthread watcher_;
 };
+
+// What the process has asked of the allocator and not freed. Zero under a sanitizer.
+size_t allocated_memory();
 
 }  // namespace varve

@@ -21,6 +21,9 @@
 #include "server/ports/query_port.h"
 #include "server/scrubber.h"
 #include "server/system/system_tables.h"
+#include "server/watch/metrics.h"
+#include "server/watch/query_log.h"
+#include "server/watch/watch_tables.h"
 #include "storage/catalog/lost_journal.h"
 
 namespace varve {
@@ -79,6 +82,7 @@ struct Server::Parts {
   ThreadPool pool{available_cores()};
   EngineResources resources{.pool = pool, .clock = system_clock(), .memory = memory.whole()};
   Catalog catalog{local_file_system(), config.data_dir};
+  QueryLog query_log{config};
 
   Runtime runtime = make_system_runtime();
   HttpPeerNetwork peer_network{config.cluster_secret, certificates.source()};
@@ -96,7 +100,8 @@ struct Server::Parts {
   Tables tables{with_definitions(catalog, config), engines};
   Scrubber scrubber{catalog, runtime, config.scrub};
   DistributedDdl distributed_ddl{live_config, replication.node(), tables};
-  QueryPort query_port{{config, pool, memory, tables, distributed_ddl, processes}, system_clock()};
+  Metrics metrics{config.data_dir, tables, processes, memory};
+  QueryPort query_port{{config, pool, memory, tables, distributed_ddl, processes}, system_clock(), query_log, metrics};
 
   explicit Parts(LiveConfig& given) : live_config(given) { memory.start_watching(); }
 
@@ -117,6 +122,8 @@ struct Server::Parts {
     attach_merge_tree_tables(tables);
     attach_feature_tables(tables);
     attach_node_tables(tables, live_config, processes, replication);
+    attach_metric_tables(tables, metrics);
+    attach_query_log_table(tables, query_log);
     replication.attach_system_tables(tables);
     distributed_ddl.attach_system_tables(tables);
   }

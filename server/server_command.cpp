@@ -21,8 +21,6 @@ int check_config(const std::optional<std::string>& path) {
   return EXIT_SUCCESS;
 }
 
-void configure_log(const Config& config) { log::set_level(config.log_level); }
-
 void reload_until_stopped(LiveConfig& config) {
   while (wait_for_signal() == Signal::reload) {
     try {
@@ -33,10 +31,10 @@ void reload_until_stopped(LiveConfig& config) {
   }
 }
 
-int serve(const std::optional<std::string>& path) {
-  LiveConfig config = path ? LiveConfig(ConfigFile(*path)) : LiveConfig(parse_config("", ""));
-  configure_log(*config.current());
-  config.on_reload([&config](const Config&) { return [&config] { configure_log(*config.current()); }; });
+int serve(LiveConfig& config) try {
+  log::set_format(config.current()->log_format);
+  log::set_level(config.current()->log_level);
+  config.on_reload([](const Config& next) { return [level = next.log_level] { log::set_level(level); }; });
   TimeZone::set_server(config.current()->timezone);
   set_max_value_size(config.current()->limits.max_value_size);
 
@@ -46,11 +44,17 @@ int serve(const std::optional<std::string>& path) {
   sd_notify(0, "STOPPING=1");
   log::info("Stopping once the running writes are finished");
   return EXIT_SUCCESS;
+} catch (...) {
+  if (config.current()->log_format == log::Format::text) throw;
+  log::error("{}", current_error().message());  // Whatever reads the log takes only JSON.
+  return EXIT_FAILURE;
 }
 
 int run(const Arguments& arguments) {
   const std::optional<std::string> path = arguments.text("config");
-  return arguments.has("check-config") ? check_config(path) : serve(path);
+  if (arguments.has("check-config")) return check_config(path);
+  LiveConfig config = path ? LiveConfig(ConfigFile(*path)) : LiveConfig(parse_config("", ""));
+  return serve(config);
 }
 
 }  // namespace

@@ -21,6 +21,7 @@ CONCURRENT = (
     "test_reload",
     "test_replication",
     "test_rewrites",
+    "test_rolling_restart",
     "test_spilling",
     "test_ttl",
     "test_views",

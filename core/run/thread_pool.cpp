@@ -11,6 +11,7 @@
 #include <thread>
 #include <vector>
 
+#include "core/log_context.h"
 #include "core/memory/budget.h"
 
 namespace varve {
@@ -20,6 +21,7 @@ namespace {
 struct Job {
   const std::function<bool(size_t)>& step;
   std::shared_ptr<MemoryBudget> budget = MemoryBudget::current();
+  std::string_view query_id = log::QueryScope::current_id();
   std::atomic<bool> finished = false;
   std::exception_ptr failure;
   size_t helpers_running = 0;
@@ -51,6 +53,7 @@ struct ThreadPool::State {
 
   std::exception_ptr help(Seat seat) {
     const BudgetScope scope(seat.job->budget);
+    const log::QueryScope log_scope(seat.job->query_id);
     return work(*seat.job, seat.worker, [this] { return seats_waiting == 0; });
   }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/counters.h"
 #include "ddl/distributed/trimmer.h"
 #include "ddl/healing/healer.h"
 #include "replication/node/node.h"
@@ -55,6 +56,7 @@ Task<> DdlWorker::follow_once(Event too_long) {
 }
 
 Task<> DdlWorker::catch_up(std::vector<std::string> names) {
+  counters::set(counters::Gauge::pending_ddl_tasks, names.size());
   if (names.empty()) co_return;
   co_await healer_.await_round();
   std::vector<std::string> markers;
@@ -68,10 +70,13 @@ Task<> DdlWorker::catch_up(std::vector<std::string> names) {
   }
 
   const auto entries = co_await read_ddl_entries(host_.coordinator, std::move(unmarked));
+  size_t pending = entries.size();
   for (const QueuedDdl& queued : entries) {
+    counters::set(counters::Gauge::pending_ddl_tasks, pending--);
     if (queued.entry.lists(host_.node.options.name)) co_await perform(queued);
     passed_ = queued.name;
   }
+  counters::set(counters::Gauge::pending_ddl_tasks, 0);
   passed_ = names.back();
 }
 
@@ -91,6 +96,7 @@ Task<> DdlWorker::perform(const QueuedDdl& queued) {
 
   const ZnodeOps finish = {ZnodeOp::remove(paths.active(node)), ZnodeOp::create(paths.finished(node), outcome->text())};
   co_await apply_or_throw(host_.coordinator, finish);
+  counters::add(counters::Event::finished_ddl_tasks);
 }
 
 }  // namespace varve

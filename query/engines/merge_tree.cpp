@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/counters.h"
 #include "core/log.h"
 #include "query/engines/expiry_plan.h"
 #include "query/engines/followed_rows.h"
@@ -218,6 +219,7 @@ void MergeTree::merge_in_background() {
       merge_and_commit(*state, inputs, execution);
     } catch (...) {
       if (const Error error = current_error(); !was_overtaken(error)) {
+        counters::add(error);
         log::error("A merge of {}.{} failed, and changed nothing. {}", state->database, state->name, error.message());
         pause_after_failure(inputs);
       }

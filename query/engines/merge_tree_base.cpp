@@ -4,6 +4,7 @@
 #include <map>
 #include <thread>
 
+#include "core/counters.h"
 #include "core/text/strings.h"
 #include "expr/binder.h"
 #include "query/engines/followed_rows.h"
@@ -166,7 +167,11 @@ std::optional<uint64_t> MergeTreeBase::stored_bytes(const QueryContext& context)
 
 void MergeTreeBase::before_write(const QueryContext& context) {
   require_not_followed(*definition(context));
-  if (merges_allowed()) std::this_thread::sleep_for(insert_delay(fullest_partition(state(context)->parts).size()));
+  if (!merges_allowed()) return;
+  const std::chrono::milliseconds delay = insert_delay(fullest_partition(state(context)->parts).size());
+  if (delay.count() == 0) return;
+  counters::add(counters::Event::delayed_inserts);
+  std::this_thread::sleep_for(delay);
 }
 
 void MergeTreeBase::stage(std::vector<Chunk> chunks, StagedRows& staged, const QueryContext& context) {
@@ -225,6 +230,8 @@ DataFilePtr MergeTreeBase::merge(const DefinitionPtr& definition, std::span<cons
 
 DataFilePtr MergeTreeBase::merge(const TableSchemaPtr& schema, std::span<const ActivePart> inputs, Execution& execution,
                                  const MergeOptions& options) const {
+  counters::add(counters::Event::merges);
+  const counters::InProgress running(counters::Gauge::running_merges);
   const RunningMerges::Listing listing(running_merges_, inputs, execution.progress());
   NewFiles files(catalog(), merge_origin(inputs));
   const PartPtr part = merge_parts(schema, make_all_visible(inputs), files.target(), execution, options);

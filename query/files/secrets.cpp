@@ -1,5 +1,7 @@
 #include "query/files/secrets.h"
 
+#include <algorithm>
+
 #include "core/text/strings.h"
 #include "formats/format.h"
 #include "sql/ast/statement.h"
@@ -12,6 +14,27 @@ using sql::Token;
 using sql::TokenKind;
 
 constexpr std::string_view kHidden = "'[HIDDEN]'";
+
+// ClickHouse's functions and engines that take a password or a key. Varve refuses them, but logs the attempt.
+constexpr std::string_view kForeignCalls[] = {"aes_decrypt_mysql",
+                                              "aes_encrypt_mysql",
+                                              "azureblobstorage",
+                                              "decrypt",
+                                              "deltalake",
+                                              "encrypt",
+                                              "gcs",
+                                              "hudi",
+                                              "iceberg",
+                                              "jdbc",
+                                              "materializedpostgresql",
+                                              "mongodb",
+                                              "mysql",
+                                              "odbc",
+                                              "postgresql",
+                                              "redis",
+                                              "s3cluster",
+                                              "s3queue",
+                                              "url"};
 
 struct Argument {
   std::string_view text;
@@ -84,6 +107,36 @@ std::vector<std::string_view> find_secrets(std::string_view sql) {
   return secrets;
 }
 
+// Every string in one of kForeignCalls, or after IDENTIFIED.
+std::vector<std::string_view> find_foreign_secrets(std::string_view sql) {
+  std::vector<std::string_view> secrets;
+  size_t depth = 0;
+  bool is_identified = false;
+  std::string_view previous;
+  const auto is_called = [&](std::string_view name) { return equals_ignoring_case(previous, name); };
+  for (Tokens tokens(sql); !tokens.at_end(); tokens.advance()) {
+    const Token& token = tokens.current();
+    if (tokens.at_symbol("(") && (depth > 0 || std::ranges::any_of(kForeignCalls, is_called))) ++depth;
+    if (tokens.at_symbol(")") && depth > 0) --depth;
+    is_identified |=
+        is_called("IDENTIFIED") && (equals_ignoring_case(token.text, "BY") || equals_ignoring_case(token.text, "WITH"));
+    const bool is_string = token.kind == TokenKind::string || token.kind == TokenKind::unclosed;
+    if (is_string && (depth > 0 || is_identified)) secrets.push_back(token.text);
+    previous = token.text;
+  }
+  return secrets;
+}
+
+std::string hide(std::string_view sql, const std::vector<std::string_view>& secrets) {
+  std::string hidden;
+  const char* passed = sql.begin();
+  for (const std::string_view secret : secrets) {
+    hidden.append(passed, secret.begin()).append(kHidden);
+    passed = secret.end();
+  }
+  return hidden.append(passed, sql.end());
+}
+
 bool only_runs_here(const ast::Statement& statement) {
   // A database engine takes the password out of the definition.
   if (statement.as<ast::CreateDatabase>() || statement.as<ast::AlterDatabase>()) return true;
@@ -102,13 +155,9 @@ bool starts_keys(std::string_view argument) {
 }
 
 std::string hide_secrets(std::string_view sql) {
-  std::string hidden;
-  const char* passed = sql.begin();
-  for (const std::string_view secret : find_secrets(sql)) {
-    hidden.append(passed, secret.begin()).append(kHidden);
-    passed = secret.end();
-  }
-  return hidden.append(passed, sql.end());
+  const std::string hidden = hide(sql, find_secrets(sql));
+  const bool has_strings = hidden.find_first_of("'$") != std::string::npos;
+  return has_strings ? hide(hidden, find_foreign_secrets(hidden)) : hidden;
 }
 
 Error hide_secrets(const Error& error, std::string_view sql) {

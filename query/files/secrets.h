@@ -11,7 +11,7 @@
 
 namespace varve {
 
-// With '[HIDDEN]' for each.
+// With '[HIDDEN]' for each, and for the strings of ClickHouse's other statements that take a password.
 std::string hide_secrets(std::string_view sql);
 
 // `error` without those of `sql`.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/counters.h"
 #include "core/log.h"
 #include "core/text/strings.h"
 #include "query/files/file_call.h"
@@ -93,6 +94,7 @@ InsertResult run_insert(const ast::Insert& insert, InputStream& data, QueryConte
   const CommitOutcome outcome = commit_writers(writer, {.identity = std::move(identity)}, context);
   if (!outcome.deduplicated) return {.rows = writer.rows(), .copies = outcome.copies};
   const QualifiedName name{context.database_of(insert.table), insert.table.table};
+  counters::add(counters::Event::deduplicated_inserts);
   log::info("An INSERT of {} rows into {} repeats an earlier one, so it stored nothing.", writer.rows(), name.text());
   return {.copies = outcome.copies, .deduplicated = true};
 }

@@ -48,4 +48,6 @@ TablePtr make_unready_table() {
   return std::make_shared<BrokenTable>(define_fixed_table("Unknown", {}), reason);
 }
 
+bool is_broken(const Table& table) { return dynamic_cast<const BrokenTable*>(&table) != nullptr; }
+
 }  // namespace varve

@@ -14,4 +14,6 @@ TablePtr make_broken_table(const TableState& state, Error reason);
 // The same, for the moment between a table's record and its loading.
 TablePtr make_unready_table();
 
+bool is_broken(const Table& table);  // Whether it is one of those two.
+
 }  // namespace varve

@@ -1,6 +1,7 @@
 #include "query/table/context.h"
 
 #include "query/table/tables.h"
+#include "query/table/tables_used.h"
 #include "storage/catalog/lost_journal.h"
 
 namespace varve {
@@ -32,6 +33,7 @@ TablePtr QueryContext::find_table(const ast::TableName& name) const {
 }
 
 TablePtr QueryContext::table(const ast::TableName& name) const {
+  TablesUsed::note(database_of(name), name.table);
   if (TablePtr found = find_table(name)) return found;
   // The part of the journal that cannot be read may have created the table.
   const std::string& damage = tables.catalog().damage();

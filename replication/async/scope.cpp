@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <future>
 
+#include "core/counters.h"
 #include "core/error.h"
 #include "core/log.h"
 #include "core/run/execution.h"
@@ -198,7 +199,9 @@ Task<> retry_until_done(std::string what, std::function<Task<>()> attempt) {
       co_return;
     } catch (...) {
       scope->throw_if_cancelled();
-      const std::string failure = current_error().message();
+      const Error error = current_error();
+      counters::add(error);
+      const std::string& failure = error.message();
       if (std::exchange(logged, failure) != failure) log::warning("{}: {} Trying again.", what, failure);
     }
     co_await backoff.pause();

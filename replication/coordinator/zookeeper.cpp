@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "core/counters.h"
 #include "core/error.h"
 #include "core/log.h"
 #include "core/text/strings.h"
@@ -17,7 +18,9 @@ using namespace std::chrono_literals;
 constexpr size_t kOpOverheadBytes = 64;
 constexpr int kNameResolutionIntervalMs = 60'000;
 
-using WatchTable = std::map<std::string, std::vector<Event>>;
+constexpr size_t kFewWatches = 16;
+
+using WatchTable = std::map<std::string, std::vector<WeakEvent>>;
 
 // What one handle's watcher has reported. Only the loop changes it.
 struct Session : std::enable_shared_from_this<Session> {
@@ -26,7 +29,7 @@ struct Session : std::enable_shared_from_this<Session> {
   static void fire(WatchTable& table, const std::string& path) {
     const auto fired = table.extract(path);
     if (fired.empty()) return;
-    for (const Event& event : fired.mapped()) event.set();
+    for (const WeakEvent& event : fired.mapped()) event.set();
   }
 
   // A znode that comes and goes while the connection is down fires no watch, so every watcher must read again.
@@ -47,11 +50,14 @@ struct Session : std::enable_shared_from_this<Session> {
     if (type == ZOO_CHILD_EVENT || type == ZOO_DELETED_EVENT) fire(child_watches, path);
   }
 
+  size_t watched_paths() const { return znode_watches.size() + child_watches.size(); }
+
   Executor& loop;
   int state = 0;
   Event state_changed;
   WatchTable znode_watches;
   WatchTable child_watches;
+  size_t paths_after_sweep = 0;
 };
 
 // The one watcher of a handle. Its context lives until the handle is closed.
@@ -179,10 +185,8 @@ class ZooKeeper final : public Coordinator {
   Task<std::optional<ZooReply>> read(ZooRead what, std::string path, Watch watch) {
     require_connection();
     path = under_root(path);
-    const std::shared_ptr<Session> session = session_;
-    WatchTable& table = what == ZooRead::children ? session->child_watches : session->znode_watches;
     // Listed before the request leaves: an early firing costs a second read, but a late listing loses a change.
-    if (watch && std::count(table[path].begin(), table[path].end(), *watch) == 0) table[path].push_back(*watch);
+    if (watch) list_watch(what == ZooRead::children ? session_->child_watches : session_->znode_watches, path, *watch);
 
     ZooReply reply = co_await zoo_read(handle_, what, path, watch.has_value());
     if (reply.code == ZOK) co_return std::move(reply);
@@ -190,8 +194,31 @@ class ZooKeeper final : public Coordinator {
     fail_request(reply.code, path);
   }
 
+  void list_watch(WatchTable& table, const std::string& path, const Event& event) {
+    if (session_->watched_paths() > session_->paths_after_sweep * 5 / 4 + kFewWatches) {
+      remove_abandoned(session_->znode_watches, ZWATCHTYPE_DATA);
+      remove_abandoned(session_->child_watches, ZWATCHTYPE_CHILD);
+      session_->paths_after_sweep = session_->watched_paths();
+    }
+    std::vector<WeakEvent>& events = table[path];
+    std::erase_if(events, [&](const WeakEvent& listed) { return listed.is_abandoned() || listed.is(event); });
+    events.emplace_back(event);
+  }
+
+  // A watch on a znode that never changes again, such as one of a dropped table, would stay for the whole session:
+  // here, in the client and in ZooKeeper.
+  void remove_abandoned(WatchTable& table, ZooWatcherType type) {
+    std::erase_if(table, [&](const auto& watched) {
+      const bool is_abandoned = std::ranges::all_of(watched.second, &WeakEvent::is_abandoned);
+      if (is_abandoned) zoo_remove_watch(handle_, type, watched.first);
+      return is_abandoned;
+    });
+  }
+
   void set_session_id(int64_t id) {
     if (std::exchange(session_id_, id) == id) return;
+    counters::set(counters::Gauge::zookeeper_connected, id != 0);
+    if (id != 0) counters::add(counters::Event::zookeeper_connections);
     if (id == 0) log::warning("Lost the connection to ZooKeeper at {}. Reads go on; replicated writes wait.", hosts_);
     if (id != 0) log::info("Connected to ZooKeeper at {} with session {:#x}.", hosts_, static_cast<uint64_t>(id));
     session_changed_.pulse();

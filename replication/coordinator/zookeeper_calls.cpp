@@ -4,6 +4,7 @@
 #include <map>
 #include <mutex>
 
+#include "core/counters.h"
 #include "core/error.h"
 #include "replication/async/scope.h"
 
@@ -120,6 +121,7 @@ zoo_op_t translate(const ZnodeOp& op, const ACL_vector& acl, std::string& create
 Task<ZooReply> send(const zhandle_t* handle, std::function<int(Call&)> request) {
   const Scope* scope = co_await CurrentScope();
   scope->throw_if_cancelled();
+  counters::add(counters::Event::zookeeper_requests);
   auto* call = new Call(*scope->runtime().loop);
   const Future<ZooReply> future = call->future;
   {
@@ -147,6 +149,14 @@ void zoo_close(zhandle_t* handle) {
 Task<ZooReply> zoo_read(zhandle_t* handle, ZooRead what, std::string path, bool watch) {
   return send(handle,
               [=, path = std::move(path)](Call& call) { return send_read(handle, what, path.c_str(), watch, &call); });
+}
+
+void zoo_remove_watch(zhandle_t* handle, ZooWatcherType type, const std::string& path) {
+  if (zoo_state(handle) != ZOO_CONNECTED_STATE) return;
+  // The client declares a pointer to the callback, and calls it as the callback itself.
+  const void_completion_t ignore = [](int /*code*/, const void* /*context*/) {};
+  zoo_aremove_all_watches(handle, path.c_str(), type, /*local=*/0, reinterpret_cast<void_completion_t*>(ignore),
+                          nullptr);
 }
 
 Task<ZooReply> zoo_write(zhandle_t* handle, ZnodeOps ops, ZooAccess access) {

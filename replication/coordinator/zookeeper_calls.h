@@ -23,6 +23,9 @@ enum class ZooRead { data, children, stat, sync };
 // With `watch`, the handle's own watcher hears of the next change.
 Task<ZooReply> zoo_read(zhandle_t* handle, ZooRead what, std::string path, bool watch);
 
+// Does not wait for the reply. Later requests come after it, so one of them may set the watch again.
+void zoo_remove_watch(zhandle_t* handle, ZooWatcherType type, const std::string& path);
+
 // Who may use the znodes that a write creates.
 enum class ZooAccess { anyone, creator };
 

@@ -4,6 +4,7 @@
 
 #include "replication/engine/replicated_table.h"
 #include "replication/node/node.h"
+#include "replication/replica/healing/healing.h"
 #include "replication/replica/replica.h"
 
 namespace varve {
@@ -25,6 +26,30 @@ Task<ReplicasStatus> judge(const NamedReplicas& replicas) {
   co_return status;
 }
 
+Task<ReplicaTotals> add_up(const NamedReplicas& replicas) {
+  ReplicaTotals totals{.replicas = replicas.size()};
+  for (const auto& [name, replica] : replicas) {
+    const size_t queue_entries = replica->ledger.queue().entries().size();
+    totals.read_only += !replica->why_read_only().empty();
+    totals.longest_delay = std::max(totals.longest_delay, delay_of(*replica));
+    totals.queue_entries += queue_entries;
+    totals.longest_queue = std::max(totals.longest_queue, queue_entries);
+    totals.lost_parts += lost_part_names(*replica).size();
+  }
+  co_return totals;
+}
+
+template <typename Summary>
+Summary on_loop(const TablesSnapshot& tables, Task<Summary> (*summarize)(const NamedReplicas&)) {
+  const std::vector<NamedTable> all = tables.all_tables();
+  NamedReplicas replicas;
+  for (const NamedTable& named : all) {
+    const auto* table = dynamic_cast<const ReplicatedTable*>(named.table.get());
+    if (table != nullptr) replicas.emplace_back(named.name, &table->replica());
+  }
+  return replicas.empty() ? Summary() : replicas[0].second->node.scope.block_on(summarize(replicas));
+}
+
 }  // namespace
 
 uint64_t delay_of(const Replica& replica) {
@@ -34,14 +59,8 @@ uint64_t delay_of(const Replica& replica) {
   return 0;
 }
 
-ReplicasStatus replicas_status(const TablesSnapshot& tables) {
-  const std::vector<NamedTable> all = tables.all_tables();
-  NamedReplicas replicas;
-  for (const NamedTable& named : all) {
-    const auto* table = dynamic_cast<const ReplicatedTable*>(named.table.get());
-    if (table != nullptr) replicas.emplace_back(named.name, &table->replica());
-  }
-  return replicas.empty() ? ReplicasStatus() : replicas[0].second->node.scope.block_on(judge(replicas));
-}
+ReplicasStatus replicas_status(const TablesSnapshot& tables) { return on_loop(tables, judge); }
+
+ReplicaTotals replica_totals(const TablesSnapshot& tables) { return on_loop(tables, add_up); }
 
 }  // namespace varve

@@ -1,7 +1,7 @@
-// replication/engine/replicas_status.h: whether a load balancer should send reads to this server.
+// replication/engine/replicas_status.h: this server's replicas in sum, for a load balancer and for metrics.
 //
-// It should unless a replica refuses them or is far behind. That a replica is read-only is no reason: without ZooKeeper
-// all are, and all still serve.
+// The server should get reads unless a replica refuses them or is far behind. That a replica is read-only is no reason:
+// without ZooKeeper all are, and all still serve.
 #pragma once
 
 #include <cstdint>
@@ -20,6 +20,17 @@ struct ReplicasStatus {
   std::string details;  // A line for each table.
 };
 
-ReplicasStatus replicas_status(const TablesSnapshot& tables);  // Blocks, but needs no coordinator.
+struct ReplicaTotals {
+  uint64_t replicas = 0;
+  uint64_t read_only = 0;
+  uint64_t longest_delay = 0;
+  uint64_t queue_entries = 0;
+  uint64_t longest_queue = 0;
+  uint64_t lost_parts = 0;
+};
+
+// These block, but need no coordinator.
+ReplicasStatus replicas_status(const TablesSnapshot& tables);
+ReplicaTotals replica_totals(const TablesSnapshot& tables);
 
 }  // namespace varve

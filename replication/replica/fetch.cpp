@@ -1,5 +1,6 @@
 #include "replication/replica/fetch.h"
 
+#include "core/counters.h"
 #include "core/error.h"
 #include "core/log.h"
 #include "replication/node/node.h"
@@ -64,11 +65,13 @@ Task<DataFilePtr> fetch_from(Replica& replica, const ReplicaReport& source, cons
 
 Task<DataFilePtr> fetch_part(Replica& replica, const LogPart& part, Pursuit& pursuit) {
   const Semaphore::Permit slot = co_await replica.node.fetch_slots.acquire();
+  const counters::InProgress running(counters::Gauge::running_fetches);
   const std::vector<ReplicaReport> sources = co_await replica.roster.sources();
   std::string failures;
   for (const ReplicaReport& source : sources) {
     try {
       DataFilePtr file = co_await fetch_from(replica, source, part, pursuit);
+      counters::add(counters::Event::part_fetches);
       log::info("{}: fetched part {} from replica {}.{}", replica.title(), part.name.text(), source.name, failures);
       co_return file;
     } catch (const Error& error) {
@@ -76,6 +79,7 @@ Task<DataFilePtr> fetch_part(Replica& replica, const LogPart& part, Pursuit& pur
       failures += fmt::format(" Tried replica {}: {}", source.name, error.message());
     }
   }
+  counters::add(counters::Event::failed_part_fetches);
   throw Error(ErrorCode::NO_REPLICA_HAS_PART, "No active replica gave the part {}.{}", part.name.text(), failures);
 }
 

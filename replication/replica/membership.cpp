@@ -109,6 +109,24 @@ Task<bool> try_create(Node& node, const TablePaths& paths, const std::string& na
   co_return co_await try_ops(node.coordinator(), std::move(ops));
 }
 
+// A path such as /clickhouse/tables/{uuid}/{shard} would leave a znode for every table. Elsewhere the folders may be an
+// operator's, with rights of their own.
+Task<> remove_empty_folders_above(Coordinator& coordinator, std::string path) {
+  constexpr std::string_view kTablesFolder = "/clickhouse/tables/";
+  while (true) {
+    path.resize(path.rfind('/'));
+    if (!path.starts_with(kTablesFolder)) co_return;
+    try {
+      const std::optional<ZnodeStat> folder = co_await coordinator.exists(path);
+      if (folder && (folder->child_count > 0 || folder->data_bytes > 0)) co_return;
+      co_await apply_op(coordinator, ZnodeOp::remove(path));
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::KEEPER_EXCEPTION) throw;
+      co_return;  // The table is gone all the same.
+    }
+  }
+}
+
 // Every removal checks the marker, so a slow cleaner cannot touch the next table at this path.
 Task<> clear_dropped(Coordinator& coordinator, const TablePaths& paths) {
   for (int round = 0; round < kMaxRounds; ++round) {
@@ -127,7 +145,7 @@ Task<> clear_dropped(Coordinator& coordinator, const TablePaths& paths) {
     }
     if (ops.size() == names.size()) ops.push_back(ZnodeOp::remove(paths.root));
     const bool is_cleared = co_await try_ops(coordinator, std::move(ops));
-    if (is_cleared) co_return;
+    if (is_cleared) co_return co_await remove_empty_folders_above(coordinator, paths.root);
   }
   fail_contended(paths.root);
 }

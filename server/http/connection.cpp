@@ -2,6 +2,7 @@
 
 #include <boost/beast/http/status.hpp>
 
+#include "core/counters.h"
 #include "core/log.h"
 #include "server/http/errors.h"
 
@@ -21,6 +22,7 @@ Connection::Connection(int descriptor, const ListenOptions& options, const StopS
       reader_(socket_, options.max_header_size) {}
 
 void Connection::serve(const Handler& handler) noexcept {
+  const counters::InProgress connected(counters::Gauge::connections);
   try {
     if (!secure(socket_.deadline())) return;
     while (serve_request(handler)) {
@@ -63,12 +65,11 @@ bool Connection::secure(Socket::Deadline deadline) {
              deadline);
     return false;
   }
-  const std::string client = socket_.transport().remote_host();
   try {
     socket_.accept_tls(*tls_, deadline);
     return true;
   } catch (const Error& error) {
-    log::info("The TLS handshake with {} failed. {}", client, error.message());
+    log::info("The TLS handshake with {} failed. {}", peer_address_, error.message());
     return false;
   }
 }
@@ -94,6 +95,7 @@ bool Connection::serve_request(const Handler& handler) {
     std::optional<Request> request = reader_.next_request();
     if (!request) return false;
     request_ = std::move(*request);
+    request_.peer_address = peer_address_;
     keep_alive_ = reader_.wants_keep_alive();
     socket_.heed_stop(false);
     socket_.set_in_request(true);

@@ -56,6 +56,7 @@ class Connection final : private Exchange {
   const StopSignal& stop_;
   const std::shared_ptr<const TlsContext> tls_;
   Socket socket_;
+  const std::string peer_address_ = socket_.transport().remote_host();
   RequestReader reader_;
   Pulse pulse_;
 

@@ -27,6 +27,7 @@ struct Request {
   std::string path;
   Fields parameters;  // From the URL, decoded.
   Fields headers;
+  std::string peer_address;    // The client's IP address, without its port.
   bool declares_body = false;  // By Content-Length or by chunks.
 
   // The first with that name. Header names ignore case.

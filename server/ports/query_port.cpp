@@ -1,6 +1,8 @@
 #include "server/ports/query_port.h"
 
+#include "core/counters.h"
 #include "core/log.h"
+#include "core/log_context.h"
 #include "core/time/time_zone.h"
 #include "query/table/tables.h"
 #include "replication/engine/replicas_status.h"
@@ -10,6 +12,8 @@
 #include "server/ports/query_body.h"
 #include "server/ports/query_options.h"
 #include "server/ports/query_reply.h"
+#include "server/watch/prometheus.h"
+#include "server/watch/statement_recorder.h"
 
 namespace varve {
 namespace {
@@ -26,6 +30,14 @@ http::Fields cross_origin_headers(const http::Request& request) {
           {"Access-Control-Allow-Headers", "Authorization, *"},
           {"Access-Control-Expose-Headers", "*"},
           {"Vary", "Origin"}};
+}
+
+StatementOrigin origin_of(const http::Request& request, const std::string& query_id, const std::string& user) {
+  return {.query_id = query_id,
+          .user = user,
+          .address = request.peer_address,
+          .http_method = request.method,
+          .user_agent = std::string(request.header("User-Agent").value_or(""))};
 }
 
 }  // namespace
@@ -53,6 +65,11 @@ void QueryPort::serve(http::Exchange& exchange) {
     const std::string summary = status.is_ok ? "Ok.\n" : "A replica is behind. Add ?verbose=1 to see which.\n";
     return respond(status.is_ok ? 200 : 503, is_verbose && !status.details.empty() ? status.details : summary);
   }
+  if (request.path == "/metrics") {
+    authenticate(services_.config, request);
+    headers.emplace_back("Content-Type", kPrometheusContentType);
+    return exchange.respond({200, headers}, prometheus_page(metrics_));
+  }
   if (!is_query_path)
     return respond(404, "There is nothing at this path. Send queries to / and probes to /ping, or open /play.\n");
   if (is_get && request.parameters.empty() && !request.declares_body) return respond(200, "Ok.\n");
@@ -65,20 +82,26 @@ void QueryPort::serve_query(http::Exchange& exchange, http::Fields headers) {
   headers.emplace_back("X-ClickHouse-Server-Display-Name", services_.config.node);
   headers.emplace_back("X-ClickHouse-Timezone", TimeZone::server().name());
   QueryReply reply(exchange, std::move(headers));
+  const log::QueryScope log_scope(query_id);
+  std::optional<StatementRecorder>
+      recorder;  // Only once the user is known, so that no stranger can fill the query log.
   try {
-    run_statement(exchange, query_id, reply);
+    run_statement(exchange, query_id, reply, recorder);
   } catch (...) {
     const Error error = current_error();
-    log::info("Query {} failed with {}: {}", query_id, error_code_name(error.code()),
-              error.message().substr(0, kLoggedBytes));
+    log::info("Failed with {}: {}", error_code_name(error.code()), error.message().substr(0, kLoggedBytes));
+    counters::add(error);
+    if (recorder) recorder->fail(error);
     return reply.fail(error);
   }
   reply.finish();
 }
 
-void QueryPort::run_statement(http::Exchange& exchange, const std::string& query_id, QueryReply& reply) {
+void QueryPort::run_statement(http::Exchange& exchange, const std::string& query_id, QueryReply& reply,
+                              std::optional<StatementRecorder>& recorder) {
   const http::Request& request = exchange.request();
   const std::string user = authenticate(services_.config, request);
+  recorder.emplace(query_log_, origin_of(request, query_id, user));
   QueryBody body(exchange, services_.config.limits, services_.memory.whole());
   QueryOptions options = read_query_options(request, body.form_parts(), user);
   if (options.database) services_.tables.snapshot()->require_database(*options.database);
@@ -98,7 +121,8 @@ void QueryPort::run_statement(http::Exchange& exchange, const std::string& query
                                      .external_tables = std::move(options.external_tables),
                                      .client_protocol_version = options.client_protocol_version,
                                      .session = *session,
-                                     .input = input});
+                                     .input = input,
+                                     .recorder = &*recorder});
   // Without a length, the rows that a client goes on to send would be dropped while the INSERT succeeded.
   if (!request.declares_body && statement.lacks_data()) {
     throw Error(ErrorCode::HTTP_LENGTH_REQUIRED, "The rows of an INSERT need Content-Length or chunked encoding");
@@ -111,7 +135,8 @@ void QueryPort::run_statement(http::Exchange& exchange, const std::string& query
   exchange.watch([execution = statement.process().execution] { execution->cancel(); },
                  statement.commits_work() ? http::AtShutdown::finish : http::AtShutdown::cancel);
   reply.collect(statement);
-  log::debug("Query {} took {:.6f} s: {}", query_id, statement.process().elapsed_seconds(), statement.process().sql);
+  recorder->finish(statement.result_rows(), reply.result_bytes());
+  log::debug("Took {:.6f} s: {}", statement.process().elapsed_seconds(), statement.process().sql);
 }
 
 }  // namespace varve

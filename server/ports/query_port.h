@@ -7,20 +7,26 @@
 
 namespace varve {
 
+class Metrics;
+class QueryLog;
 class QueryReply;
 
 class QueryPort {
  public:
-  QueryPort(StatementServices services, const Clock& clock) : services_(services), sessions_(clock) {}
+  QueryPort(StatementServices services, const Clock& clock, QueryLog& query_log, const Metrics& metrics)
+      : services_(services), sessions_(clock), query_log_(query_log), metrics_(metrics) {}
 
   void serve(http::Exchange& exchange);
 
  private:
   void serve_query(http::Exchange& exchange, http::Fields headers);
-  void run_statement(http::Exchange& exchange, const std::string& query_id, QueryReply& reply);
+  void run_statement(http::Exchange& exchange, const std::string& query_id, QueryReply& reply,
+                     std::optional<StatementRecorder>& recorder);
 
   const StatementServices services_;
   Sessions sessions_;
+  QueryLog& query_log_;
+  const Metrics& metrics_;
 };
 
 }  // namespace varve

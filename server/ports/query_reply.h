@@ -31,6 +31,8 @@ class QueryReply final : private OutputStream {
 
   void fail(const Error& error);
 
+  uint64_t result_bytes() const { return result_bytes_; }  // Before compression.
+
  private:
   // Takes the encoded bytes, and holds them until the response begins.
   class Body final : public OutputStream {

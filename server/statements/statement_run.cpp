@@ -15,6 +15,7 @@
 #include "server/statements/kill_query.h"
 #include "server/statements/repair.h"
 #include "server/statements/result_window.h"
+#include "server/watch/statement_recorder.h"
 
 namespace varve {
 namespace {
@@ -111,18 +112,26 @@ StatementRun::StatementRun(const StatementServices& services, StatementRequest r
     : services_(services),
       request_(std::move(request)),
       text_(read_text(request_.input, query_size_limit(request_.settings))),
-      statement_(parse_keeping_secrets(
-          text_, {.max_query_size = query_size_limit(request_.settings), .parameters = &request_.parameters})),
+      statement_(parse()),
       settings_(statement_settings()),
       process_(services.processes.add(new_process())),
       budget_scope_(process_->memory),
       context_(services.tables, *process_->execution, settings_, function_context()) {
+  if (request_.recorder) request_.recorder->on_admitted(*process_, settings_);
   context_.session = &request_.session;
   if (settings_.readonly != 0 && !only_reads(statement_)) {
     throw Error(ErrorCode::READONLY,
                 "Cannot execute query in readonly mode. Over HTTP, GET is always read-only; send a write with POST");
   }
   refuse_cut_of_stored_rows(statement_, settings_);
+}
+
+ast::Statement StatementRun::parse() const {
+  if (request_.recorder) request_.recorder->on_text(text_, request_.database, request_.settings);
+  ast::Statement statement = parse_keeping_secrets(
+      text_, {.max_query_size = query_size_limit(request_.settings), .parameters = &request_.parameters});
+  if (request_.recorder) request_.recorder->on_parsed(statement);
+  return statement;
 }
 
 Settings StatementRun::statement_settings() const {
@@ -169,6 +178,7 @@ void StatementRun::run(OutputStream& output) try {
   const Format& format = find_output_format(statement_.format.empty() ? request_.default_format : statement_.format);
   attach_external_tables(request_.external_tables, context_);
   if (const std::optional<SelectResult> result = dispatch()) {
+    if (request_.recorder) request_.recorder->on_started();
     result_format_ = &format;
     write_result(*result, output);
   }
@@ -194,6 +204,7 @@ std::optional<SelectResult> StatementRun::dispatch() {
   }
 
   if (const auto* insert = statement_.as<ast::Insert>()) {
+    if (request_.recorder) request_.recorder->on_started();
     const bool may_be_large = insert->select || text_.size() > query_size_limit(request_.settings);
     std::optional<InsertTurn> turn;
     if (may_be_large) turn.emplace(*services_.memory.whole(), context_.execution);

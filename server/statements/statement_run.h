@@ -19,6 +19,7 @@ namespace varve {
 
 class DistributedDdl;
 class ServerMemory;
+class StatementRecorder;
 struct Config;
 struct Format;
 
@@ -41,8 +42,9 @@ struct StatementRequest {
   QueryParameters parameters;
   std::vector<ExternalTable> external_tables;
   uint64_t client_protocol_version = 0;
-  Session& session;    // Changed by SET and USE.
-  InputStream& input;  // The SQL, and then an INSERT's data.
+  Session& session;                       // Changed by SET and USE.
+  InputStream& input;                     // The SQL, and then an INSERT's data.
+  StatementRecorder* recorder = nullptr;  // Hears how far it gets. The caller tells it the outcome.
 };
 
 class StatementRun {
@@ -69,6 +71,7 @@ class StatementRun {
   const std::optional<InsertResult>& inserted() const { return inserted_; }
 
  private:
+  ast::Statement parse() const;
   Settings statement_settings() const;
   Process new_process() const;
   FunctionContext function_context() const;

@@ -51,6 +51,13 @@ class Node(Process, Client):
     def answers_ping(self) -> bool:
         return Client(self.url).request(method="GET", path="/ping").text == "Ok.\n"
 
+    def metrics(self) -> dict[str, float]:
+        """The samples of /metrics, by their names and labels."""
+        reply = self.request(method="GET", path="/metrics")
+        assert reply.status == 200, reply.text
+        samples = (line.rsplit(" ", 1) for line in reply.text.splitlines() if not line.startswith("#"))
+        return {series: float(value) for series, value in samples}
+
     def peak_memory(self) -> int:
         """The most bytes that the process has held. Zero under a sanitizer, whose own memory would hide that."""
         if SANITIZER:

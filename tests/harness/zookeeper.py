@@ -31,6 +31,7 @@ maxClientCnxns=0
 preAllocSize=1024
 forceSync={force_sync}
 admin.enableServer=false
+4lw.commands.whitelist=srvr,wchs
 """
 
 
@@ -77,9 +78,19 @@ class ZooKeeper(Process):
 
     def mode(self) -> str:
         """One of standalone, leader and follower; or nothing while it does not serve."""
+        return self._ask("srvr", r"Mode: (\w+)")
+
+    def count_znodes(self) -> int:
+        return int(self._ask("srvr", r"Node count: (\d+)"))
+
+    def count_watches(self) -> int:
+        """Those on znodes' data and existence. ZooKeeper leaves out those on children."""
+        return int(self._ask("wchs", r"Total watches:(\d+)"))
+
+    def _ask(self, command: str, pattern: str) -> str:
         with socket.create_connection(("127.0.0.1", self.port), timeout=2) as connection:
-            connection.sendall(b"srvr")
-            found = re.search(r"Mode: (\w+)", connection.makefile().read())
+            connection.sendall(command.encode())
+            found = re.search(pattern, connection.makefile().read())
         return found[1] if found else ""
 
 

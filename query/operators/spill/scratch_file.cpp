@@ -3,16 +3,16 @@
 #include <fcntl.h>
 #include <lz4.h>
 #include <sys/stat.h>
-#include <sys/statvfs.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 #include <system_error>
 
+#include "core/counters.h"
 #include "core/error.h"
 #include "core/hash.h"
+#include "core/io/disk_space.h"
 #include "core/memory/budget.h"
 #include "core/text/strings.h"
 
@@ -20,7 +20,6 @@ namespace varve {
 namespace {
 
 constexpr uint64_t kBytesBetweenSpaceChecks = 4 << 20;
-constexpr uint64_t kMostSpaceLeftFree = 256 << 20;
 constexpr int kCompressionHaste = 8;  // The blocks are read once, and often from the page cache.
 
 }  // namespace
@@ -45,6 +44,7 @@ ScratchBlock ScratchFile::write(std::string_view bytes) {
   const auto packed = std::make_unique_for_overwrite<char[]>(room);
   const size_t size = LZ4_compress_fast(bytes.data(), packed.get(), bytes.size(), room, kCompressionHaste);
 
+  counters::add(counters::Event::spilled_bytes, size);
   const uint64_t offset = size_.fetch_add(size);
   if (offset / kBytesBetweenSpaceChecks != (offset + size) / kBytesBetweenSpaceChecks) require_free_space();
   for (size_t written = 0; written < size;) {
@@ -68,14 +68,12 @@ Buffer ScratchFile::read(const ScratchBlock& block) const {
 }
 
 void ScratchFile::require_free_space() const {
-  struct statvfs disk = {};
-  if (::fstatvfs(descriptor_, &disk) != 0) fail("write");
-  const uint64_t free = disk.f_bavail * disk.f_frsize;
-  if (free >= std::min(kMostSpaceLeftFree, disk.f_blocks * disk.f_frsize / 20)) return;
+  const DiskSpace space = disk_space(folder_);
+  if (!space.is_nearly_full()) return;
   throw Error(ErrorCode::NOT_ENOUGH_SPACE,
               "The query does not fit in memory, and the disk of {} has only {} left. Free some space, or raise the "
               "memory limit",
-              folder_, readable_size(free));
+              folder_, readable_size(space.available));
 }
 
 void ScratchFile::fail(std::string_view action) const {
