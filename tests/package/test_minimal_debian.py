@@ -40,12 +40,13 @@ class Debian:
         return ["unshare", "--mount-proc", f"--root={self.root}", *environment, *command]
 
     def run(self, *command):
-        run = subprocess.run(self.inside(*command), capture_output=True, text=True, timeout=600)
+        """With no network, so apt can use only what install.sh has downloaded."""
+        run = subprocess.run(["unshare", "--net", *self.inside(*command)], capture_output=True, text=True, timeout=600)
         assert run.returncode == 0, run.stdout + run.stderr
         return run.stdout
 
     def install(self, package):
-        self.run("apt-get", "install", "--yes", "--no-install-recommends", "--no-download", package)
+        self.run("apt-get", "install", "--yes", "--no-install-recommends", package)
 
     def serve(self, name, command, is_ready):
         self.servers.append(Process(self.folder / name))
