@@ -23,10 +23,10 @@ constexpr auto kPause = 5ms;
 constexpr auto kSettlingTime = 1s;
 
 std::atomic<size_t> running_inserts = 0;
-std::atomic<steady_clock::time_point> last_found_full;
+std::atomic<steady_clock::time_point> last_found_full{steady_clock::time_point::min()};
 
 std::timed_mutex entrance;  // Guards the next two.
-steady_clock::time_point last_entry;
+steady_clock::time_point last_entry = steady_clock::time_point::min();
 size_t unsettled_inserts = 0;
 
 bool has_room(const MemoryBudget& server) {
@@ -42,7 +42,7 @@ bool has_room(const MemoryBudget& server) {
 InsertTurn::InsertTurn(const MemoryBudget& server, const Execution& execution) {
   const auto first_in_line = wait_for_turn(entrance, execution);
   while (true) {
-    const bool are_settled = steady_clock::now() - last_entry >= kSettlingTime;
+    const bool are_settled = steady_clock::now() >= last_entry + kSettlingTime;
     if (are_settled) unsettled_inserts = 0;
     if (has_room(server)) break;
     if (are_settled) last_found_full = steady_clock::now();
@@ -58,6 +58,6 @@ InsertTurn::~InsertTurn() { --running_inserts; }
 
 size_t InsertTurn::running() { return running_inserts; }
 
-bool InsertTurn::is_awaited() { return steady_clock::now() - last_found_full.load() < 20 * kPause; }
+bool InsertTurn::is_awaited() { return steady_clock::now() < last_found_full.load() + 20 * kPause; }
 
 }  // namespace varve

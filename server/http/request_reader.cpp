@@ -37,7 +37,7 @@ class HeadRoom {
   void grow_to(size_t bytes) {
     if (bytes <= std::max(own_bytes_, kFreeBytes)) return;
     const size_t more = bytes - std::exchange(own_bytes_, bytes);
-    if ((all_bytes += more) <= kSharedBytes) return;
+    if (all_bytes.fetch_add(more) + more <= kSharedBytes) return;
     throw Error(
         ErrorCode::CANNOT_SCHEDULE_TASK,
         "The server is already receiving {} of long URLs and headers. Retry later, or send long SQL in the body",

@@ -245,6 +245,7 @@ def test_a_slow_upload_keeps_none_of_the_shared_threads(capped):
         eventually(lambda: seconds() < 0.95, timeout=10)
 
 
+@pytest.mark.long
 def test_slow_uploads_give_up_their_turns_to_one_that_waits_for_memory(start_node):
     node = start_node(max_server_memory=96 * MIB, idle_timeout_ms=2000)
     node.query(TABLE)
