@@ -12,31 +12,32 @@
 
 #include "core/error.h"
 
-#define VARVE_EVENTS(X)                                                                                            \
-  X(queries, "Query", "Statements that have ended, well or not.")                                                  \
-  X(select_queries, "SelectQuery", "SELECTs that have ended.")                                                     \
-  X(insert_queries, "InsertQuery", "INSERTs that have ended.")                                                     \
-  X(failed_queries, "FailedQuery", "Statements that have failed.")                                                 \
-  X(failed_select_queries, "FailedSelectQuery", "SELECTs that have failed.")                                       \
-  X(failed_insert_queries, "FailedInsertQuery", "INSERTs that have failed.")                                       \
-  X(query_microseconds, "QueryTimeMicroseconds", "The time that statements have taken.")                           \
-  X(select_microseconds, "SelectQueryTimeMicroseconds", "The time that SELECTs have taken.")                       \
-  X(insert_microseconds, "InsertQueryTimeMicroseconds", "The time that INSERTs have taken.")                       \
-  X(selected_rows, "SelectedRows", "Rows that statements have read.")                                              \
-  X(selected_bytes, "SelectedBytes", "Bytes that statements have read.")                                           \
-  X(inserted_rows, "InsertedRows", "Rows that successful statements have written.")                                \
-  X(inserted_bytes, "InsertedBytes", "Bytes that successful statements have written, before compression.")         \
-  X(deduplicated_inserts, "DuplicatedInsertedBlocks", "INSERTs that repeated an earlier one, and stored nothing.") \
-  X(delayed_inserts, "DelayedInserts", "INSERTs that were slowed because a partition had too many parts.")         \
-  X(merges, "Merge", "Merges that were started.")                                                                  \
-  X(spilled_bytes, "ExternalProcessingCompressedBytesTotal", "Bytes that queries have spilled to disk.")           \
-  X(part_fetches, "ReplicatedPartFetches", "Parts that were fetched from other replicas.")                         \
-  X(failed_part_fetches, "ReplicatedPartFailedFetches", "Tries to fetch a part that no replica gave.")             \
-  X(zookeeper_requests, "ZooKeeperTransactions", "Requests to ZooKeeper.")                                         \
-  X(zookeeper_connections, "ZooKeeperInit", "Connections to ZooKeeper that were made.")                            \
-  X(finished_ddl_tasks, "FinishedDDLTasks", "ON CLUSTER statements that this node has finished, well or not.")     \
-  X(logged_warnings, "LogWarning", "Warnings in the server's log.")                                                \
-  X(logged_errors, "LogError", "Errors in the server's log.")                                                      \
+#define VARVE_EVENTS(X)                                                                                              \
+  X(queries, "Query", "Statements that have ended, well or not.")                                                    \
+  X(select_queries, "SelectQuery", "SELECTs that have ended.")                                                       \
+  X(insert_queries, "InsertQuery", "INSERTs that have ended.")                                                       \
+  X(failed_queries, "FailedQuery", "Statements that have failed.")                                                   \
+  X(failed_select_queries, "FailedSelectQuery", "SELECTs that have failed.")                                         \
+  X(failed_insert_queries, "FailedInsertQuery", "INSERTs that have failed.")                                         \
+  X(query_microseconds, "QueryTimeMicroseconds", "The time that statements have taken.")                             \
+  X(select_microseconds, "SelectQueryTimeMicroseconds", "The time that SELECTs have taken.")                         \
+  X(insert_microseconds, "InsertQueryTimeMicroseconds", "The time that INSERTs have taken.")                         \
+  X(selected_rows, "SelectedRows", "Rows that statements have read.")                                                \
+  X(selected_bytes, "SelectedBytes", "Bytes that statements have read.")                                             \
+  X(inserted_rows, "InsertedRows", "Rows that successful statements have written.")                                  \
+  X(inserted_bytes, "InsertedBytes", "Bytes that successful statements have written, before compression.")           \
+  X(deduplicated_inserts, "DuplicatedInsertedBlocks", "INSERTs that repeated an earlier one, and stored nothing.")   \
+  X(delayed_inserts, "DelayedInserts", "INSERTs that were slowed because a partition had too many parts.")           \
+  X(merges, "Merge", "Merges that were started.")                                                                    \
+  X(spilled_bytes, "ExternalProcessingCompressedBytesTotal", "Bytes that queries have spilled to disk.")             \
+  X(bytes_from_shards, "DistributedReceivedBytes", "Bytes that other nodes have sent in answer to reads of shards.") \
+  X(part_fetches, "ReplicatedPartFetches", "Parts that were fetched from other replicas.")                           \
+  X(failed_part_fetches, "ReplicatedPartFailedFetches", "Tries to fetch a part that no replica gave.")               \
+  X(zookeeper_requests, "ZooKeeperTransactions", "Requests to ZooKeeper.")                                           \
+  X(zookeeper_connections, "ZooKeeperInit", "Connections to ZooKeeper that were made.")                              \
+  X(finished_ddl_tasks, "FinishedDDLTasks", "ON CLUSTER statements that this node has finished, well or not.")       \
+  X(logged_warnings, "LogWarning", "Warnings in the server's log.")                                                  \
+  X(logged_errors, "LogError", "Errors in the server's log.")                                                        \
   X(dropped_query_log_rows, "DroppedQueryLogRows", "Rows of the query log that were lost for want of a disk.")
 
 #define VARVE_GAUGES(X)                                                                       \

@@ -16,6 +16,7 @@
 #include "query/select.h"
 #include "query/table/reserved_names.h"
 #include "replication/engine/shared_definition.h"
+#include "shards/engine_arguments.h"
 #include "sql/parser.h"
 #include "sql/printer.h"
 
@@ -75,6 +76,13 @@ void read_function(ast::CreateTable& create) {
   create.as_select = std::make_shared<ast::Query>(ast::Query{select});
 }
 
+// A Distributed table that is given no columns takes those of the table on its shards.
+void take_shard_columns(ast::CreateTable& create, const QueryContext& context) {
+  const ast::Expressions& arguments = create.engine.arguments;
+  const ast::ExpressionPtr call = ast::make_call("cluster", {arguments[0], arguments[1], arguments[2]});
+  take_columns(create, describe_source({.function = call}, context));
+}
+
 // Such a view has no columns until it is given values.
 bool has_open_parameters(const ast::Query& query) {
   try {
@@ -90,6 +98,9 @@ bool has_open_parameters(const ast::Query& query) {
 void complete(ast::CreateTable& create, const QueryContext& context) {
   if (create.as_function) read_function(create);
   if (create.as_table) copy_table(create, context);
+  shards::spell_out_names(create.engine, context.functions);
+  const bool lacks_columns = create.columns.empty() && !create.as_select;
+  if (lacks_columns && create.engine.name == shards::kDistributedEngine) take_shard_columns(create, context);
   if (!create.as_select) return;
   create.as_select = qualify(create.as_select, context);
   if (create.kind == Kind::view && has_open_parameters(*create.as_select)) return create.columns.clear();

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "shards/engine_arguments.h"
+
 namespace varve {
 namespace {
 
@@ -143,6 +145,7 @@ struct StatementQualifier {
   void operator()(ast::CreateTable& create) const {
     if (!create.temporary) fill(create.name);
     if (create.to) fill(*create.to);
+    shards::spell_out_names(create.engine, context.functions);
     if (create.as_table) fill(*create.as_table);
     if (create.as_select) create.as_select = qualify(create.as_select, context);
   }

@@ -6,6 +6,7 @@
 #include "expr/evaluation/apply.h"
 #include "expr/evaluator.h"
 #include "expr/functions/typing.h"
+#include "expr/recipe.h"
 #include "expr/registry.h"
 #include "expr/row_kernel.h"
 
@@ -69,12 +70,13 @@ ExpressionPtr make_call(std::string_view name, Expressions arguments, const Func
   }
   const bool low_cardinality = function.keeps_low_cardinality && passes_low_cardinality(arguments);
 
-  CallSite call(function.name, std::move(arguments), function.nulls, context);
+  CallSite call(function.name, arguments, function.nulls, context);
   BoundFunction bound = function.bind(call);
   if (const ExpressionPtr& replacement = bound.replacement) {
     if (!replacement->is_constant() || function.volatility != Volatility::statement) return replacement;
     return make_constant(replacement->constant(), 0, Volatility::statement);
   }
+  bound.kernel = with_recipe(std::move(bound.kernel), {function.name, std::move(arguments)});
   bound.nulls = function.nulls;
   bound.volatility = function.volatility;
 

@@ -20,10 +20,12 @@
 #include "server/ports/fetch_port.h"
 #include "server/ports/query_port.h"
 #include "server/scrubber.h"
+#include "server/statements/shard_host.h"
 #include "server/system/system_tables.h"
 #include "server/watch/metrics.h"
 #include "server/watch/query_log.h"
 #include "server/watch/watch_tables.h"
+#include "shards/service.h"
 #include "storage/catalog/lost_journal.h"
 
 namespace varve {
@@ -57,10 +59,11 @@ Catalog& with_definitions(Catalog& catalog, const Config& config) {
   return catalog;
 }
 
-EngineRegistry all_engines(const EngineResources& resources, Replication& replication) {
+EngineRegistry all_engines(const EngineResources& resources, Replication& replication, shards::Service& shards) {
   EngineRegistry engines;
   register_local_engines(engines, resources);
   replication.register_engines(engines);
+  shards.register_engines(engines);
   follow::register_engine(engines, resources);
   return engines;
 }
@@ -94,10 +97,12 @@ struct Server::Parts {
       coordinator.get(),
       *peers,
       resources};
+  shards::Service shards{live_config, replication.node(), peer_network, catalog};
 
-  EngineRegistry engines = all_engines(resources, replication);
+  EngineRegistry engines = all_engines(resources, replication, shards);
   ProcessList processes;
   Tables tables{with_definitions(catalog, config), engines};
+  ShardHost shard_host{live_config, pool, memory, tables, processes, query_log};
   Scrubber scrubber{catalog, runtime, config.scrub};
   DistributedDdl distributed_ddl{live_config, replication.node(), tables};
   Metrics metrics{config.data_dir, tables, processes, memory};
@@ -137,10 +142,12 @@ struct Server::Parts {
   void start() {
     if (fetch_listener) {
       route_replication(peer_network, replication);
+      shards.serve(shard_host);
       fetch_listener->start(
           [this](http::Exchange& exchange) { serve_peer(exchange, config.cluster_secret, peer_network); });
     }
     replication.start();
+    shards.start();
     distributed_ddl.start();
     http_listener->start([this](http::Exchange& exchange) { query_port.serve(exchange); });
     log::info("Node {} serves {}://{} from {}", config.node, config.tls ? "https" : "http",

@@ -1,4 +1,4 @@
-"""Whether the server's answer is ClickHouse's, where ties and rounding leave some of it open."""
+"""Whether the server's answer is ClickHouse's or another server's, where ties and rounding leave some of it open."""
 
 import itertools
 import math
@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable
 
 from bench.racing.clickhouse import ClickHouse
+from harness import Client
 
 
 def without_ties(sql: str, columns: int, direction: str = "") -> str:
@@ -19,15 +20,15 @@ def without_ties(sql: str, columns: int, direction: str = "") -> str:
 
 
 class Answer:
-    def __init__(self, clickhouse: ClickHouse, sql: str) -> None:
+    def __init__(self, reference: ClickHouse | Client, sql: str) -> None:
         self.sql = sql
-        columns = clickhouse.query(f"DESCRIBE ({sql})").splitlines()
+        columns = reference.query(f"DESCRIBE ({sql})").splitlines()
         self._is_float = ["Float" in column.split("\t")[1] for column in columns]
         self.ordered_sql = without_ties(sql, len(columns))
 
-        exact = with_wide_averages(clickhouse, sql)
-        self._rows = clickhouse.query(without_ties(exact, len(columns)))
-        self._has_ties = not self.matches(clickhouse.query(without_ties(exact, len(columns), " DESC")))
+        exact = with_wide_averages(reference, sql) if isinstance(reference, ClickHouse) else sql
+        self._rows = reference.query(without_ties(exact, len(columns)))
+        self._has_ties = not self.matches(reference.query(without_ties(exact, len(columns), " DESC")))
 
     def matches(self, rows: str) -> bool:
         """For the answer to ordered_sql."""

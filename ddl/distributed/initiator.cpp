@@ -8,6 +8,7 @@
 #include "ddl/execute.h"
 #include "ddl/qualify.h"
 #include "replication/async/scope.h"
+#include "shards/cluster.h"
 #include "sql/printer.h"
 
 namespace varve {
@@ -17,20 +18,6 @@ using std::chrono::milliseconds;
 
 constexpr int kSubmitAttempts = 5;
 constexpr std::chrono::hours kLongestWait{1};
-
-// The name may be a macro, as in ON CLUSTER '{cluster}'.
-std::string find_cluster(std::string name, const Config& config) {
-  for (const auto& [macro, value] : config.macros) {
-    if (name == fmt::format("{{{}}}", macro)) name = value;
-  }
-  if (config.clusters.contains(name)) return name;
-  std::vector<std::string> known;
-  known.reserve(config.clusters.size());
-  for (const auto& cluster : config.clusters) known.push_back(cluster.first);
-  throw Error(ErrorCode::CLUSTER_DOESNT_EXIST,
-              "Requested cluster {} not found. system.clusters lists those that are configured.{}", quote_string(name),
-              did_you_mean(name, known));
-}
 
 // Adds what the client learns from an error that comes after the entry may have been written.
 Task<> reconnect_in_doubt(Coordinator& coordinator, milliseconds patience, int attempt) {
@@ -68,7 +55,7 @@ DdlEntry make_ddl_entry(const ast::Statement& statement, const Config& config, c
                 "password. Run the statement on each server, which then follows the source by itself.");
   }
   DdlEntry entry;
-  entry.cluster = find_cluster(statement.cluster, config);
+  entry.cluster = shards::Cluster::find(statement.cluster, config).name;
   ast::Statement queued = qualify(statement, context);
   queued.format.clear();
   queued.settings.clear();  // The context has them already.

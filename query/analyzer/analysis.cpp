@@ -53,7 +53,11 @@ void Analysis::count_work(size_t steps) {
 
 plan::NodePtr Analysis::finish(Relation relation) {
   plan::add_step(relation.plan, plan::Output{relation.values()});
-  if (relation.context->settings.query_plan_enable_optimizations) plan::optimize(relation.plan, columns);
+  if (relation.context->settings.query_plan_enable_optimizations) {
+    plan::optimize(relation.plan, columns);
+  } else {
+    plan::distribute(relation.plan, columns);
+  }
   return std::move(relation.plan);
 }
 

@@ -10,6 +10,7 @@
 #include "query/engines/followed_rows.h"
 #include "query/engines/merge_selection.h"
 #include "query/engines/merge_tree_schema.h"
+#include "query/engines/scan_request.h"
 #include "query/insert/insert_queue.h"
 #include "query/operators/shapes/throttle.h"
 #include "query/rewrite/alter_parts.h"
@@ -20,9 +21,6 @@
 
 namespace varve {
 namespace {
-
-constexpr std::string_view kPartColumn = "_part";
-constexpr std::string_view kPartitionIdColumn = "_partition_id";
 
 std::vector<VisiblePart> make_all_visible(std::span<const ActivePart> parts) {
   std::vector<VisiblePart> visible;
@@ -52,26 +50,6 @@ bool is_smaller(const ActivePart& part, uint64_t bytes) {
   } catch (const Error&) {
     return false;  // No merge will take it, so there is nothing to wait for.
   }
-}
-
-ScanColumn find_scan_column(const TableSchema& schema, const WantedColumn& wanted) {
-  const auto found = std::ranges::find(schema.columns, wanted.name, &StoredColumn::name);
-  if (found != schema.columns.end()) {
-    const auto kind = wanted.length_only ? ScanColumn::Kind::string_lengths : ScanColumn::Kind::values;
-    return {kind, static_cast<size_t>(found - schema.columns.begin())};
-  }
-  VARVE_ASSERT(!wanted.length_only && (wanted.name == kPartColumn || wanted.name == kPartitionIdColumn));
-  return {wanted.name == kPartColumn ? ScanColumn::Kind::part_name : ScanColumn::Kind::partition_id};
-}
-
-// `filter`, reading each column by its position in `columns`.
-ExpressionPtr by_position(const ExpressionPtr& filter, const std::vector<WantedColumn>& columns) {
-  return substitute(filter, [&](const ExpressionPtr& node) -> ExpressionPtr {
-    if (!node->is_column() || node->column_id() >= kFirstLambdaParameter) return nullptr;
-    const auto found = std::ranges::find(columns, node->column_id(), &WantedColumn::id);
-    VARVE_ASSERT(found != columns.end());
-    return make_column(found - columns.begin(), node->type(), node->name());
-  });
 }
 
 // Hands out files to a part writer. Those that are not claimed afterwards are removed.
@@ -134,16 +112,7 @@ TableSchemaPtr MergeTreeBase::schema_of(const DefinitionPtr& definition) const {
 
 ScanRequest MergeTreeBase::to_scan_request(const TableScan& request, const QueryContext& context) const {
   const TableStatePtr seen = state(context);
-  ScanRequest scan{.schema = schema_of(definition_of(*seen)),
-                   .parts = make_all_visible(seen->parts),
-                   .output_columns = request.output_columns,
-                   .filter = request.filter ? by_position(request.filter, request.columns) : nullptr,
-                   .bound = request.bound,
-                   .bound_column = request.bound_column,
-                   .final = request.final,
-                   .prewhere = request.prewhere ? by_position(request.prewhere, request.columns) : nullptr};
-  for (const WantedColumn& wanted : request.columns) scan.columns.push_back(find_scan_column(*scan.schema, wanted));
-  return scan;
+  return make_scan_request(request, schema_of(definition_of(*seen)), seen->parts);
 }
 
 SourcePtr MergeTreeBase::scan(const TableScan& request, const QueryContext& context) const {

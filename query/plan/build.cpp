@@ -16,7 +16,7 @@
 #include "query/operators/ties.h"
 #include "query/plan/build_join.h"
 #include "query/plan/columns.h"
-#include "query/plan/sharding/shards.h"
+#include "query/plan/shard_work.h"
 #include "query/plan/stream.h"
 #include "query/plan/totals.h"
 #include "query/table/table.h"

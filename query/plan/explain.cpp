@@ -5,7 +5,7 @@
 #include "core/text/strings.h"
 #include "query/plan/build.h"
 #include "query/plan/columns.h"
-#include "query/plan/sharding/shards.h"
+#include "query/plan/shard_work.h"
 #include "query/table/table.h"
 #include "storage/scan/scan.h"
 
@@ -75,7 +75,7 @@ struct Describer {
   Description operator()(const Values& step) const {
     return {"Values " + to_string(step.columns), "Values", {}, false};
   }
-  Description operator()(const Gather& step) const { return {"Gather from " + step.work->describe(), "Gather"}; }
+  Description operator()(const Gather& step) const { return {step.work->describe(), "Gather"}; }
   Description operator()(const Filter& step) const { return {"Filter " + step.condition->to_string(), "Filter"}; }
 
   Description operator()(const Compute& step) const {
@@ -164,6 +164,7 @@ void add_lines(const Node& node, const std::string& indent, const ExplainOptions
     const size_t workers = count_workers(node, description, options.workers);
     lines.push_back(indent + description.physical_operator + (workers > 1 ? fmt::format(" × {}", workers) : ""));
   }
+  if (const auto* gather = node.as<Gather>()) add_lines(gather->work->steps(), indent + "  ", options, lines);
   for (const NodePtr& input : node.inputs) add_lines(*input, indent + "  ", options, lines);
 }
 

@@ -1,6 +1,7 @@
 #include "query/plan/optimizer.h"
 
 #include "query/plan/rules/rules.h"
+#include "query/table/sharded_table.h"
 
 namespace varve::plan {
 namespace {
@@ -10,7 +11,22 @@ void for_each_node_upwards(NodePtr& node, const std::function<void(NodePtr&)>& r
   rule(node);
 }
 
+std::shared_ptr<const ShardedSource> find_sharded_source(const Node& node) {
+  if (const auto* scan = node.as<Scan>()) return std::dynamic_pointer_cast<const ShardedSource>(scan->table);
+  for (const NodePtr& input : node.inputs) {
+    if (auto source = find_sharded_source(*input)) return source;
+  }
+  return nullptr;
+}
+
 }  // namespace
+
+void distribute(NodePtr& root, ColumnMaker& columns) {
+  const std::shared_ptr<const ShardedSource> source = find_sharded_source(*root);
+  if (!source) return;
+  prune_columns(*root);  // Not optional here: a shard may lack a virtual column that nothing reads.
+  source->distribute(root, columns);
+}
 
 void optimize(NodePtr& root, ColumnMaker& columns) {
   push_down_filters(root);
@@ -20,6 +36,7 @@ void optimize(NodePtr& root, ColumnMaker& columns) {
   for_each_node_upwards(root, drop_dependent_keys);
   for_each_node_upwards(root, [&](NodePtr& node) { factor_sums(node, columns); });
   for_each_node_upwards(root, [&](NodePtr& node) { group_by_unique_values(node, columns); });
+  distribute(root, columns);  // Each shard optimizes its own steps, so the rules below see only what is left here.
   for_each_node_upwards(root, hash_smaller_side);
   for_each_node_upwards(root, limit_before_computing);
   for_each_node_upwards(root, sort_only_top);

@@ -10,4 +10,7 @@ namespace varve::plan {
 // `root` is an Output.
 void optimize(NodePtr& root, ColumnMaker& columns);
 
+// Hands the scans of sharded tables to their shards. optimize() includes it, and no plan runs without it.
+void distribute(NodePtr& root, ColumnMaker& columns);
+
 }  // namespace varve::plan

@@ -8,6 +8,7 @@ namespace varve::plan {
 
 uint64_t estimate_rows(const Node& node) {
   if (const auto* scan = node.as<Scan>()) return scan->table->row_count(*scan->context).value_or(UINT64_MAX);
+  if (node.as<Gather>()) return UINT64_MAX;
   if (const auto* aggregate = node.as<Aggregate>(); aggregate && aggregate->keys.empty()) return 1;
 
   uint64_t rows = 0;

@@ -12,9 +12,9 @@ using Row = QueryLogRow;
 constexpr uint64_t Row::* kNumbers[] = {
     &Row::start_microseconds, &Row::elapsed_microseconds, &Row::read_rows,    &Row::read_bytes,  &Row::written_rows,
     &Row::written_bytes,      &Row::result_rows,          &Row::result_bytes, &Row::peak_memory, &Row::error_code};
-constexpr std::string Row::* kTexts[] = {&Row::query_id,    &Row::user,       &Row::address,
-                                         &Row::http_method, &Row::user_agent, &Row::database,
-                                         &Row::sql,         &Row::kind,       &Row::error_message};
+constexpr std::string Row::* kTexts[] = {
+    &Row::query_id, &Row::user, &Row::address, &Row::http_method,   &Row::user_agent,
+    &Row::database, &Row::sql,  &Row::kind,    &Row::error_message, &Row::initial_query_id};
 
 void write_text(std::string_view text, ByteWriter& out) { out.string(text.substr(0, Row::kMaxTextBytes)); }
 

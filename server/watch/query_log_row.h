@@ -31,6 +31,7 @@ struct QueryLogRow {
   uint64_t error_code = 0;
 
   std::string query_id;
+  std::string initial_query_id;  // Empty unless it is a shard's part of another node's statement.
   std::string user;
   std::string address;
   std::string http_method;

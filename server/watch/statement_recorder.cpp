@@ -108,6 +108,11 @@ void StatementRecorder::on_parsed(const ast::Statement& statement) {
   }
 }
 
+void StatementRecorder::on_shard_part(const std::string& initial_query_id, bool writes) {
+  row_.initial_query_id = initial_query_id;
+  row_.kind = writes ? kInsert : kSelect;
+}
+
 void StatementRecorder::on_admitted(const Process& process, const Settings& settings) {
   row_.sql = process.sql;
   execution_ = process.execution;

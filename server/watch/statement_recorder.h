@@ -35,6 +35,7 @@ class StatementRecorder {
 
   void on_text(std::string_view text, const std::string& database, const Settings& settings);
   void on_parsed(const ast::Statement& statement);
+  void on_shard_part(const std::string& initial_query_id, bool writes);  // In place of on_parsed().
   void on_admitted(const Process& process, const Settings& settings);
   void on_started();  // Its names are resolved, and it begins to read or write rows.
 

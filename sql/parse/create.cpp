@@ -93,6 +93,11 @@ void accept_engine(Cursor& in, ast::Engine& engine) {
   }
 }
 
+// A Distributed table can take them from its shards.
+bool lacks_columns(const ast::CreateTable& create) {
+  return create.columns.empty() && create.engine.name != "Distributed";
+}
+
 // After the opening bracket.
 void read_elements(Cursor& in, ast::CreateTable& create) {
   ast::Expressions key_columns;
@@ -155,7 +160,7 @@ void read_create_table(Cursor& in, ast::CreateTable& create, ast::Statement& sta
   create.empty = in.at("EMPTY AS") && in.accept("EMPTY");
   if (in.accept("AS")) {
     read_origin(in, create);
-  } else if (create.kind != ast::CreateTable::Kind::table || create.columns.empty()) {
+  } else if (create.kind != ast::CreateTable::Kind::table || lacks_columns(create)) {
     in.fail();
   }
   accept_comment(in, create.comment);

@@ -6,6 +6,7 @@
 #include "expr/functions/families.h"
 #include "expr/functions/general/comparison.h"
 #include "expr/functions/typing.h"
+#include "expr/recipe.h"
 #include "expr/value_set.h"
 
 namespace varve {
@@ -91,9 +92,12 @@ ExpressionPtr test_membership(ExpressionPtr left, ValueSetPtr set, bool negated,
     if (negated) mask_not(found, batch.rows);
     return Vector::wrap(batch.result_type, found, batch.rows);
   };
-  return make_bound_call(
-      negated ? "notIn" : "in", type, {std::move(left)},
-      {.result_type = TypeId::uint8, .kernel = kernel, .set = std::move(set), .volatility = volatility});
+  const char* name = negated ? "notIn" : "in";
+  return make_bound_call(name, type, {std::move(left)},
+                         {.result_type = TypeId::uint8,
+                          .kernel = with_recipe(kernel, {name, {make_literal(nulls_match)}}),
+                          .set = std::move(set),
+                          .volatility = volatility});
 }
 
 template <bool kNegated>

@@ -4,6 +4,7 @@
 #include "expr/functions/arrays/aggregation.h"
 #include "expr/functions/arrays/members.h"
 #include "expr/functions/typing.h"
+#include "expr/recipe.h"
 
 namespace varve {
 namespace {
@@ -23,8 +24,9 @@ ExpressionPtr cast_keeping_nulls(const ExpressionPtr& value, const Type& target)
 BoundFunction on_stored_numbers(CallSite& call, const Type& type) {
   const ExpressionPtr number = call.call(call.name(), {cast_keeping_nulls(call.expression(0), TypeId::int64),
                                                        cast_keeping_nulls(call.expression(1), TypeId::int64)});
+  const auto wrap = [](const Batch& batch) { return wrap_numbers(batch[0], batch.result_type); };
   BoundFunction narrow{.result_type = type,
-                       .kernel = [](const Batch& batch) { return wrap_numbers(batch[0], batch.result_type); }};
+                       .kernel = with_recipe(wrap, {std::string(call.name()), call.expressions()})};
   return replace_with(make_bound_call("reinterpret", type.nullable(number->type().is_nullable()), {number}, narrow));
 }
 

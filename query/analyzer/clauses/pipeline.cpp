@@ -5,6 +5,7 @@
 
 #include "core/text/strings.h"
 #include "expr/evaluator.h"
+#include "query/analyzer/names/node_facts.h"
 #include "query/plan/columns.h"
 
 namespace varve::analyzer {
@@ -29,6 +30,7 @@ ExpressionPtr Pipeline::lower_column(const ExpressionPtr& column, std::string_vi
   DeferredCalls::Placeholder* call = scope_.deferred().find(column->column_id());
   if (!call) {
     if (!is_grouped_) return column;
+    if (ExpressionPtr fact = own_node_fact(*column, scope_)) return fact;
     throw Error(
         ErrorCode::NOT_AN_AGGREGATE,
         "The column {} in {} is neither a GROUP BY key nor inside an aggregate function. Add it to GROUP BY, or "

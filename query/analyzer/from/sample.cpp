@@ -20,6 +20,11 @@ long double bind_ratio(const ast::ExpressionPtr& node, Scope& scope) {
 
 }  // namespace
 
+ShardedClauses::Sample bind_sample_ratios(const ast::TableSource& source, Scope& scope) {
+  return {static_cast<double>(bind_ratio(source.sample, scope)),
+          static_cast<double>(bind_ratio(source.sample_offset, scope))};
+}
+
 Sample bind_sample(const ast::TableSource& source, const ExpressionPtr& key, const plan::Scan& scan, Scope& scope) {
   if (!key || !key->type().is_unsigned() || key->type().width() > sizeof(uint64_t)) {
     throw Error(ErrorCode::SAMPLING_NOT_SUPPORTED,

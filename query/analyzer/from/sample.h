@@ -2,6 +2,7 @@
 #pragma once
 
 #include "query/analyzer/names/scope.h"
+#include "query/table/sharded_table.h"
 
 namespace varve::analyzer {
 
@@ -12,5 +13,8 @@ struct Sample {
 
 // `key` is null if the table has none.
 Sample bind_sample(const ast::TableSource& source, const ExpressionPtr& key, const plan::Scan& scan, Scope& scope);
+
+// For a table whose shards take the sample.
+ShardedClauses::Sample bind_sample_ratios(const ast::TableSource& source, Scope& scope);
 
 }  // namespace varve::analyzer

@@ -260,19 +260,8 @@ constexpr TableFunction kTableFunctions[] = {
 };
 
 constexpr std::string_view kMissingTableFunctions[] = {
-    "cluster",
-    "clusterAllReplicas",
-    "dictionary",
-    "executable",
-    "generateRandom",
-    "input",
-    "loop",
-    "mysql",
-    "null",
-    "postgresql",
-    "remote",
-    "remoteSecure",
-    "url",
+    "dictionary", "executable", "generateRandom", "input",        "loop", "mysql",
+    "null",       "postgresql", "remote",         "remoteSecure", "url",
 };
 
 }  // namespace
@@ -288,6 +277,7 @@ void attach_generated_tables(Tables& tables) {
   const Columns columns{{"name", TypeId::string}};
   std::vector<std::vector<Value>> names;
   for (const TableFunction& function : kTableFunctions) names.push_back({function.name});
+  for (const auto& [name, make] : tables.engines().table_functions()) names.push_back({name});
   tables.attach_system_table(
       "table_functions", std::make_shared<ConstantTable>("SystemTableFunctions", columns, make_chunks(columns, names)));
 }
@@ -303,6 +293,10 @@ TablePtr analyzer::call_table_function(const ast::Function& call, Scope& scope) 
       bound.arguments.push_back(bind_argument(argument, takes_names, scope));
     }
     return make(bound);
+  }
+  for (const auto& [name, make] : scope.context().tables.engines().table_functions()) {
+    names.push_back(name);
+    if (equals_ignoring_case(name, call.name)) return make(call, scope.context());
   }
   for (const std::string_view name : kMissingTableFunctions) {
     if (equals_ignoring_case(name, call.name)) refuse("The table function " + call.name);

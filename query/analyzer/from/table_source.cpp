@@ -13,6 +13,7 @@
 #include "query/analyzer/from/parameterized_view.h"
 #include "query/analyzer/from/sample.h"
 #include "query/analyzer/from/table_functions.h"
+#include "query/analyzer/names/node_facts.h"
 #include "query/plan/columns.h"
 #include "query/views/materialized_view.h"
 
@@ -122,12 +123,22 @@ bool is_read_final(const Table& table, const TableDefinition& definition, const 
   return table.abilities().final && (source.final || scope.context().settings.final || is_implied);
 }
 
+bool open_if_sharded(plan::Scan& scan, const ast::TableSource& source, Scope& scope) {
+  const auto* sharded = dynamic_cast<const ShardedTable*>(scan.table.get());
+  if (!sharded) return false;
+  ShardedClauses clauses{.says_final = source.final};
+  if (source.sample) clauses.sample = bind_sample_ratios(source, scope);
+  scan.table = sharded->open(clauses, *scan.context);
+  return true;
+}
+
 Input read_table(plan::Scan scan, const TableDefinition& definition, const ast::TableSource& source, Scope& scope) {
   if (source.final && !scan.table->abilities().final) {
     throw Error(ErrorCode::ILLEGAL_FINAL, "{} has the engine {}, which does not combine rows. Remove FINAL.",
                 backquote(scan.name), definition.engine.name);
   }
   scan.final = is_read_final(*scan.table, definition, source, scope);
+  const bool is_sharded = open_if_sharded(scan, source, scope);
 
   Input input;
   const auto add_scanned = [&](const std::string& name, const Type& type, bool in_asterisk) {
@@ -140,6 +151,9 @@ Input read_table(plan::Scan scan, const TableDefinition& definition, const ast::
   for (const auto& [name, type] : scan.table->virtual_columns()) {
     if (!definition.find_column(name)) add_scanned(name, type, false);
   }
+  if (is_sharded) {
+    for (const auto& [name, type] : node_facts(scan.context->functions)) add_scanned(name, type, false);
+  }
 
   DefinitionBinder binder(definition, scan);
   plan::Compute aliases;
@@ -150,8 +164,9 @@ Input read_table(plan::Scan scan, const TableDefinition& definition, const ast::
     input.columns.push_back({.name = column.name, .value = aliases.definitions.back().column, .in_asterisk = false});
   }
   const ast::ExpressionPtr& sample_by = definition.engine.sample_by;
-  const Sample sample =
-      source.sample ? bind_sample(source, sample_by ? binder.bind(sample_by) : nullptr, scan, scope) : Sample();
+  const Sample sample = source.sample && !is_sharded
+                            ? bind_sample(source, sample_by ? binder.bind(sample_by) : nullptr, scan, scope)
+                            : Sample();
   if (sample_by) add_virtual_constant(input, "_sample_factor", TypeId::float64, sample.factor);
 
   const bool hides_deleted = definition.is_followed && !names_column(source, kSignColumn, scope);
@@ -180,17 +195,6 @@ bool is_key_condition(const ExpressionPtr& condition, const TableDefinition& def
     }
   }
   return plan::uses_only(condition, keys);
-}
-
-// `node` is a scan, with the steps of its SAMPLE and its ALIAS columns above it.
-void filter_before_combining(plan::Node& node, const ExpressionPtr& condition) {
-  if (auto* scan = node.as<plan::Scan>()) {
-    scan->prewhere = condition;
-    return;
-  }
-  const auto* aliases = node.as<plan::Compute>();
-  filter_before_combining(node.input(),
-                          aliases ? plan::inline_definitions(condition, aliases->definitions) : condition);
 }
 
 Input analyze_stored(const TablePtr& table, SourceTable name, const ast::TableSource& source,
@@ -280,6 +284,16 @@ Input analyze_table(const ast::TableSource& source, const ast::ExpressionPtr& pr
   Input input = analyze_by_kind(source, prewhere, scope);
   rename_columns(input, source.column_aliases);
   return input;
+}
+
+void filter_before_combining(plan::Node& node, const ExpressionPtr& condition) {
+  if (auto* scan = node.as<plan::Scan>()) {
+    scan->prewhere = condition;
+    return;
+  }
+  const auto* aliases = node.as<plan::Compute>();
+  filter_before_combining(node.input(),
+                          aliases ? plan::inline_definitions(condition, aliases->definitions) : condition);
 }
 
 Input single_row(Scope& scope) {

@@ -17,6 +17,9 @@ struct Input {
 // `prewhere` may be null.
 Input analyze_table(const ast::TableSource& source, const ast::ExpressionPtr& prewhere, Scope& scope);
 
+// PREWHERE under FINAL. `node` is a scan, with the steps of its SAMPLE and its ALIAS columns above it.
+void filter_before_combining(plan::Node& node, const ExpressionPtr& condition);
+
 // What a SELECT without FROM reads.
 Input single_row(Scope& scope);
 

@@ -4,6 +4,7 @@
 
 #include "core/text/strings.h"
 #include "expr/registry.h"
+#include "query/analyzer/names/node_facts.h"
 #include "query/analyzer/subquery.h"
 #include "query/plan/columns.h"
 #include "sql/printer.h"
@@ -127,7 +128,7 @@ ExpressionPtr bind_special_call(const ast::ExpressionPtr& node, ScopeBinder& bin
     return bind_exists_subquery(*call.arguments[0]->as<ast::Subquery>()->query, scope);
   }
 
-  if (FunctionRegistry::instance().find(call.name)) return nullptr;
+  if (FunctionRegistry::instance().find(call.name)) return bind_node_fact(call, scope);
   if (is_window_function(call.name))
     throw Error(ErrorCode::BAD_ARGUMENTS, "The window function {} needs OVER.", call.name);
   if (!is_aggregate_function(call.name)) return nullptr;

@@ -19,7 +19,7 @@ class ChunkFile {
  private:
   std::once_flag opened_;
   std::optional<ScratchFile> file_;  // Most are never written to.
-  Chunk shape_;                      // No rows, only their types.
+  std::vector<Type> types_;
 };
 
 }  // namespace varve

@@ -6,15 +6,19 @@
 
 namespace varve::plan {
 
+void swap_join_sides(Node& node) {
+  Join& join = *node.as<Join>();
+  std::swap(node.inputs[0], node.inputs[1]);
+  for (JoinKey& key : join.keys) std::swap(key.left, key.right);
+  if (join.pads_left() != join.pads_right()) join.kind = join.pads_left() ? JoinKind::left : JoinKind::right;
+}
+
 void hash_smaller_side(NodePtr& node) {
-  Join* join = node->as<Join>();
+  const Join* join = node->as<Join>();
   if (!join || join->strictness != JoinStrictness::all) return;
   const uint64_t right_rows = estimate_rows(*node->inputs[1]);
   if (right_rows <= kFewRows || right_rows == UINT64_MAX || estimate_rows(*node->inputs[0]) > right_rows / 2) return;
-
-  std::swap(node->inputs[0], node->inputs[1]);
-  for (JoinKey& key : join->keys) std::swap(key.left, key.right);
-  if (join->pads_left() != join->pads_right()) join->kind = join->pads_left() ? JoinKind::left : JoinKind::right;
+  swap_join_sides(*node);
 }
 
 }  // namespace varve::plan

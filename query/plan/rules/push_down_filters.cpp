@@ -70,7 +70,9 @@ class Descent {
 
   void operator()(Scan& scan) {
     Expressions moving = take_movable(conditions_, not_using({}));
-    if (!moving.empty()) scan.filter = make_conjunction(std::move(moving));
+    if (moving.empty()) return;
+    if (scan.filter) moving.insert(moving.begin(), scan.filter);
+    scan.filter = make_conjunction(std::move(moving));
   }
 
   void operator()(Compute& compute) {

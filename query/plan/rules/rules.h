@@ -20,4 +20,7 @@ void hash_smaller_side(NodePtr& node);
 void limit_before_computing(NodePtr& node);
 void sort_only_top(NodePtr& node);
 
+// Requires a Join that gives all pairs.
+void swap_join_sides(Node& node);
+
 }  // namespace varve::plan

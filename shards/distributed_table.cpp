@@ -1,0 +1,49 @@
+#include "shards/distributed_table.h"
+
+#include "query/table/tables.h"
+#include "shards/read/cluster_table.h"
+#include "shards/service.h"
+#include "shards/sharding_key.h"
+#include "sql/printer.h"
+
+namespace varve::shards {
+
+DistributedTable::DistributedTable(const TableToOpen& table, Service& service)
+    : StoredTable(table.catalog, table.id),
+      service_(service),
+      arguments_(EngineArguments::parse(table.definition.engine)),
+      points_at_own_name_(arguments_.table.database == table.database && arguments_.table.table == table.name) {
+  check_definition(table.definition);
+}
+
+std::string DistributedTable::name(const QueryContext& context) const {
+  const TableStatePtr seen = state(context);
+  return QualifiedName{seen->database, seen->name}.text();
+}
+
+std::shared_ptr<const ShardedSource> DistributedTable::open(const ShardedClauses& clauses,
+                                                            const QueryContext& context) const {
+  ClusterTarget target{.name = name(context),
+                       .cluster = service_.cluster(arguments_.cluster),
+                       .table = arguments_.table,
+                       .source = to_sql(arguments_.table),
+                       .sharding_key = arguments_.sharding_key};
+  return std::make_shared<ClusterTable>(service_, std::move(target), definition(context), clauses);
+}
+
+// A loop through other tables or nodes shows only when a statement goes round it.
+void DistributedTable::on_create(TableDefinition& /*definition*/, Transaction& /*record*/,
+                                 const QueryContext& /*context*/) {
+  const Cluster cluster = service_.cluster(arguments_.cluster);
+  const auto is_here = [&](const Shard& shard) { return shard.has_replica(service_.nodes().own_name()); };
+  if (!points_at_own_name_ || std::ranges::none_of(cluster.shards, is_here)) return;
+  throw Error(ErrorCode::INFINITE_LOOP,
+              "The Distributed table {} would stand for itself. Name the table that stores the rows.",
+              to_sql(arguments_.table));
+}
+
+void DistributedTable::check_definition(const TableDefinition& definition) const {
+  if (arguments_.sharding_key) bind_sharding_key(arguments_.sharding_key, definition.stored_columns(), {});
+}
+
+}  // namespace varve::shards

@@ -1,0 +1,33 @@
+// shards/distributed_table.h: the engine Distributed. It stores nothing, and stands for a table on each shard.
+//
+// Thread-safe.
+#pragma once
+
+#include "query/table/engine_registry.h"
+#include "query/table/sharded_table.h"
+#include "shards/engine_arguments.h"
+
+namespace varve::shards {
+
+class Service;
+
+class DistributedTable final : public StoredTable, public ShardedTable {
+ public:
+  DistributedTable(const TableToOpen& table, Service& service);  // Needs neither the cluster nor its tables.
+
+  const EngineArguments& arguments() const { return arguments_; }
+  std::string name(const QueryContext& context) const;  // With its database, for RemoteStatement::through().
+
+  std::shared_ptr<const ShardedSource> open(const ShardedClauses& clauses, const QueryContext& context) const override;
+  TableAbilities abilities() const override { return {.final = true}; }
+  void on_create(TableDefinition& definition, Transaction& record, const QueryContext& context) override;
+
+ private:
+  void check_definition(const TableDefinition& definition) const override;
+
+  Service& service_;
+  const EngineArguments arguments_;  // No ALTER changes them.
+  const bool points_at_own_name_;
+};
+
+}  // namespace varve::shards

@@ -1,0 +1,153 @@
+#include "shards/read/serving/answer.h"
+
+#include "query/analyzer/analysis.h"
+#include "query/engines/merge_tree_base.h"
+#include "query/engines/scan_request.h"
+#include "query/table/chunk_table.h"
+#include "query/views/materialized_view.h"
+#include "replication/peers/peer_network.h"
+#include "shards/read/serving/freshness.h"
+#include "shards/read/serving/placement.h"
+#include "shards/read/wire/expression_codec.h"
+#include "shards/read/wire/fragment_codec.h"
+#include "sql/parser.h"
+#include "sql/printer.h"
+
+namespace varve::shards {
+namespace {
+
+// A table under FINAL that also gives the rows which delete or cancel: their targets may lie on another shard.
+class TableWithDeletions final : public Table {
+ public:
+  explicit TableWithDeletions(std::shared_ptr<const MergeTreeBase> table) : table_(std::move(table)) {}
+
+  DefinitionPtr definition(const QueryContext& context) const override { return table_->definition(context); }
+
+  // FINAL hides rows by the policy's deletion mark if it has one. This one is in no part, and so is always 0.
+  SourcePtr scan(const TableScan& request, const QueryContext& context) const override {
+    auto schema = std::make_shared<TableSchema>(*table_->schema_of(definition(context)));
+    schema->combining.is_deleted = schema->columns.size();
+    schema->columns.push_back({.id = definition(context)->next_column_id, .type = TypeId::uint8});
+    return make_scan(make_scan_request(request, schema, table_->state(context)->parts), context.execution);
+  }
+
+ private:
+  const std::shared_ptr<const MergeTreeBase> table_;
+};
+
+void keep_deletions(plan::Node& node) {
+  auto* scan = node.as<plan::Scan>();
+  if (!scan) return keep_deletions(node.input());
+  auto table = std::dynamic_pointer_cast<const MergeTreeBase>(scan->table);
+  if (!table) throw Error(ErrorCode::ILLEGAL_FINAL, "The table has another engine than on the other shards.");
+  const CombiningPolicy policy = table->schema_of(table->definition(*scan->context))->combining;
+  if (policy.is_deleted || policy.kind == CombiningPolicy::Kind::collapsing)
+    scan->table = std::make_shared<TableWithDeletions>(std::move(table));
+}
+
+SourcePtr source_of_rows(const std::vector<Type>& types, const std::vector<std::vector<Value>>& rows) {
+  Columns columns;
+  for (const Type& type : types) columns.push_back({"", type});
+  return make_chunk_source(make_chunks(columns, rows));
+}
+
+SourcePtr list_columns(const Request& request, const QueryContext& context) {
+  const DefinitionPtr definition = request.table.table.empty()
+                                       ? define_fixed_table("", describe_select(*parse_query(request.select), context))
+                                       : context.table(request.table)->definition(context);
+  std::vector<std::vector<Value>> rows;
+  for (const TableColumn& column : definition->columns) {
+    std::string type;
+    ByteWriter out(type);
+    write_type(column.type, out);
+    const bool is_alias = column.default_kind == ast::DefaultKind::alias;
+    rows.push_back(
+        {column.name, type, static_cast<uint8_t>(column.default_kind), is_alias ? to_sql(*column.default_value) : ""});
+  }
+  return source_of_rows(kColumnsAnswer, rows);
+}
+
+// Does all the waiting, so that the context's snapshot is the one that is read. Null for a table function.
+TablePtr await_table(const Request& request, QueryContext& context) {
+  if (request.table.table.empty()) return nullptr;
+  TablePtr table = storage_of(context.table(request.table), context);
+  require_freshness(*table, request.freshness, context);
+  table->before_read(context);
+  return table;
+}
+
+SourcePtr survey(const Request& request, QueryContext& context, PlacementRecord& placement) {
+  const TablePtr table = await_table(request, context);
+  const bool is_placed =
+      table && !request.misplaced.empty() && placement.has_no_misplaced_row(*table, request.misplaced, context);
+  const bool combines = table && table->abilities().final && dynamic_cast<const MergeTreeBase*>(table.get());
+  return source_of_rows(kSurveyAnswer, {{is_placed, combines ? definition_to_text(*table->definition(context)) : ""}});
+}
+
+void require_same_time_zone(const Request& request) {
+  if (request.time_zone.empty() || request.time_zone == own_time_zone()) return;
+  throw Error(ErrorCode::BAD_ARGUMENTS,
+              "The query computes with dates or times, and this node's time zone is {} while that of the node that "
+              "took the query is {}. Give all nodes the same `timezone`.",
+              own_time_zone(), request.time_zone);
+}
+
+SourcePtr run_fragment(const Request& request, QueryContext& context, PlacementRecord& placement) {
+  require_same_time_zone(request);
+  const TablePtr table = await_table(request, context);
+  if (!request.misplaced.empty() && !(table && placement.has_no_misplaced_row(*table, request.misplaced, context))) {
+    throw Error(ErrorCode::UNFINISHED,
+                "Rows whose key belongs on another shard arrived just as the query started. Run it again.");
+  }
+
+  analyzer::Analysis analysis(analyzer::Analysis::Purpose::run);
+  if (table) analysis.awaited_tables.insert(table);
+  analyzer::Relation relation =
+      analyzer::analyze_query(*parse_query(request.select), {analysis, std::make_shared<QueryContext>(context)});
+  if (request.keeps_deletions) keep_deletions(*relation.plan);
+
+  DecodedFragment fragment = decode_fragment(request.fragment, std::move(relation.plan), relation.values(),
+                                             analysis.columns, context.functions);
+  analyzer::Relation whole{.plan = std::move(fragment.plan), .context = relation.context};
+  for (ExpressionPtr& column : fragment.output) whole.columns.push_back({"", std::move(column)});
+  return analysis.run(std::move(whole)).rows;
+}
+
+void send_rows(Source& rows, IncomingCall& call, Execution& execution) {
+  const Progress& progress = execution.progress();
+  ParcelWriter parcel;
+  OrderedReader reader(rows, execution);
+  while (const std::optional<Chunk> chunk = reader.next()) {
+    parcel.add(*chunk);
+    if (!parcel.is_full()) continue;
+    call.send(parcel.seal(progress.read_rows, progress.read_bytes));
+    parcel.clear();
+  }
+  call.send_last(parcel.seal(progress.read_rows, progress.read_bytes));
+}
+
+}  // namespace
+
+SourcePtr answer(const Request& request, QueryContext context, PlacementRecord& placement) {
+  // What only the initiator's statement can see is not there for a shard, even in the same process.
+  context.distributed_route = request.statement.route;
+  context.session = nullptr;
+  context.hidden_table = context.stand_in = nullptr;
+  context.external_tables.clear();
+
+  switch (request.kind) {
+    case Request::Kind::columns: return list_columns(request, context);
+    case Request::Kind::survey: return survey(request, context, placement);
+    case Request::Kind::rows: return run_fragment(request, context, placement);
+  }
+  throw Error(ErrorCode::INCORRECT_DATA, "Another node asks something that this release does not know.");
+}
+
+void serve_read(IncomingCall& call, StatementHost& host, PlacementRecord& placement) {
+  call.abandon_at_shutdown();
+  const Request request = Request::decode(call.receive().value_or(""));
+  host.run(request.statement, call,
+           [&](QueryContext& context) { send_rows(*answer(request, context, placement), call, context.execution); });
+}
+
+}  // namespace varve::shards
