@@ -125,7 +125,11 @@ int LineEditor::read_key(wchar_t& key) {
 void LineEditor::suspend() {
   mark_pastes(false);
   el_set(editor_.get(), EL_PREP_TERM, 0);
+  // The whole job stops, as the terminal would have it. Only raise() is sure to stop this thread before it goes on.
+  const auto handler = std::signal(SIGTSTP, SIG_IGN);
   kill(0, SIGTSTP);
+  std::signal(SIGTSTP, handler);
+  std::raise(SIGTSTP);
   el_set(editor_.get(), EL_PREP_TERM, 1);
   mark_pastes(true);
   el_set(editor_.get(), EL_REFRESH);

@@ -6,7 +6,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from harness import eventually
+from harness import CLUSTER, eventually
 
 pytestmark = pytest.mark.xdist_group("console")
 
@@ -103,6 +103,7 @@ def test_values_are_exact_and_stay_text(page, db):
     expect(page.locator("main img")).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_the_editor_runs_cancels_suggests_and_remembers(page, db):
     database = db.params["database"]
     page.goto(f"{db.url}/play")
@@ -134,6 +135,7 @@ def test_the_editor_runs_cancels_suggests_and_remembers(page, db):
     assert "hunter2" not in page.evaluate("JSON.stringify([localStorage, sessionStorage])")
 
 
+@pytest.mark.slow
 def test_a_large_result_is_cut_and_only_what_is_in_view_is_drawn(page, node):
     page.goto(f"{node.url}/play")
     run(page, "SELECT number FROM numbers(100000000000)", "First 100,000 rows")
@@ -156,6 +158,36 @@ def test_sign_in_under_any_name_of_the_server(page, start_node):
         page.keyboard.press("Enter")
         expect(page.get_by_text(outcome)).to_be_visible()
     expect(page.locator("#cluster-page")).to_contain_text("No cluster is configured.")
+    page.get_by_role("link", name="Query").click()
+    run(page, "SELECT currentUser()", "1 row")
+    expect(page.locator(".token-keyword")).to_have_text("SELECT")
+    expect(page.get_by_label("Database")).to_have_value("default")
     assert "sésame" not in page.evaluate("JSON.stringify([localStorage, sessionStorage])")
     page.get_by_role("button", name="Sign out").click()
     expect(page.get_by_label("Password")).to_have_value("")
+
+
+@pytest.mark.slow
+def test_the_cluster_page_follows_lag_and_ddl(page, start_cluster):
+    first, second = start_cluster()
+    first.query(
+        f"CREATE TABLE t ON CLUSTER {CLUSTER} (n UInt8) ENGINE = ReplicatedMergeTree('/t', '{{replica}}') ORDER BY n"
+    )
+    second.stop()
+    first.query("INSERT INTO t VALUES (1)")
+    first.stop()
+    second.start()
+    eventually(lambda: second.value("SELECT is_readonly FROM system.replicas"), "0")
+    second.query(f"CREATE DATABASE later ON CLUSTER {CLUSTER}", distributed_ddl_task_timeout=0)
+
+    page.goto(f"{second.url}/play#cluster")
+    nodes = page.locator(".replica .pill")
+    replicas = page.locator("table").first.locator(".pill")
+    task = page.locator("tr", has_text="DATABASE later").locator(".pill")
+    expect(nodes).to_have_text(["no answer", re.compile("behind by 1 commit")])
+    expect(replicas).to_have_text(["server1 inactive", re.compile("server2 behind")])
+    expect(task).to_have_text(["server1 waiting", "server2 done"])
+
+    first.start()
+    expect(nodes).to_have_text(["in sync", "in sync"])
+    expect(task).to_have_text(["server1 done", "server2 done"])

@@ -4,6 +4,7 @@ import os
 import re
 import signal
 import subprocess
+from contextlib import closing
 
 import pytest
 
@@ -13,7 +14,7 @@ from harness.terminal import Terminal
 
 ENDLESS = "SELECT sum(cityHash64(number)) FROM numbers(100000000000) SETTINGS max_threads = 1"
 FAILS_LATE = "SELECT throwIf(number = 900000, 'too far') + number FROM numbers(1000000)"
-CTRL_C, CTRL_D, CTRL_R, CTRL_U, UP = "\x03", "\x04", "\x12", "\x15", "\x1b[A"
+CTRL_C, CTRL_D, CTRL_R, CTRL_U, CTRL_Z, UP = "\x03", "\x04", "\x12", "\x15", "\x1a", "\x1b[A"
 
 
 @pytest.fixture
@@ -214,6 +215,21 @@ def test_ctrl_c_cancels_on_the_server_and_keeps_the_session(prompt, db):
     terminal.enter("SELECT 6 * 7;\r", "42")
     terminal.process.terminate()
     assert (terminal.wait(), terminal.echoes) == (130, True)
+
+
+def test_editing_goes_on_after_ctrl_z_and_fg(env):
+    with closing(Terminal(["bash", "--norc"], {**env, "PS1": "shell>"})) as terminal:
+        for keys, last_line in [
+            ("", "shell>"),
+            (f"{VARVE} client\r", " :)"),
+            ("SEL", " :) SEL"),
+            (CTRL_Z, "shell>"),
+            ("fg\r", " :) SEL"),
+            ("\t", " :) SELECT"),
+            (CTRL_U + CTRL_D, "shell>"),
+        ]:
+            terminal.type(keys)
+            terminal.expect(last_line=last_line)
 
 
 def test_use_and_set_outlast_a_restart_of_the_server(start_node, prompt):

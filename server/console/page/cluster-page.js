@@ -1,6 +1,13 @@
 // The cluster page: shards and their replicas, each replicated table, and the DDL queue. It refreshes while in view.
 
-import { MOST_TASKS, bySeverity, judgeNode, judgeTaskHost, loadClusterState } from "./cluster-state.js";
+import {
+  MOST_TASKS,
+  bySeverity,
+  judgeNode,
+  judgeTaskHost,
+  loadClusterState,
+  unheardReplicas,
+} from "./cluster-state.js";
 import { byId, html } from "./dom.js";
 import { counted } from "./format.js";
 import { pause } from "./server.js";
@@ -77,10 +84,14 @@ function nodeSections(state) {
   return [heading("This node", remark), html("div", { class: "card" }, html("h3", {}, "Server"), rows)];
 }
 
-// A line for each host that has something to explain.
+// A line for each reason, with the hosts that give it.
 function reasons(items) {
-  const line = ({ host, reason, tone }) => html("small", { class: tone === "bad" && "problem" }, `${host}: ${reason}`);
-  return items.filter((item) => item.reason).map(line);
+  const explained = items.filter((item) => item.reason);
+  const byReason = Map.groupBy(explained, (item) => item.reason);
+  return Array.from(byReason, ([reason, givers]) => {
+    const hosts = givers.map((giver) => giver.host).join(", ");
+    return html("small", { class: `reason ${givers[0].tone}` }, `${hosts}: ${reason}`);
+  });
 }
 
 const hostsCell = (items) => [
@@ -94,10 +105,13 @@ const hostsCell = (items) => [
 
 // Those in trouble come first.
 function tablesSection({ replicas }) {
-  const byName = (key) => (left, right) => left[key].localeCompare(right[key]);
-  const named = replicas.map((replica) => ({ ...replica, name: `${replica.database}.${replica.table}` }));
-  const tables = Map.groupBy(named.sort(byName("name")).sort(bySeverity), (replica) => replica.name);
-  const rows = Array.from(tables, ([name, copies]) => [name, hostsCell(copies.sort(byName("host")))]);
+  const byName = Map.groupBy(replicas, ({ database, table }) => `${database}.${table}`);
+  const tables = Array.from(byName, ([name, copies]) => {
+    const all = [...copies, ...unheardReplicas(copies)].sort((left, right) => left.host.localeCompare(right.host));
+    return { name, all, tone: all.toSorted(bySeverity)[0].tone };
+  });
+  tables.sort((left, right) => bySeverity(left, right) || left.name.localeCompare(right.name));
+  const rows = tables.map(({ name, all }) => [name, hostsCell(all)]);
   if (rows.length === 0) return [heading("Replicated tables"), messageCard("There are none that you can see.")];
   return [heading("Replicated tables", counted(rows.length, "table")), tableCard(["Table", "Replicas"], rows)];
 }
@@ -116,10 +130,7 @@ function tasksSection({ tasks, tasksFailure }) {
   });
   const unfinished = tasks.filter((hosts) => !isFinished(hosts)).length;
   const omission = shown.length < tasks.length ? ` · ${shown.length} of ${tasks.length} shown` : "";
-  return [
-    heading(title, `${unfinished} unfinished${omission}`),
-    tableCard(["Task", "Statement", "Hosts"], rows),
-  ];
+  return [heading(title, `${unfinished} unfinished${omission}`), tableCard(["Task", "Statement", "Hosts"], rows)];
 }
 
 function sections(state) {
@@ -130,6 +141,7 @@ function sections(state) {
 export class ClusterPage {
   element = byId("cluster-page");
   #isRefreshing = false;
+  #state = null;
 
   constructor(server) {
     this.server = server;
@@ -142,7 +154,8 @@ export class ClusterPage {
     this.#isRefreshing = true;
     while (!this.element.hidden && !document.hidden) {
       const started = performance.now();
-      this.#update(sections(await loadClusterState(this.server)));
+      this.#state = await loadClusterState(this.server, this.#state);
+      this.#update(sections(this.#state));
       await pause(Math.min(LEAST_PAUSE_MILLISECONDS + 4 * (performance.now() - started), LONGEST_PAUSE_MILLISECONDS));
     }
     this.#isRefreshing = false;

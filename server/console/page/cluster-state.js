@@ -6,7 +6,8 @@ import { quoteString } from "./sql.js";
 export const MOST_TASKS = 50;
 
 const REPLICA_COLUMNS = `hostName() AS host, database, table, zookeeper_path, is_readonly, absolute_delay, queue_size,
-  inserts_in_queue, log_max_index, log_pointer, readonly_reason, behind_reason, damage_reason`;
+  inserts_in_queue, log_max_index, log_pointer, readonly_reason, behind_reason, damage_reason,
+  replica_name, replica_is_active`;
 
 const TASKS = `SELECT entry, query, initiator_host, query_create_time, host, status, exception_code, exception_text
   FROM system.distributed_ddl_queue ORDER BY entry DESC, host LIMIT 5000`;
@@ -66,6 +67,18 @@ function judgeReplica(replica, unread) {
   return { tone: "warn", state: `behind by ${counted(commits, "commit")}${delay}`, reason: replica.behind_reason };
 }
 
+// The replicas of a table that `copies` know of and that are not among them, each as {host, tone, state}.
+export function unheardReplicas(copies) {
+  const others = [...Map.groupBy(copies, (copy) => copy.zookeeper_path).values()].flatMap((sharing) => {
+    const witness = sharing.find((copy) => copy.is_readonly === "0") ?? sharing[0];
+    const heard = sharing.map((copy) => copy.replica_name);
+    return Object.entries(JSON.parse(witness.replica_is_active)).filter(([name]) => !heard.includes(name));
+  });
+  return others.map(([host, isActive]) =>
+    isActive ? { host, state: "active" } : { host, tone: "bad", state: "inactive" },
+  );
+}
+
 // A node is as well as its worst table. If the others could not be asked, their silence says nothing.
 export function judgeNode(host, { nodes, replicas, nodesFailure }) {
   if (!nodes.has(host))
@@ -83,9 +96,11 @@ export function judgeTaskHost({ status, exception_code }) {
   return exception_code === "0" ? { tone: "good", state: "done" } : { tone: "bad", state: "failed" };
 }
 
-// Each part that the user may not see, or that the server cannot tell, has its own failure.
-export async function loadClusterState(server) {
-  const tasksAnswer = attempt(server.ask(TASKS));
+// Each part that the user may not see, or that the server cannot tell, has its own failure. What was denied to the
+// `previous` state is not asked again.
+export async function loadClusterState(server, previous) {
+  const wasDenied = previous?.tasksFailure?.code === "ACCESS_DENIED";
+  const tasksAnswer = wasDenied ? { rows: [], failure: previous.tasksFailure } : attempt(server.ask(TASKS));
   const members = await attempt(server.ask("SELECT * FROM system.clusters ORDER BY cluster, shard_num, replica_num"));
   const clusters = Map.groupBy(members.rows, (member) => member.cluster);
   const { nodes, replicas, failure } = await askNodes(server, [...clusters.keys()]);

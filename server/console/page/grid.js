@@ -177,8 +177,10 @@ export class Grid {
 
   #onKey(event) {
     const [row, column] = this.#selected ?? [0, 0];
-    const move = MOVES[event.key];
+    const sorts = event.key === "Enter" && !event.ctrlKey && !event.metaKey;
+    const move = sorts ? MOVES.Home : MOVES[event.key];
     if (!move) return;
+    if (sorts) this.#sortBy(column);
     event.preventDefault();
     const within = (value, count) => Math.max(0, Math.min(value, count - 1));
     this.#select(within(row + move[0], this.rows.length), within(column + move[1], this.isNumeric.length));
