@@ -6,6 +6,7 @@
 #include "ddl/qualify.h"
 #include "ddl/views/change_view.h"
 #include "ddl/views/view_checks.h"
+#include "query/insert/forwarder.h"
 #include "query/table/database.h"
 #include "query/table/log_table.h"
 #include "sql/keywords.h"
@@ -33,7 +34,12 @@ void check_drop(const ast::Drop& drop) {
   if (drop.names.size() > 1 && drop.object == ObjectKind::database) refuse("DROP of several databases");
 }
 
+bool asks_for_sends(const ast::System& system) {
+  return system.kind == SystemKind::flush_distributed || system.kind == SystemKind::start_distributed_sends;
+}
+
 void check_system(const ast::System& system) {
+  if (asks_for_sends(system)) return;
   if (system.kind == SystemKind::sync_replica || system.kind == SystemKind::stop_merges ||
       system.kind == SystemKind::start_merges || system.kind == SystemKind::stop_ttl_merges ||
       system.kind == SystemKind::start_ttl_merges || system.kind == SystemKind::restore_replica ||
@@ -149,7 +155,14 @@ void flush_logs(const QueryContext& context) {
   }
 }
 
+// An INSERT leaves nothing to send later, so only the name is checked.
+void flush_distributed(const ast::TableName& name, const QueryContext& context) {
+  if (name.table.empty() || as_forwarder(context.table(name).get())) return;
+  throw Error(ErrorCode::BAD_ARGUMENTS, "Table {} is not a Distributed table.", qualify(name, context).text());
+}
+
 void run_system(const ast::System& system, const QueryContext& context) {
+  if (asks_for_sends(system)) return flush_distributed(system.table, context);
   if (system.kind == SystemKind::flush_logs) return flush_logs(context);
   if (system.kind == SystemKind::sync_replica)
     return storage_of(context.table(system.table), context)->sync_replica(context);

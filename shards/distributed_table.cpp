@@ -1,9 +1,11 @@
 #include "shards/distributed_table.h"
 
 #include "query/table/tables.h"
+#include "shards/move/move_statement.h"
 #include "shards/read/cluster_table.h"
 #include "shards/service.h"
 #include "shards/sharding_key.h"
+#include "shards/write/distributed_insert.h"
 #include "sql/printer.h"
 
 namespace varve::shards {
@@ -29,6 +31,15 @@ std::shared_ptr<const ShardedSource> DistributedTable::open(const ShardedClauses
                        .source = to_sql(arguments_.table),
                        .sharding_key = arguments_.sharding_key};
   return std::make_shared<ClusterTable>(service_, std::move(target), definition(context), clauses);
+}
+
+InsertResult DistributedTable::forward(const ForwardedInsert& insert, const QueryContext& context) const {
+  return insert_into_shards(*this, insert, service_, context);
+}
+
+void DistributedTable::alter(std::span<const ast::AlterCommand> commands, const QueryContext& context) {
+  if (moves_partition(commands)) return move_partition(*this, commands, service_, context);
+  StoredTable::alter(commands, context);
 }
 
 // A loop through other tables or nodes shows only when a statement goes round it.

@@ -3,6 +3,7 @@
 // Thread-safe.
 #pragma once
 
+#include "query/insert/forwarder.h"
 #include "query/table/engine_registry.h"
 #include "query/table/sharded_table.h"
 #include "shards/engine_arguments.h"
@@ -11,7 +12,7 @@ namespace varve::shards {
 
 class Service;
 
-class DistributedTable final : public StoredTable, public ShardedTable {
+class DistributedTable final : public StoredTable, public ShardedTable, public InsertForwarder {
  public:
   DistributedTable(const TableToOpen& table, Service& service);  // Needs neither the cluster nor its tables.
 
@@ -20,6 +21,8 @@ class DistributedTable final : public StoredTable, public ShardedTable {
 
   std::shared_ptr<const ShardedSource> open(const ShardedClauses& clauses, const QueryContext& context) const override;
   TableAbilities abilities() const override { return {.final = true}; }
+  InsertResult forward(const ForwardedInsert& insert, const QueryContext& context) const override;
+  void alter(std::span<const ast::AlterCommand> commands, const QueryContext& context) override;
   void on_create(TableDefinition& definition, Transaction& record, const QueryContext& context) override;
 
  private:

@@ -2,10 +2,13 @@
 
 #include "config/live_config.h"
 #include "shards/distributed_table.h"
+#include "shards/move/move_statement.h"
 #include "shards/read/cluster_function.h"
 #include "shards/read/planning/leading_groups.h"
 #include "shards/read/serving/answer.h"
 #include "shards/read/serving/placement.h"
+#include "shards/write/protocol.h"
+#include "shards/write/receiver.h"
 
 namespace varve::shards {
 
@@ -34,6 +37,8 @@ void Service::register_engines(EngineRegistry& registry) {
 
 void Service::serve(StatementHost& host) {
   network_.route(std::string(kReadPath), [this, &host](IncomingCall& call) { serve_read(call, host, *placement_); });
+  network_.route(std::string(kInsertPath), [&host](IncomingCall& call) { receive_share(call, host); });
+  network_.route(std::string(kMovePath), [this, &host](IncomingCall& call) { serve_move(call, *this, host); });
 }
 
 Cluster Service::cluster(const std::string& name) const { return Cluster::find(name, *config_.current()); }

@@ -22,7 +22,7 @@ CONCURRENT = (
     "test_replication",
     "test_rewrites",
     "test_rolling_restart",
-    "test_shards",
+    "test_shard",
     "test_spilling",
     "test_ttl",
     "test_views",

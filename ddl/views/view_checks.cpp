@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/text/strings.h"
+#include "query/insert/forwarder.h"
 #include "query/select.h"
 #include "query/views/stand_in.h"
 
@@ -85,6 +86,7 @@ Columns describe_view_query(const ast::QueryPtr& query, const QueryContext& cont
   QueryContext reading = context;
   reading.session = nullptr;
   if (const TablePtr source = source_of(query, reading)) {
+    require_local_rows(*source);
     return describe_select(*query,
                            with_stand_in(reading, source, rows_as_table(*source, source->definition(reading), {})));
   }
@@ -99,6 +101,7 @@ Columns describe_view_query(const ast::QueryPtr& query, const QueryContext& cont
 void require_fit_for_target(const MaterializedView& view, const QueryContext& context) {
   const DefinitionPtr target = target_of(view, context)->definition(context);
   if (target->query) throw Error(ErrorCode::BAD_ARGUMENTS, "TO names a view, which holds no rows. Name a table.");
+  require_local_rows(*target_of(view, context));
   match_columns(describe_view_query(view.definition->query, context), *target);
   require_no_cycle(view, context);
 }

@@ -7,7 +7,6 @@
 #include "query/insert/sharing.h"
 #include "query/insert/staged_insert.h"
 #include "query/insert/writers.h"
-#include "query/table/lasting_token.h"
 
 namespace varve {
 namespace {
@@ -55,9 +54,7 @@ void choose_first_table(StagedInsert& insert, const QueryContext& now) {
   if (first == insert.tables.end() || (insert.identity && insert.identity->token.empty())) insert.identity.reset();
   if (insert.identity) {
     const TableStatePtr named = dynamic_cast<const StoredTable&>(*insert.tables[0].table).state(now);
-    std::string& token = insert.identity->token;
-    const std::string hash = identity_of_text(token + QualifiedName{named->database, named->name}.text());
-    token = has_lasting_mark(token) ? with_lasting_mark(hash) : hash;
+    insert.identity->token = scoped_token(insert.identity->token, QualifiedName{named->database, named->name}.text());
   }
   if (first != insert.tables.end()) std::iter_swap(insert.tables.begin(), first);
 }

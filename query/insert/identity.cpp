@@ -6,6 +6,7 @@
 #include "core/error.h"
 #include "core/vector/binary.h"
 #include "expr/cast.h"
+#include "query/table/lasting_token.h"
 
 namespace varve {
 namespace {
@@ -84,6 +85,11 @@ class RowsIdentity::ColumnHash {
 };
 
 std::string identity_of_text(std::string_view text) { return to_hex(XXH3_128bits(text.data(), text.size())); }
+
+std::string scoped_token(const std::string& token_hash, std::string_view scope) {
+  const std::string hash = identity_of_text(token_hash + std::string(scope));
+  return has_lasting_mark(token_hash) ? with_lasting_mark(hash) : hash;
+}
 
 RowsIdentity::RowsIdentity(const Columns& columns) {
   for (const Column& column : columns) columns_.push_back(std::make_unique<ColumnHash>(column));

@@ -16,6 +16,9 @@ namespace varve {
 // 32 hexadecimal digits.
 std::string identity_of_text(std::string_view text);
 
+// The hash of a token that counts only within `scope`. It is lasting if `token_hash` is.
+std::string scoped_token(const std::string& token_hash, std::string_view scope);
+
 class RowsIdentity {
  public:
   explicit RowsIdentity(const Columns& columns);

@@ -26,4 +26,7 @@ struct InsertResult {
 InsertResult run_insert(const ast::Insert& insert, InputStream& data, QueryContext& context,
                         const QueryParameters* parameters = nullptr);
 
+// Throws unless an INSERT into `table`, which stores its rows on this server, can honour insert_deduplication_token.
+void require_token_keeper(const TablePtr& table, const QueryContext& context);
+
 }  // namespace varve

@@ -54,6 +54,8 @@ InsertTurn::InsertTurn(const MemoryBudget& server, const Execution& execution) {
   ++running_inserts;
 }
 
+InsertTurn::InsertTurn() { ++running_inserts; }
+
 InsertTurn::~InsertTurn() { --running_inserts; }
 
 size_t InsertTurn::running() { return running_inserts; }

@@ -18,6 +18,10 @@ class InsertTurn {
  public:
   // Waits for room in `server`, unless the statement is cancelled first.
   InsertTurn(const MemoryBudget& server, const Execution& execution);
+
+  // Does not wait. For a share of an INSERT that has its turn on another server, or the two could wait for each other.
+  InsertTurn();
+
   InsertTurn(const InsertTurn&) = delete;
   InsertTurn& operator=(const InsertTurn&) = delete;
   ~InsertTurn();

@@ -101,6 +101,14 @@ std::vector<size_t> resolve_insert_columns(const TableDefinition& definition, co
   return positions;
 }
 
+Columns columns_at(const TableDefinition& definition, const std::vector<size_t>& positions) {
+  Columns columns;
+  for (const size_t position : positions) {
+    columns.push_back({definition.columns[position].name, definition.columns[position].type});
+  }
+  return columns;
+}
+
 RowCompleter::RowCompleter(DefinitionPtr definition, std::vector<size_t> supplied, const FunctionContext& context)
     : definition_(std::move(definition)), supplied_(std::move(supplied)), checks_(*definition_, context) {
   const std::vector<TableColumn> columns = with_nested_defaults(definition_->columns, supplied_);

@@ -16,6 +16,8 @@ namespace varve {
 // The positions in the definition of the columns that an INSERT lists, or of the ordinary ones if it lists none.
 std::vector<size_t> resolve_insert_columns(const TableDefinition& definition, const ast::Expressions& listed);
 
+Columns columns_at(const TableDefinition& definition, const std::vector<size_t>& positions);
+
 class RowCompleter {
  public:
   RowCompleter(DefinitionPtr definition, std::vector<size_t> supplied, const FunctionContext& context);

@@ -4,6 +4,7 @@
 
 #include "query/engines/merge_tree_base.h"
 #include "query/insert/batches.h"
+#include "query/insert/forwarder.h"
 #include "query/insert/staged_insert.h"
 #include "query/views/stand_in.h"
 
@@ -51,6 +52,7 @@ void ViewFeed::run_query(TablePtr rows) {
   ColumnMatch match = match_columns(result.columns, *target->definition(context_));
   if (!writer_) {
     require_new_step(upstream_, target);
+    require_local_rows(*target);
     target->before_write(context_);
     writer_ = std::make_unique<TableWriter>(target, std::move(match.in_target), upstream_, context_);
   }
@@ -66,27 +68,14 @@ TableWriter::TableWriter(const TablePtr& table, std::vector<size_t> supplied, Up
                          const QueryContext& context)
     : context_(context),
       staged_{.table = table, .attempt = upstream.attempt, .definition = table->definition(context)},
-      supplied_(std::move(supplied)),
-      completer_(staged_.definition, supplied_, context.functions),
+      completer_(staged_.definition, std::move(supplied), context.functions),
       path_(std::move(upstream)) {
   if (const auto* stored = dynamic_cast<const StoredTable*>(table.get())) staged_.table_id = stored->id();
   path_.tables.push_back(table);
+  if (!path_.feeds_views) return;
   for (MaterializedView& view : views_of(*table, context)) {
     feeds_.push_back(std::make_unique<ViewFeed>(std::move(view), path_, context));
   }
-}
-
-Columns TableWriter::supplied_columns() const {
-  Columns columns;
-  for (const size_t position : supplied_) columns.push_back({column(position).name, column(position).type});
-  return columns;
-}
-
-std::vector<bool> TableWriter::supplied_have_defaults() const {
-  std::vector<bool> have;
-  have.reserve(supplied_.size());
-  for (const size_t position : supplied_) have.push_back(column(position).default_value != nullptr);
-  return have;
 }
 
 void TableWriter::write(std::vector<InputChunk> batch) {
@@ -120,7 +109,7 @@ void TableWriter::feed_views(const std::vector<Chunk>& chunks) {
 }
 
 std::vector<MaterializedView> TableWriter::unfed_views(const QueryContext& now) const {
-  if (rows_ == 0) return {};
+  if (rows_ == 0 || !path_.feeds_views) return {};
   std::vector<MaterializedView> views = views_of(*staged_.table, now);
   std::erase_if(
       views, [&](const MaterializedView& view) { return std::ranges::count(feeds_, view.id, &ViewFeed::view_id) > 0; });

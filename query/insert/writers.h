@@ -20,6 +20,7 @@ class TableWriter;
 struct Upstream {
   RandomId attempt = RandomId::generate();
   std::vector<TablePtr> tables;  // That they have passed, in order.
+  bool feeds_views = true;       // False for rows that the views have seen on another shard.
 };
 
 class ViewFeed {
@@ -48,9 +49,6 @@ class TableWriter {
   // `supplied` are positions in the table's definition. `context` must outlive the writer.
   TableWriter(const TablePtr& table, std::vector<size_t> supplied, Upstream upstream, const QueryContext& context);
 
-  Columns supplied_columns() const;
-  std::vector<bool> supplied_have_defaults() const;
-
   void write(std::vector<InputChunk> batch);
 
   // After the last write. Forgets the views that were dropped since the statement began, and runs those that are new
@@ -65,14 +63,12 @@ class TableWriter {
   StagedRows& staged() { return staged_; }
 
  private:
-  const TableColumn& column(size_t position) const { return staged_.definition->columns[position]; }
   void feed_views(const std::vector<Chunk>& chunks);
   std::vector<MaterializedView> unfed_views(const QueryContext& now) const;
   TablePtr staged_as_table(const QueryContext& now);
 
   const QueryContext& context_;
   StagedRows staged_;
-  const std::vector<size_t> supplied_;
   const RowCompleter completer_;
   Upstream path_;  // Ends with this table.
   std::vector<std::unique_ptr<ViewFeed>> feeds_;

@@ -14,6 +14,7 @@ namespace varve {
 struct TablePaths {
   static constexpr std::string_view kLiveMarker = "id-";
   static constexpr std::string_view kDroppedMarker = "dropped-";
+  static constexpr std::string_view kMoveMarker = "move-";  // While parts are on their way to another shard.
 
   std::string child(std::string_view name) const { return root + '/' + std::string(name); }
 
@@ -23,6 +24,7 @@ struct TablePaths {
 
   std::string metadata() const { return child("metadata"); }
   std::string hold() const { return child("hold"); }
+  std::string move(const std::string& move_id) const { return child(kMoveMarker) + move_id; }
 
   std::string log() const { return child("log"); }
   std::string entry(uint64_t index) const { return log() + sequence_name("/log-", index); }

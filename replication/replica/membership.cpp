@@ -141,7 +141,8 @@ Task<> clear_dropped(Coordinator& coordinator, const TablePaths& paths) {
       if (has(names, name)) ops.push_back(ZnodeOp::remove(paths.child(name)));
     }
     for (const std::string& name : names) {
-      if (name.starts_with(kRemovedMarker)) ops.push_back(ZnodeOp::remove(paths.child(name)));
+      if (name.starts_with(kRemovedMarker) || name.starts_with(TablePaths::kMoveMarker))
+        ops.push_back(ZnodeOp::remove(paths.child(name)));
     }
     if (ops.size() == names.size()) ops.push_back(ZnodeOp::remove(paths.root));
     const bool is_cleared = co_await try_ops(coordinator, std::move(ops));

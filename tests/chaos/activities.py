@@ -60,21 +60,32 @@ class Rows:
         filling = random.randbytes(12000 if random.random() < 0.1 else 0).hex()  # Small parts take another path.
         rows = "".join(f"{number},{item},0,{filling}\n" for item in batch.items)
         sql = f"INSERT INTO {self.table} (batch, item, marks, filling) FORMAT CSV {rows}"
+        self.send_until_stored(node, random, sql, [batch])
+
+    def send_until_stored(self, node: Node, random: Random, sql: str, batches: list[Batch]) -> None:
+        """Repeats an INSERT that fails, a few times and through any node."""
         quorum = "auto" if random.random() < 0.1 else 0
         was_in_doubt = False
-        while batch.attempts < MAX_ATTEMPTS:
-            batch.attempts += 1
-            batch.is_refused = False
+        for _ in range(MAX_ATTEMPTS):
+            for batch in batches:
+                batch.attempts += 1
+                batch.is_refused = False
             attempt = Span()
             reply = self.clients.attempt(node, sql, attempt, insert_quorum=quorum)
-            if not reply.error:
-                batch.only_holder = node.name if reply.copies < 2 else None
-                batch.acknowledged = attempt.acknowledged
-                return
             was_in_doubt |= not attempt.is_refused
-            batch.is_refused = not was_in_doubt
+            for batch in batches:
+                batch.is_refused = not was_in_doubt
+                if not reply.error:
+                    batch.only_holders = self.writers(node) if reply.copies < 2 else set()
+                    batch.acknowledged = attempt.acknowledged
+            if not reply.error:
+                return
             time.sleep(random.uniform(0, 0.2))
             node = random.choice(self.clients.nodes)
+
+    def writers(self, asked: Node) -> set[str]:
+        """The nodes that may have written the rows of an INSERT."""
+        return {asked.name}
 
     def read(self, node: Node, random: Random) -> None:
         """Even a read that may lag sees each statement whole."""
@@ -117,7 +128,7 @@ class Rows:
 
     def note_erased_disk(self, node: Node) -> None:
         for batch in self.model.batches.copy().values():
-            batch.may_be_lost |= batch.only_holder == node.name or batch.acknowledged == math.inf
+            batch.may_be_lost |= node.name in batch.only_holders or batch.acknowledged == math.inf
 
     def check_at_rest(self) -> None:
         self.check(parse_rows(self.clients.read_from_all(self.select)), time.monotonic(), self.table)

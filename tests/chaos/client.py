@@ -11,7 +11,13 @@ from chaos.testbed import Testbed
 from harness import Node, QueryError
 
 # The errors that a fault may cause. Any other one is a bug.
-REFUSALS = {"NOT_LISTENING", "TABLE_IS_READ_ONLY", "TOO_FEW_LIVE_REPLICAS"}
+REFUSALS = {
+    "ALL_CONNECTION_TRIES_FAILED",
+    "NETWORK_ERROR",
+    "NOT_LISTENING",
+    "TABLE_IS_READ_ONLY",
+    "TOO_FEW_LIVE_REPLICAS",
+}
 DOUBTS = {
     "CONNECTION_BROKE",
     "KEEPER_EXCEPTION",
@@ -57,13 +63,14 @@ class Clients:
         self.outcomes: Counter[str] = Counter()
         self.refusals = REFUSALS  # A disaster adds its own for one round.
 
-    def send(self, node: Node, sql: str, **settings: object) -> Reply:
+    def send(self, node: Node, sql: str, *, own_error: str | None = None, **settings: object) -> Reply:
+        """`own_error` is one that the statement deserves."""
         self.testbed.tell(f"{node.name} is sent: {sql[:160]}")
         reply = execute(node, sql, **settings)
         outcome = f"{node.name} answers {reply.error or 'well'} to {sql[:160]}"
         self.testbed.tell(f"{outcome}: {reply.text}" if reply.error else outcome)
         self.outcomes[reply.error or "done"] += 1
-        assert reply.error in {None, *self.refusals, *DOUBTS, *DOUBTS_AT_SIGTERM}, f"{outcome}: {reply.text}"
+        assert reply.error in {None, own_error, *self.refusals, *DOUBTS, *DOUBTS_AT_SIGTERM}, f"{outcome}: {reply.text}"
         return reply
 
     def attempt(self, node: Node, sql: str, span: Span, **settings: object) -> Reply:

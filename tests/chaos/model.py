@@ -35,7 +35,7 @@ class Span:
 class Batch(Span):
     items: set[int]
     attempts: int = 0
-    only_holder: str | None = None  # The node that acknowledged it, unless another had a copy by then.
+    only_holders: set[str] = field(default_factory=set)  # If it had one copy when acknowledged, where that may be.
     may_be_lost: bool = False
 
 

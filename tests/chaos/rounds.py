@@ -14,6 +14,7 @@ from random import Random
 from chaos.activities import Activity, Definitions, Rows, RowsWithView, Statement
 from chaos.client import REFUSALS, Clients
 from chaos.faults import Course, Fault, Faults
+from chaos.shards import MovingRows, ShardedRows
 from chaos.testbed import Testbed, running_testbed
 from harness import Node, eventually
 
@@ -29,6 +30,7 @@ GROUP BY entry
 HAVING countIf(status != 'Finished') OR uniqExact(exception_code) > 1 OR max(exception_code) NOT IN (0, 159, 246)"""
 REPLICATION_LEFT = """SELECT table, queue_size, log_pointer, readonly_reason, damage_reason FROM system.replicas
 WHERE is_readonly OR queue_size > 0 OR damage_reason != '' OR log_pointer < log_max_index"""
+STATEMENTS_LEFT = "SELECT query FROM system.processes WHERE query_id != queryID()"  # A shard may outlast its caller.
 LOSSES = "SELECT sum(lost_part_count) FROM system.replicas"
 
 
@@ -51,6 +53,8 @@ class Chaos:
             Definitions(self.clients, "events"),
             Rows(self.clients, "events"),
             RowsWithView(self.clients, "facts"),
+            ShardedRows(self.clients, "spread"),
+            MovingRows(self.clients, "moving"),
         ]
         self.disasters = [
             Disaster(self.faults.kill, set()),
@@ -129,7 +133,8 @@ class Chaos:
 
     def await_rest(self) -> None:
         def work_left() -> str:
-            return "".join(node.query(sql) for node in self.testbed.nodes for sql in (DDL_LEFT, REPLICATION_LEFT))
+            questions = (STATEMENTS_LEFT, DDL_LEFT, REPLICATION_LEFT)
+            return "".join(node.query(sql) for node in self.testbed.nodes for sql in questions)
 
         eventually(work_left, "", timeout=LONGEST_RECOVERY)
 

@@ -10,7 +10,8 @@ from typing import TextIO
 from chaos.link import Link
 from harness import Cluster, Node, ZooKeeper, free_port
 
-REPLICAS = 3
+SHARDED = "two_shards"  # Besides CLUSTER, in which all the nodes are replicas of one shard.
+SHARDS = [["server1", "server2"], ["server3", "server4"]]
 SESSION_TIMEOUT_MS = 3000
 LOOPBACK = "127.0.0.1"
 PROXY_HOST = "127.0.0.2"  # The nodes advertise this, so their peers reach them through a link.
@@ -36,7 +37,10 @@ def running_testbed(folder: Path) -> Iterator[Testbed]:
         zookeeper = ZooKeeper(folder / "zookeeper")
         cleanup.callback(zookeeper.kill)
         testbed = Testbed(zookeeper.start(), cleanup.enter_context((folder / "story").open("w", buffering=1)))
-        for node in Cluster(folder, zookeeper, REPLICAS, advertise=PROXY_HOST).define():
+        shard_of = {name: number for number, names in enumerate(SHARDS, 1) for name in names}
+        for node in Cluster(folder, zookeeper, len(shard_of), advertise=PROXY_HOST).define():
+            node.config["clusters"][SHARDED] = {"shards": [{"replicas": names} for names in SHARDS]}
+            node.config["macros"]["half"] = str(shard_of[node.name])
             port, fetch_port = free_port(), node.config["fetch_port"]
             node.config["zookeeper"] = {"hosts": [f"{LOOPBACK}:{port}"], "session_timeout_ms": SESSION_TIMEOUT_MS}
             testbed.to_zookeeper[node] = Link((LOOPBACK, port), (LOOPBACK, zookeeper.port))

@@ -83,6 +83,13 @@ class ZooKeeper(Process):
     def count_znodes(self) -> int:
         return int(self._ask("srvr", r"Node count: (\d+)"))
 
+    def count_commits(self) -> int:
+        """Its zxid, which also jumps when a leader is elected."""
+        return int(self._ask("srvr", r"Zxid: (\w+)"), 16)
+
+    def count_requests(self) -> int:
+        return int(self._ask("srvr", r"Received: (\d+)"))
+
     def count_watches(self) -> int:
         """Those on znodes' data and existence. ZooKeeper leaves out those on children."""
         return int(self._ask("wchs", r"Total watches:(\d+)"))
@@ -94,9 +101,9 @@ class ZooKeeper(Process):
         return found[1] if found else ""
 
 
-def start_ensemble(folder: Path, size: int) -> list[ZooKeeper]:
+def start_ensemble(folder: Path, size: int, *, syncs: bool = False) -> list[ZooKeeper]:
     """Returns once they have a leader."""
-    members = [ZooKeeper(folder / f"zookeeper{n}") for n in range(size)]
+    members = [ZooKeeper(folder / f"zookeeper{n}", syncs=syncs) for n in range(size)]
     servers = "".join(f"server.{n}=127.0.0.1:{free_port()}:{free_port()}\n" for n in range(size))
     for n, member in enumerate(members):
         member.more_config = f"initLimit=100\nsyncLimit=25\n{servers}"

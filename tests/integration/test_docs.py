@@ -9,15 +9,26 @@ import re
 import pytest
 
 from harness import ROOT
+from harness.shards import ShardedCluster
 
 EXAMPLE = re.compile(r"^```sql\n(.*?)^```\n(?:\n?```text\n(.*?)^```)?", re.MULTILINE | re.DOTALL)
 STATEMENT_END = re.compile(r";[ \t]*(?:--.*)?$", re.MULTILINE)
 PAGES = [page for page in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]) if EXAMPLE.search(page.read_text())]
 
 
+@pytest.fixture
+def cluster(page, start_cluster, tmp_path, zookeeper):
+    if page.name != "sharding.md":
+        yield start_cluster()
+        return
+    sharded = ShardedCluster(tmp_path, zookeeper, (2, 2))
+    yield sharded.start()
+    sharded.kill()
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_examples(start_cluster, page):
-    session = start_cluster()[0].with_params(session_id="reader")
+def test_examples(cluster, page):
+    session = cluster[0].with_params(session_id="reader")
     for example in EXAMPLE.finditer(page.read_text()):
         answers = [session.query(sql.strip()) for sql in STATEMENT_END.split(example[1]) if sql.strip()]
         if example[2] is not None:
