@@ -81,7 +81,7 @@ std::vector<Reading> read_gauges();
 
 // How often one code has come up, and its latest case.
 struct ErrorTally {
-  ErrorCode code{};
+  ErrorCode code = ErrorCode::UNKNOWN_EXCEPTION;
   uint64_t count = 0;
   time_t time = 0;
   std::string message;

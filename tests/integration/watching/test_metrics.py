@@ -51,6 +51,17 @@ def test_the_alerts_use_served_metrics_and_are_explained_and_tested(node):
         assert f"alertname: {rule['alert']}" in Path(__file__).with_name("alert_cases.yaml").read_text()
 
 
+def test_the_page_needs_a_password_and_a_failed_login_is_only_counted(start_node):
+    node = start_node(users={"ann": {"password": "open-sesame"}})
+    assert node.request(method="GET", path="/metrics").status == 401
+    assert node.request(method="GET", path="/metrics", user="ann", password="guess").status == 403
+    assert node.error("SELECT 1", user="ann", password="guess").name == "AUTHENTICATION_FAILED"
+
+    node.params = {"user": "ann", "password": "open-sesame"}
+    assert node.metrics()['varve_errors_total{name="AUTHENTICATION_FAILED"}'] == 1
+    assert node.value("SELECT count() FROM system.query_log") == "0"
+
+
 def test_the_page_and_the_tables_count_the_same(start_node):
     node = start_node()
     node.query("CREATE TABLE payroll (id UInt32) ENGINE = MergeTree PARTITION BY id % 2 ORDER BY id")

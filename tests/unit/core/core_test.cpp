@@ -1,7 +1,9 @@
 #include <catch2/catch.hpp>
+#include <latch>
 #include <numeric>
 
 #include "core/error.h"
+#include "core/log_context.h"
 #include "core/memory/budget.h"
 #include "core/vector/binary.h"
 #include "core/vector/sort.h"
@@ -99,6 +101,24 @@ TEST_CASE("large buffers count against every budget above them until they are fr
   buffers.clear();
   CHECK(query->used() == 0);
   CHECK(server->used() == 0);
+}
+
+TEST_CASE("threads that help a statement log with its id, and only meanwhile") {
+  ThreadPool pool(1);
+  const auto ids_of_both_threads = [&] {
+    std::vector<std::string> ids(2);
+    std::latch both_work(2);
+    pool.for_each(2, 2, [&](size_t, size_t i) {
+      both_work.arrive_and_wait();
+      ids[i] = log::QueryScope::current_id();
+    });
+    return ids;
+  };
+  {
+    const log::QueryScope scope("report");
+    CHECK(ids_of_both_threads() == std::vector<std::string>(2, "report"));
+  }
+  CHECK(ids_of_both_threads() == std::vector<std::string>(2));
 }
 
 TEST_CASE("jobs nest, and a failure reaches the caller") {
