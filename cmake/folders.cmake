@@ -2,7 +2,7 @@
 
 # Folders that run once for a statement and never for a row. Optimizing them less cuts a third of their build time.
 set(VARVE_COLD_CODE
-    "/(config|sql|ddl|replication|shards|client|server|migrate/(tool|load)|formats/files|query/(analyzer|files|plan|table|engines)|storage/(catalog|journal))/")
+    "/(config|sql|ddl|replication|shards|backup|client|server|migrate/(tool|load)|formats/files|query/(analyzer|files|plan|table|engines)|storage/(catalog|journal))/")
 
 function(varve_folder name)
   cmake_parse_arguments(FOLDER "" "" "LINK" ${ARGN})

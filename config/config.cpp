@@ -20,6 +20,7 @@ namespace {
 using Entry = const ConfigEntry&;
 
 constexpr uint64_t kLongestTimeoutMs = 24 * 3600 * 1000;
+constexpr uint64_t kYearMs = uint64_t{365} * 24 * 3600 * 1000;
 
 bool is_wildcard(std::string_view address) { return address == "0.0.0.0" || address == "::"; }
 
@@ -145,7 +146,6 @@ ZooKeeperConfig read_zookeeper(Entry entry) {
 }
 
 ScrubConfig read_scrub(Entry entry) {
-  constexpr uint64_t kYearMs = uint64_t{365} * 24 * 3600 * 1000;
   ScrubConfig scrub;
   entry.read_members({
       {"bytes_per_second", [&](Entry value) { scrub.bytes_per_second = value.number(0, INT64_MAX); }},
@@ -283,6 +283,9 @@ Config read_config(const ConfigEntry& file) {
       {"log_format", [&](Entry value) { config.log_format = read_log_format(value); }},
       {"query_log", [&](Entry value) { config.query_log = read_query_log(value); }},
       {"user_files_path", [&](Entry value) { config.user_files_path = read_nonempty(value); }},
+      {"backups_path", [&](Entry value) { config.backups_path = read_nonempty(value); }},
+      {"keep_dropped_tables_ms",
+       [&](Entry value) { config.keep_dropped_tables = std::chrono::milliseconds(value.number(0, kYearMs)); }},
       {"s3", [&](Entry value) { config.s3 = read_list(value, read_s3_endpoint); }},
       {"scrub", [&](Entry value) { config.scrub = read_scrub(value); }},
       {"zookeeper", [&](Entry value) { config.zookeeper = read_zookeeper(value); }},
@@ -294,6 +297,7 @@ Config read_config(const ConfigEntry& file) {
     if (member.key() == "listen" && !is_loopback(config.listen)) require_secrets(config, member);
   }
   if (config.user_files_path.empty()) config.user_files_path = config.data_dir + "/user_files";
+  if (config.backups_path.empty()) config.backups_path = config.data_dir + "/backups";
   if (config.node.empty()) config.node = host_name();
   if (config.advertise.empty()) config.advertise = is_wildcard(config.listen) ? host_name() : config.listen;
   return config;

@@ -86,7 +86,9 @@ struct Config {
   LimitsConfig limits;
 
   std::string user_files_path;  // The folder of file(). Defaults to user_files in data_dir.
+  std::string backups_path;     // The folder of BACKUP and RESTORE. Defaults to backups in data_dir.
   std::vector<S3Endpoint> s3;
+  std::chrono::milliseconds keep_dropped_tables = std::chrono::minutes(8);
 
   std::optional<ZooKeeperConfig> zookeeper;
   std::map<std::string, std::string> macros;

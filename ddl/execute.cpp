@@ -4,6 +4,7 @@
 #include "ddl/create_table.h"
 #include "ddl/detach.h"
 #include "ddl/qualify.h"
+#include "ddl/undrop/dropped_tables.h"
 #include "ddl/views/change_view.h"
 #include "ddl/views/view_checks.h"
 #include "query/insert/forwarder.h"
@@ -59,9 +60,15 @@ void check_form(const ast::Statement& statement) {
   const auto* rename = statement.as<ast::Rename>();
   if (rename && rename->object == ObjectKind::database && rename->pairs.size() > 1)
     refuse("RENAME of several databases");
+  const auto* undrop = statement.as<ast::Undrop>();
+  if (undrop && !undrop->uuid.empty() && !statement.cluster.empty()) refuse("UNDROP with both UUID and ON CLUSTER");
 }
 
-// DROP returns only when the table's background work has stopped, so SYNC asks for nothing more.
+// DROP always waits for the table's background work to stop, so all that SYNC asks is that nothing is kept for UNDROP.
+Tables::Rider keep_unless_sync(const ast::Drop& drop, const QueryContext& context) {
+  return drop.sync ? Tables::Rider() : keep_dropped_tables(context);
+}
+
 void drop_tables(const ast::Drop& drop, const QueryContext& context) {
   std::vector<QualifiedName> names;
   std::vector<std::string> temporary;
@@ -79,11 +86,12 @@ void drop_tables(const ast::Drop& drop, const QueryContext& context) {
     }
   }
   const std::vector<ViewGate::Guard> pauses = retire_views(names, context);
-  context.tables.drop_tables(names, drop.if_exists, context);
+  context.tables.drop_tables(names, drop.if_exists, context, keep_unless_sync(drop, context));
   for (const std::string& name : temporary) context.session->temporary_tables.erase(name);
 }
 
-void drop_database(const std::string& database, bool if_exists, const QueryContext& context) {
+void drop_database(const ast::Drop& drop, const QueryContext& context) {
+  const std::string& database = drop.names[0].database;
   std::vector<QualifiedName> names;
   if (database != kDefaultDatabase) {  // Which refuses.
     for (NamedTable& named : context.snapshot->tables(database, TablesSnapshot::Hidden::included)) {
@@ -91,7 +99,7 @@ void drop_database(const std::string& database, bool if_exists, const QueryConte
     }
   }
   const std::vector<ViewGate::Guard> pauses = retire_views(names, context);
-  context.tables.drop_database(database, if_exists, context);
+  context.tables.drop_database(database, drop.if_exists, context, keep_unless_sync(drop, context));
 }
 
 // The target of a view with TO is not the view's to empty.
@@ -127,7 +135,7 @@ void run_drop(const ast::Drop& drop, const QueryContext& context) {
   } else if (drop.action == DropAction::attach) {
     attach_tables(drop, context);
   } else if (drop.object == ObjectKind::database) {
-    drop_database(first.database, drop.if_exists, context);
+    drop_database(drop, context);
   } else {
     drop_tables(drop, context);
   }
@@ -178,7 +186,8 @@ void run_system(const ast::System& system, const QueryContext& context) {
 bool is_ddl(const ast::Statement& statement) {
   return statement.as<ast::CreateDatabase>() || statement.as<ast::AlterDatabase>() ||
          statement.as<ast::CreateTable>() || statement.as<ast::Alter>() || statement.as<ast::Drop>() ||
-         statement.as<ast::Rename>() || statement.as<ast::Optimize>() || statement.as<ast::System>();
+         statement.as<ast::Rename>() || statement.as<ast::Optimize>() || statement.as<ast::System>() ||
+         statement.as<ast::Undrop>();
 }
 
 void check_ddl(const ast::Statement& statement, const FunctionContext& functions) {

@@ -1,4 +1,4 @@
-// ddl/node_statements.h: DDL, with the SYSTEM statements that need more of a server than its tables.
+// ddl/node_statements.h: DDL, with the statements that need more of a server than its tables.
 #pragma once
 
 #include "query/table/context.h"
@@ -9,7 +9,7 @@ namespace varve {
 class LiveConfig;
 class Node;
 
-// As run_ddl(), and also RELOAD CONFIG, RESTORE REPLICA and DROP REPLICA. Blocks.
+// As run_ddl(), and also RELOAD CONFIG, RESTORE REPLICA, DROP REPLICA and UNDROP. Blocks.
 void run_ddl_on(Node& node, LiveConfig& config, const ast::Statement& statement, QueryContext& context);
 
 }  // namespace varve

@@ -10,7 +10,8 @@ namespace {
 // Each visit() changes a copy of a node in place, or replaces a pointer with one to a changed copy.
 class QueryQualifier {
  public:
-  explicit QueryQualifier(const QueryContext& context) : context_(context) {}
+  explicit QueryQualifier(const QueryContext& context, TableRenamer rename = {})
+      : context_(context), rename_(std::move(rename)) {}
 
   void visit(ast::QueryPtr& query) {
     const size_t outer_names = local_names_.size();
@@ -22,10 +23,12 @@ class QueryQualifier {
     if (!expression) return;
     if (expression->as<ast::Subquery>()) return visit(std::get<ast::Subquery>(make_writable(expression).node).query);
     if (expression->as<ast::Asterisk>()) {
-      for (auto& transformer : std::get<ast::Asterisk>(make_writable(expression).node).transformers)
-        visit(transformer.arguments);
+      auto& asterisk = std::get<ast::Asterisk>(make_writable(expression).node);
+      for (auto& transformer : asterisk.transformers) visit(transformer.arguments);
+      if (rename_ && asterisk.qualifier.size() > 1) rename_start(asterisk.qualifier);
       return;
     }
+    if (rename_) rename_within(expression);
     expression = ast::map_children(expression, [&](const ast::ExpressionPtr& child) {
       ast::ExpressionPtr copy = child;
       visit(copy);
@@ -89,6 +92,7 @@ class QueryQualifier {
       if (table->function) name_view_database(table->function);
       if (!table->name.table.empty() && !is_local(table->name.table))
         table->name.database = context_.database_of(table->name);
+      if (rename_) rename_source(*table);
     } else if (auto* join = std::get_if<ast::Join>(&node)) {
       visit(join->left);
       visit(join->right);
@@ -117,13 +121,50 @@ class QueryQualifier {
     std::get<ast::Function>(make_writable(call).node).name.insert(0, context_.functions.database + ".");
   }
 
+  // The name in x IN name. Null for any other expression.
+  static const ast::Identifier* named_set(const ast::Expression& expression) {
+    const auto* call = expression.as<ast::Function>();
+    if (!call || call->arguments.size() != 2) return nullptr;
+    if (call->name != "in" && call->name != "notIn" && call->name != "globalIn" && call->name != "globalNotIn")
+      return nullptr;
+    return call->arguments[1]->as<ast::Identifier>();
+  }
+
+  // `parts` begin with a database and a table.
+  void rename_start(std::vector<std::string>& parts) const {
+    QualifiedName name = rename_({parts[0], parts[1]});
+    parts[0] = std::move(name.database);
+    parts[1] = std::move(name.table);
+  }
+
+  // database.table.column, and x IN database.table.
+  void rename_within(ast::ExpressionPtr& expression) const {
+    if (const auto* column = expression->as<ast::Identifier>(); column && column->parts.size() > 2) {
+      rename_start(std::get<ast::Identifier>(make_writable(expression).node).parts);
+    } else if (const ast::Identifier* name = named_set(*expression); name && name->parts.size() == 2) {
+      auto& set = std::get<ast::Function>(make_writable(expression).node).arguments[1];
+      rename_start(std::get<ast::Identifier>(make_writable(set).node).parts);
+    }
+  }
+
+  // The old name stays as an alias, for the columns that are written as table.column.
+  void rename_source(ast::TableSource& source) const {
+    if (source.function) {
+      std::string& view = std::get<ast::Function>(make_writable(source.function).node).name;
+      const size_t dot = view.find('.');
+      if (dot == std::string::npos) return;
+      const QualifiedName name = rename_({view.substr(0, dot), view.substr(dot + 1)});
+      view = name.database + "." + name.table;
+    } else if (!source.name.database.empty()) {
+      const QualifiedName name = rename_({source.name.database, source.name.table});
+      if (name.table != source.name.table && source.alias.empty()) source.alias = source.name.table;
+      source.name = {name.database, name.table};
+    }
+  }
+
   // x IN name, where the name is that of a table in the current database.
   bool is_in_table(const ast::Expression& expression) const {
-    const auto* call = expression.as<ast::Function>();
-    if (!call || call->arguments.size() != 2) return false;
-    if (call->name != "in" && call->name != "notIn" && call->name != "globalIn" && call->name != "globalNotIn")
-      return false;
-    const auto* set = call->arguments[1]->as<ast::Identifier>();
+    const ast::Identifier* set = named_set(expression);
     return set && set->parts.size() == 1 && !is_local(set->parts[0]) && context_.find_table({"", set->parts[0]});
   }
 
@@ -132,6 +173,7 @@ class QueryQualifier {
   }
 
   const QueryContext& context_;
+  const TableRenamer rename_;  // May be empty.
   std::vector<std::string> local_names_;
 };
 
@@ -167,6 +209,7 @@ struct StatementQualifier {
     }
   }
   void operator()(ast::Optimize& optimize) const { fill(optimize.table); }
+  void operator()(ast::Undrop& undrop) const { fill(undrop.table); }
   void operator()(ast::System& system) const { fill(system.table); }
   void operator()(const auto& /*names_no_table*/) const {}
 };
@@ -181,6 +224,13 @@ ast::QueryPtr qualify(const ast::QueryPtr& query, const QueryContext& context) {
   ast::QueryPtr qualified = query;
   QueryQualifier(context).visit(qualified);
   return qualified;
+}
+
+ast::QueryPtr rename_tables_in(ast::QueryPtr query, const TableRenamer& rename, const QueryContext& context) {
+  QueryContext nowhere = context;  // So that no name is taken for one of the current database.
+  nowhere.functions.database.clear();
+  QueryQualifier(nowhere, rename).visit(query);
+  return query;
 }
 
 ast::Statement qualify(ast::Statement statement, const QueryContext& context) {

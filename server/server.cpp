@@ -1,5 +1,6 @@
 #include "server/server.h"
 
+#include "backup/remote_job.h"
 #include "config/config.h"
 #include "config/live_config.h"
 #include "core/io/file_system.h"
@@ -15,11 +16,14 @@
 #include "replication/peers/network_peers.h"
 #include "replication/service.h"
 #include "server/certificates.h"
+#include "server/disk_watch.h"
+#include "server/drop_sweeper.h"
 #include "server/http/listener.h"
 #include "server/memory.h"
 #include "server/ports/fetch_port.h"
 #include "server/ports/query_port.h"
 #include "server/scrubber.h"
+#include "server/statements/backups.h"
 #include "server/statements/shard_host.h"
 #include "server/system/system_tables.h"
 #include "server/watch/metrics.h"
@@ -84,7 +88,8 @@ struct Server::Parts {
   ServerMemory memory{config};
   ThreadPool pool{available_cores()};
   EngineResources resources{.pool = pool, .clock = system_clock(), .memory = memory.whole()};
-  Catalog catalog{local_file_system(), config.data_dir};
+  DiskWatch disk{local_file_system(), config.data_dir};
+  Catalog catalog{disk, config.data_dir};
   QueryLog query_log{config};
 
   Runtime runtime = make_system_runtime();
@@ -105,8 +110,13 @@ struct Server::Parts {
   ShardHost shard_host{live_config, pool, memory, tables, processes, query_log};
   Scrubber scrubber{catalog, runtime, config.scrub};
   DistributedDdl distributed_ddl{live_config, replication.node(), tables};
+  Backups backups{tables, processes, distributed_ddl, shards};
+  DropSweeper drop_sweeper{tables, disk, config.keep_dropped_tables};
   Metrics metrics{config.data_dir, tables, processes, memory};
-  QueryPort query_port{{config, pool, memory, tables, distributed_ddl, processes}, system_clock(), query_log, metrics};
+  QueryPort query_port{{config, pool, memory, tables, distributed_ddl, processes, backups, drop_sweeper},
+                       system_clock(),
+                       query_log,
+                       metrics};
 
   explicit Parts(LiveConfig& given) : live_config(given) { memory.start_watching(); }
 
@@ -143,6 +153,7 @@ struct Server::Parts {
     if (fetch_listener) {
       route_replication(peer_network, replication);
       shards.serve(shard_host);
+      backup::serve_remote_jobs(peer_network, shard_host);
       fetch_listener->start(
           [this](http::Exchange& exchange) { serve_peer(exchange, config.cluster_secret, peer_network); });
     }

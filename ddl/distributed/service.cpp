@@ -137,6 +137,10 @@ SelectResult DistributedDdl::copy_schema(const std::string& source, const QueryC
   return state_->scope.block_on(state_->copy_schema(source, context), &context.execution);
 }
 
+void DistributedDdl::await_mirror() {
+  if (state_->shared) state_->scope.block_on(state_->await_mirror(State::Moment::after));
+}
+
 SelectResult DistributedDdl::run(const ast::Statement& statement, const QueryContext& context) {
   if (!state_->shared) {
     throw Error(ErrorCode::NO_ZOOKEEPER,

@@ -39,6 +39,9 @@ class DistributedDdl {
   // SYSTEM COPY SCHEMA FROM `source`.
   SelectResult copy_schema(const std::string& source, const QueryContext& context);
 
+  // For a statement that creates tables in another way, before it starts and after it ends.
+  void await_mirror();
+
  private:
   struct State;
   std::unique_ptr<State> state_;

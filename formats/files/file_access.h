@@ -18,6 +18,10 @@ class FileAccess {
   // `path` is relative to user_files_path, or an absolute one inside it. Throws PATH_ACCESS_DENIED.
   Location local(const std::string& path) const;
 
+  // The same for backups_path.
+  Location backup(const std::string& path) const;
+  const std::string& backups_path() const { return backups_path_; }
+
   // Without `credentials`, those of the endpoint. Throws UNACCEPTABLE_URL unless an endpoint allows it.
   Location s3(const std::string& url, const std::optional<S3Credentials>& credentials, Purpose purpose) const;
 
@@ -25,6 +29,7 @@ class FileAccess {
 
  private:
   std::string user_files_path_;
+  std::string backups_path_;
   std::string temporary_folder_;
   std::vector<S3Endpoint> endpoints_;
 };

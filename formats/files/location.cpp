@@ -19,6 +19,11 @@ bool covers(const S3Address& endpoint, const S3Address& address) {
 
 size_t narrowness(const S3Address& endpoint) { return endpoint.bucket.size() + endpoint.key.size(); }
 
+Location inside(const std::string& folder, const std::string& path) {
+  const fs::path whole = (fs::path(folder) / path).lexically_normal();
+  return {make_confined_store(folder), whole.lexically_relative(folder)};
+}
+
 }  // namespace
 
 Location open_location(const std::string& text, const S3Credentials& credentials, const std::string& s3_endpoint) {
@@ -34,15 +39,15 @@ Location open_location(const std::string& text, const S3Credentials& credentials
 
 FileAccess::FileAccess(const Config& config)
     : user_files_path_(fs::absolute(config.user_files_path).lexically_normal()),
+      backups_path_(fs::absolute(config.backups_path).lexically_normal()),
       temporary_folder_(config.data_dir + "/tmp"),
       endpoints_(config.s3) {
   for (const S3Endpoint& endpoint : endpoints_) S3Address::parse(endpoint.url);  // A bad one stops the start.
 }
 
-Location FileAccess::local(const std::string& path) const {
-  const fs::path whole = (fs::path(user_files_path_) / path).lexically_normal();
-  return {make_confined_store(user_files_path_), whole.lexically_relative(user_files_path_)};
-}
+Location FileAccess::local(const std::string& path) const { return inside(user_files_path_, path); }
+
+Location FileAccess::backup(const std::string& path) const { return inside(backups_path_, path); }
 
 Location FileAccess::s3(const std::string& url, const std::optional<S3Credentials>& credentials,
                         Purpose purpose) const {

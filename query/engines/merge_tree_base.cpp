@@ -6,10 +6,10 @@
 
 #include "core/counters.h"
 #include "core/text/strings.h"
-#include "expr/binder.h"
 #include "query/engines/followed_rows.h"
 #include "query/engines/merge_selection.h"
 #include "query/engines/merge_tree_schema.h"
+#include "query/engines/partition_clause.h"
 #include "query/engines/scan_request.h"
 #include "query/insert/insert_queue.h"
 #include "query/operators/shapes/throttle.h"
@@ -209,26 +209,7 @@ DataFilePtr MergeTreeBase::merge(const TableSchemaPtr& schema, std::span<const A
 
 std::optional<std::string> MergeTreeBase::partition_id(const ast::Partition& partition,
                                                        const QueryContext& context) const {
-  using Kind = ast::Partition::Kind;
-  if (partition.kind == Kind::all) return std::nullopt;
-  if (partition.kind == Kind::part) throw Error(ErrorCode::BAD_ARGUMENTS, "Name a PARTITION here, not a PART.");
-  if (partition.kind == Kind::id) {
-    const ExpressionPtr id = evaluate_constant(partition.value, context.functions);
-    return cast_value(id->value(), id->type(), TypeId::string).string();
-  }
-
-  const TableSchemaPtr schema = schema_of(definition(context));
-  const ast::Expressions written = key_elements(partition.value);
-  if (written.size() != schema->partition_key.size()) {
-    throw Error(ErrorCode::INVALID_PARTITION_VALUE, "PARTITION has {} values, but the partition key has {}.",
-                written.size(), schema->partition_key.size());
-  }
-  std::vector<Value> key;
-  for (size_t i = 0; i < written.size(); ++i) {
-    const ExpressionPtr value = evaluate_constant(written[i], context.functions);
-    key.push_back(cast_value(value->value(), value->type(), schema->partition_key[i]->type(), CastMode::checked));
-  }
-  return make_partition(*schema, key).id;
+  return partition_id_of(partition, *schema_of(definition(context)), context.functions);
 }
 
 }  // namespace varve

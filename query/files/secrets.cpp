@@ -140,6 +140,7 @@ std::string hide(std::string_view sql, const std::vector<std::string_view>& secr
 bool only_runs_here(const ast::Statement& statement) {
   // A database engine takes the password out of the definition.
   if (statement.as<ast::CreateDatabase>() || statement.as<ast::AlterDatabase>()) return true;
+  if (statement.as<ast::Backup>()) return true;  // Even ON CLUSTER, which does not use the queue.
   if (!statement.cluster.empty()) return false;
   if (const auto* create = statement.as<ast::CreateTable>()) {
     return create->kind == ast::CreateTable::Kind::table && !create->as_function;  // The latter makes a view.

@@ -370,6 +370,10 @@ void Tables::restore(const Transaction& record) {
     if (change.kind == Transaction::Change::Kind::create_table) created.push_back(change.table);
     if (change.kind == Transaction::Change::Kind::drop_table) dropped.push_back(change.table);
   }
+  for (const TableId id : created) {
+    const TableStatePtr same = catalog_.snapshot()->find_table(id);
+    if (same && std::ranges::count(dropped, id) == 0) fail_existing_table({same->database, same->name});
+  }
   const auto set_created = [&](const std::function<TablePtr(TableId)>& object_of) {
     const std::lock_guard lock(mutex_);
     auto objects = std::make_shared<TablesSnapshot::Objects>(*objects_);

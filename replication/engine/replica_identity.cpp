@@ -33,6 +33,15 @@ void store_identity(TableId table, const ReplicaIdentity& identity, Transaction&
   record.put(table, kIdentityKey, identity.text());
 }
 
+std::vector<ReplicaIdentity> identities_in(const Transaction& record) {
+  std::vector<ReplicaIdentity> identities;
+  for (const Transaction::Change& change : record.changes()) {
+    const bool is_identity = change.kind == Transaction::Change::Kind::put && change.name == kIdentityKey;
+    if (is_identity) identities.push_back(ReplicaIdentity::parse(change.text));
+  }
+  return identities;
+}
+
 void store_empty_replica(TableId table, const ReplicaIdentity& identity, std::string_view definition,
                          Transaction& record) {
   const TableDefinition local = definition_from_text(definition);

@@ -5,6 +5,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "replication/log/table_znodes.h"
 #include "storage/catalog/random_id.h"
@@ -26,6 +27,8 @@ struct ReplicaIdentity {
 // Its text(). Empty unless the table is replicated.
 std::string stored_identity(const Catalog& catalog, TableId table);
 void store_identity(TableId table, const ReplicaIdentity& identity, Transaction& record);
+
+std::vector<ReplicaIdentity> identities_in(const Transaction& record);  // Those that it stores.
 
 // For a table that `record` creates with `definition`: it is that replica, has read nothing, and refuses reads until it
 // has all that its log then holds.

@@ -10,7 +10,9 @@
 #include "query/files/secrets.h"
 #include "query/insert/insert_turn.h"
 #include "query/table/tables.h"
+#include "server/drop_sweeper.h"
 #include "server/memory.h"
+#include "server/statements/backups.h"
 #include "server/statements/inspect.h"
 #include "server/statements/kill_query.h"
 #include "server/statements/repair.h"
@@ -166,7 +168,7 @@ FunctionContext StatementRun::function_context() const {
 bool StatementRun::is_write() const { return !only_reads(statement_); }
 
 bool StatementRun::commits_work() const {
-  return !only_reads(statement_) && !statement_.as<ast::System>() && statement_.cluster.empty();
+  return !only_reads(statement_) && !is_any<ast::System, ast::Backup>(statement_) && statement_.cluster.empty();
 }
 
 bool StatementRun::lacks_data() const {
@@ -194,6 +196,7 @@ std::optional<SelectResult> StatementRun::dispatch() {
   if (const auto* exists = statement_.as<ast::Exists>()) return run_exists(*exists, context_);
   if (const auto* describe = statement_.as<ast::Describe>()) return run_describe(*describe, context_);
   if (const auto* check = statement_.as<ast::Check>()) return run_check(*check, context_);
+  if (statement_.as<ast::Backup>()) return services_.backups.run(statement_, *process_, context_);
   const auto* system = statement_.cluster.empty() ? statement_.as<ast::System>() : nullptr;
   if (system && system->kind == ast::System::Kind::restore_tables) {
     if (services_.config.zookeeper) require_mirrored_tables(services_.tables.catalog());
@@ -224,6 +227,7 @@ std::optional<SelectResult> StatementRun::dispatch() {
     return services_.distributed_ddl.run(statement_, context_);
   } else {
     services_.distributed_ddl.run_here(statement_, context_);
+    if (statement_.as<ast::Drop>()) services_.drop_sweeper.sweep();  // On a full disk the space is free at once.
   }
   return std::nullopt;
 }

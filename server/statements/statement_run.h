@@ -17,7 +17,9 @@
 
 namespace varve {
 
+class Backups;
 class DistributedDdl;
+class DropSweeper;
 class ServerMemory;
 class StatementRecorder;
 struct Config;
@@ -31,6 +33,8 @@ struct StatementServices {
   Tables& tables;
   DistributedDdl& distributed_ddl;
   ProcessList& processes;
+  Backups& backups;
+  DropSweeper& drop_sweeper;
 };
 
 struct StatementRequest {
@@ -57,7 +61,7 @@ class StatementRun {
 
   bool is_write() const;
 
-  // False if the statement only reads, or only waits for something that goes on without it.
+  // False if the statement only reads, only waits for something that goes on without it, or is a long copy.
   bool commits_work() const;
 
   // True for an INSERT whose input ends where its rows should begin.

@@ -36,6 +36,7 @@ ast::ExpressionPtr make_cast(Cursor& in, ast::ExpressionPtr value, const ast::Da
 ast::ExpressionPtr accept_literal(Cursor& in);
 ast::ExpressionPtr read_parameter(Cursor& in);
 uint64_t read_unsigned(Cursor& in);
+ast::Setting read_setting(Cursor& in);
 ast::Settings read_settings(Cursor& in);
 
 // calls.cpp
@@ -83,6 +84,10 @@ bool accept_comma_within_command(Cursor& in);  // Leaves a comma that comes befo
 
 // alter_database.cpp
 void read_alter_database(Cursor& in, ast::Statement& statement);  // From the name on.
+
+// backup.cpp
+void read_backup(Cursor& in, bool restore, ast::Statement& statement);
+void read_undrop(Cursor& in, ast::Statement& statement);
 
 // statements.cpp
 ast::Statement read_statement(Cursor& in);

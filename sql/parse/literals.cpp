@@ -125,11 +125,15 @@ uint64_t read_unsigned(Cursor& in) {
   return value.as<uint64_t>();
 }
 
+ast::Setting read_setting(Cursor& in) {
+  std::string name = read_dotted_name(in, "the name of a setting");
+  return {std::move(name), in.accept("=") ? read_setting_value(in) : Value(uint64_t{1})};
+}
+
 ast::Settings read_settings(Cursor& in) {
   ast::Settings settings;
   do {
-    std::string name = read_dotted_name(in, "the name of a setting");
-    settings.push_back({std::move(name), in.accept("=") ? read_setting_value(in) : Value(uint64_t{1})});
+    settings.push_back(read_setting(in));
   } while (accept_comma_within_command(in));
   return settings;
 }

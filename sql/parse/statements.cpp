@@ -266,6 +266,9 @@ constexpr Keyword<void (*)(Cursor&, Statement&)> kStatements[] = {
     {"CHECK", read_check},
     {"SYSTEM", read_system},
     {"KILL", read_kill},
+    {"BACKUP", [](Cursor& in, Statement& out) { read_backup(in, false, out); }},
+    {"RESTORE", [](Cursor& in, Statement& out) { read_backup(in, true, out); }},
+    {"UNDROP", read_undrop},
     {"SET", read_set},
     {"USE", read_use},
 };
@@ -278,8 +281,7 @@ void read_body(Cursor& in, Statement& statement) {
     statement.node = *read_query_with(in, std::move(head));
     return;
   }
-  in.refuse_any(
-      {"GRANT", "REVOKE", "BACKUP", "RESTORE", "UNDROP", "WATCH", "BEGIN", "START TRANSACTION", "COMMIT", "ROLLBACK"});
+  in.refuse_any({"GRANT", "REVOKE", "WATCH", "BEGIN", "START TRANSACTION", "COMMIT", "ROLLBACK"});
   if (const auto action = in.accept(kDropActions)) return read_drop(in, *action, statement);
   const auto read = in.accept(kStatements);
   if (!read) in.fail("SELECT");

@@ -32,7 +32,7 @@ class SnapshotEditor {
       case Kind::append_part: return append_part(edit(change.table), change);
       case Kind::remove_part: return remove_part(edit(change.table), change.part);
       case Kind::remove_all_parts: return remove_all_parts(edit(change.table));
-      case Kind::keep_parts: return result_.kept_parts.push_back((*position(change.table))->parts);
+      case Kind::keep_parts: return result_.kept_tables.push_back(**position(change.table));
       case Kind::put:
       case Kind::erase:
         if (change.table != kServerScope) position(change.table);

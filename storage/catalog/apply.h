@@ -12,7 +12,7 @@ struct AppliedTransaction {
   CatalogSnapshotPtr snapshot;
   std::vector<DataFilePtr> added_files;  // Of the parts that appeared, and of those that disappeared.
   std::vector<DataFilePtr> removed_files;
-  std::vector<std::vector<ActivePart>> kept_parts;  // What each keep_parts change found, in order.
+  std::vector<TableState> kept_tables;  // What each keep_parts change found, in order.
 };
 
 // Throws if a change cannot be made. Of changes to entries it checks only that their table exists.

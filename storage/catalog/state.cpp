@@ -1,5 +1,7 @@
 #include "storage/catalog/state.h"
 
+#include "storage/catalog/kept_table.h"
+
 namespace varve {
 
 using Kind = Transaction::Change::Kind;
@@ -13,15 +15,21 @@ const CatalogState::Entries& CatalogState::entries(TableId scope) const {
 void CatalogState::install(const Transaction& transaction, const AppliedTransaction& applied) {
   for (const DataFilePtr& file : applied.added_files) add_mention(file);
   for (const DataFilePtr& file : applied.removed_files) forget_mention(file);
-  auto kept = applied.kept_parts.begin();
+  auto kept = applied.kept_tables.begin();
   for (const Transaction::Change& change : transaction.changes()) {
-    change_entries(change);
-    if (change.kind != Kind::keep_parts) continue;
-    for (const ActivePart& part : *kept++) {
-      change_entries({.kind = Kind::put, .name = change.name + part.name.text(), .file = part.file});
-    }
+    change.kind == Kind::keep_parts ? keep(*kept++, change.name) : change_entries(change);
   }
   snapshot_ = applied.snapshot;
+}
+
+void CatalogState::keep(const TableState& table, const std::string& prefix) {
+  Transaction changes;
+  const Entries& all = entries(kServerScope);
+  for (auto old = all.lower_bound(prefix); old != all.end() && old->first.starts_with(prefix); ++old) {
+    changes.erase(kServerScope, old->first);
+  }
+  changes.add(keep_table(table, entries(table.id), prefix));
+  for (const Transaction::Change& change : changes.changes()) change_entries(change);
 }
 
 void CatalogState::change_entries(const Transaction::Change& change) {

@@ -34,6 +34,7 @@ class CatalogState {
   Transaction as_transaction();
 
  private:
+  void keep(const TableState& table, const std::string& prefix);
   void change_entries(const Transaction::Change& change);
   static void add_mention(const DataFilePtr& file);
   void forget_mention(const DataFilePtr& file);

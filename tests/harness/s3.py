@@ -20,9 +20,13 @@ class S3Server(Process):
         self.spawn(command, lambda: self._send("GET", "").status == 200, {"AWS_EC2_METADATA_DISABLED": "true"})
 
     def _send(self, method: str, path: str, body: bytes | None = None) -> Response:
+        return self.request(method, "/" + quote(path), body)
+
+    def request(self, method: str, target: str, body: bytes | None = None) -> Response:
+        """`target` is a path and perhaps a query, as a request line has them."""
         signature = f"AWS4-HMAC-SHA256 Credential={KEY_ID}/20200101/us-east-1/s3/aws4_request, Signature=0"
         headers = {"Authorization": signature, "Content-Type": "application/octet-stream"}
-        return Client(self.url).request(body, method=method, path="/" + quote(path), headers=headers)
+        return Client(self.url).request(body, method=method, path=target, headers=headers)
 
     def create_bucket(self, name: str) -> None:
         assert self._send("PUT", name).status == 200

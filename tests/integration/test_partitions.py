@@ -41,7 +41,7 @@ def test_detached_and_shared_files_last_through_a_crash(start_node):
     assert_ids([node], [2])
 
     node.query("ALTER TABLE t DETACH PARTITION 2")
-    node.query("DROP TABLE t, other")
+    node.query("DROP TABLE t, other SYNC")
     eventually(lambda: files(node) == [])
 
 

@@ -315,7 +315,7 @@ def test_a_new_replica_refuses_reads_until_it_is_whole(start_cluster):
 def test_drop_leaves_nothing_and_frees_the_path(pair):
     a, b = pair
     a.query("INSERT INTO t VALUES (1, 0)")
-    a.query("DROP TABLE t")
+    a.query("DROP TABLE t SYNC")
     assert znodes(a, f"{TABLE_PATH}/replicas") == ["server2"]
     b.query("INSERT INTO t VALUES (2, 0)")
     create(a)
@@ -323,7 +323,7 @@ def test_drop_leaves_nothing_and_frees_the_path(pair):
     assert a.query(IDS) == "1\n2\n"
 
     with ThreadPoolExecutor(2) as pool:
-        list(pool.map(lambda node: node.query("DROP TABLE t"), pair))
+        list(pool.map(lambda node: node.query("DROP TABLE t SYNC"), pair))
         assert znodes(a, "/clickhouse/tables/01") == []
         eventually(lambda: files(a) + files(b), [])
         for key in ("p", "id") * 5:

@@ -150,7 +150,7 @@ def test_drop_ends_the_inserts_that_race_with_it(start_cluster):
     with ThreadPoolExecutor(4) as pool:
         writers = [pool.submit(write_until_refused) for _ in range(4)]
         eventually(lambda: int(b.value("SELECT count() FROM t")) > 30)
-        a.query("DROP TABLE t")
+        a.query("DROP TABLE t SYNC")
         assert {writer.result() for writer in writers} <= {"UNKNOWN_TABLE", "TABLE_IS_DROPPED"}
     sync(b)
     assert znodes(b, f"{TABLE_PATH}/replicas") == ["server2"]

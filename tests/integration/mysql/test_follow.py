@@ -299,3 +299,18 @@ def test_the_examples_of_the_manual(pair):
             pair.node.query(sql)
         pair.assert_equal()
         pair.node.query(f"DROP DATABASE {pair.name}")
+
+
+def test_a_backup_has_the_live_rows_and_no_password(two):
+    two.write("UPDATE a SET v = 'z' WHERE id = 1; DELETE FROM a WHERE id = 2; DELETE FROM b")
+    two.sync()
+    copy = f"{two.name}_copy"
+    two.node.query(f"BACKUP DATABASE {two.name} TO File('{copy}')")
+    stored = [file.read_bytes() for file in (two.node.data_dir / "backups" / copy).iterdir()]
+    assert stored and not any(PASSWORD.encode() in content for content in stored)
+    assert two.node.error(f"RESTORE ALL FROM File('{copy}')").name == "CANNOT_RESTORE_DATABASE"
+
+    two.node.query(f"RESTORE DATABASE {two.name} AS {copy} FROM File('{copy}')")
+    two.node.query(f"INSERT INTO {copy}.b VALUES (3, 'mine')")
+    assert [two.node.query(f"SELECT * FROM {copy}.{table}") for table in "ab"] == ["1\tz\n", "3\tmine\n"]
+    two.node.query(f"DROP DATABASE {copy}")
