@@ -181,17 +181,11 @@ LimitsConfig read_limits(Entry entry) {
 
 ShardConfig read_shard(Entry entry) {
   ShardConfig shard;
-  bool replicates_itself = true;
   entry.read_members({
       {"replicas", [&](Entry value) { shard.replicas = read_list(value, read_node_name); }},
       {"weight", [&](Entry value) { shard.weight = value.number(0, UINT32_MAX); }},
-      {"internal_replication", [&](Entry value) { replicates_itself = read_boolean(value); }},
+      {"internal_replication", [](Entry value) { read_boolean(value); }},  // Each table's engine decides that.
   });
-  if (!replicates_itself && shard.replicas.size() > 1) {
-    entry.fail(
-        "cannot have 'internal_replication: false': an INSERT goes to one replica of a shard, and Replicated tables "
-        "copy it to the others. Remove the key.");
-  }
   if (shard.replicas.empty()) entry.fail("needs at least one node under 'replicas'.");
   if (std::set(shard.replicas.begin(), shard.replicas.end()).size() < shard.replicas.size()) {
     entry.fail("lists a node twice.");

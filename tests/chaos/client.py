@@ -13,6 +13,7 @@ from harness import Node, QueryError
 # The errors that a fault may cause. Any other one is a bug.
 REFUSALS = {
     "ALL_CONNECTION_TRIES_FAILED",
+    "ALL_REPLICAS_ARE_STALE",
     "NETWORK_ERROR",
     "NOT_LISTENING",
     "TABLE_IS_READ_ONLY",

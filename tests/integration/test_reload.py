@@ -48,7 +48,7 @@ def test_a_bad_file_changes_nothing(start_node):
         "Did you mean 'log_level'": {"log_levl": "debug"},
         "'http_port' must be a whole number": {"http_port": "eighty"},
         "'weight' is above zero": {"clusters": main_cluster({"replicas": ["b"], "weight": 0})},
-        "internal_replication": {"clusters": main_cluster({"replicas": ["b", "c"], "internal_replication": False})},
+        "internal_replication": {"clusters": main_cluster({"replicas": ["b", "c"], "internal_replication": "maybe"})},
     }
     for message, mistake in mistakes.items():
         node.config = {**good, **mistake}
