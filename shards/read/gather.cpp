@@ -18,6 +18,7 @@ namespace varve::shards {
 namespace {
 
 constexpr size_t kHeldParcels = 4;
+constexpr std::chrono::milliseconds kHeadStart{2};
 
 // What the readers of one Gather's shards share.
 struct Common {
@@ -73,6 +74,11 @@ class ShardReader {
     });
   }
 
+  void await_request(std::chrono::steady_clock::time_point deadline) {
+    std::unique_lock lock(mutex_);
+    request_sent_.wait_until(lock, deadline, [this] { return has_sent_request_; });
+  }
+
   // Requires that common.calls is cancelled.
   void hang_up() {
     const std::lock_guard lock(mutex_);
@@ -117,6 +123,7 @@ class ShardReader {
     errand_.request.freshness = attempt.freshness;
     OutgoingCall& call = open_call(attempt.node);
     call.send_last(errand_.request.encode());
+    note_request_sent();
 
     std::vector<Parcel> held;
     while (const std::optional<std::string> message = call.receive()) {
@@ -126,6 +133,12 @@ class ShardReader {
     }
     keep_connection();
     pass_on(std::move(held));
+  }
+
+  void note_request_sent() {
+    const std::lock_guard lock(mutex_);
+    has_sent_request_ = true;
+    request_sent_.notify_one();
   }
 
   // A call that has ended is let go before hang_up() can reach it.
@@ -156,7 +169,9 @@ class ShardReader {
   Common& common_;
   Failover failover_;
   bool has_passed_on_rows_ = false;
-  std::mutex mutex_;  // Guards call_ itself, and not what it points to.
+  std::mutex mutex_;  // Guards the flag, and call_ itself but not what it points to.
+  std::condition_variable request_sent_;
+  bool has_sent_request_ = false;
   std::unique_ptr<OutgoingCall> call_;
   std::jthread thread_;
 };
@@ -216,6 +231,11 @@ class GatherSource final : public Source {
     const auto here =
         std::ranges::stable_partition(readers_, [](const auto& reader) { return !reader->starts_here(); });
     std::for_each(readers_.begin(), here.begin(), [](const auto& reader) { reader->start_calling(); });
+
+    // Once this node's own work has the cores, a new thread would wait for its turn, and so would a whole shard.
+    const auto deadline = std::chrono::steady_clock::now() + kHeadStart;
+    for (auto reader = readers_.begin(); !here.empty() && reader != here.begin(); ++reader)
+      (*reader)->await_request(deadline);
     for (const auto& reader : here) start_here(*reader);
 
     // Waiting on this thread leaves the pool's to other statements.

@@ -89,7 +89,7 @@ def stopped(cluster, *nodes):
 
 def shard_steps(client, sql, **settings):
     """The first word of each step that EXPLAIN shows under the first Gather."""
-    below = client.query(f"EXPLAIN {sql}", **settings).split("each of which runs")[1].split("\n", 1)[1]
+    below = client.query(f"EXPLAIN {sql}", **settings).split("Gather from")[1].split("\n", 1)[1]
     return [line.split()[0] for line in below.splitlines() if line.split()[0] not in ("-", "Output", "Compute")]
 
 
@@ -218,7 +218,7 @@ def test_largest_groups_are_exact_however_few_the_shards_send(db, key, are_prove
     query = "SELECT k, count() AS c, avg(n) FROM {t} GROUP BY k ORDER BY c DESC, k LIMIT 3"
     wanted = db.outside.query(query.format(t=f"({rows})"))
     assert db.outside.query(query.format(t="t")) == wanted
-    assert ("or else sends all its groups" in db.outside.query("EXPLAIN " + query.format(t="t"))) == are_proved
+    assert ("their largest groups" in db.outside.query("EXPLAIN " + query.format(t="t"))) == are_proved
 
 
 def test_rows_that_shards_read_are_counted(events):
@@ -453,7 +453,7 @@ def test_every_replica_shows_an_insert_at_once(replicated):
 def test_another_replica_takes_over_and_a_shard_with_none_is_an_error(cluster, replicated):
     asker = replicated.nodes[3]
     with ThreadPoolExecutor(1) as pool:
-        reply = pool.submit(asker.value, "SELECT sum(k + sleep(0.5)) FROM r", query_id="moved")
+        reply = pool.submit(asker.value, "SELECT sum(k + sleep(2)) FROM r", query_id="moved")
         (busy,) = eventually(lambda: [node for node in cluster.shard(1) if running(node, "moved") == "1"])
         with stopped(cluster, busy):
             assert reply.result() == "6"

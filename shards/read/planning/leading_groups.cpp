@@ -108,7 +108,9 @@ class LeadingGroups final : public plan::ShardWork {
         on_failure_(std::move(on_failure)),
         execution_(execution) {}
 
-  std::string describe() const override { return leading_.work->describe() + ", or else sends all its groups"; }
+  std::string describe() const override {
+    return leading_.work->describe() + ": their largest groups, or all if those do not decide";
+  }
   const plan::Node& steps() const override { return leading_.work->steps(); }
 
   SourcePtr run() const override {

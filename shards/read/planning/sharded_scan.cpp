@@ -30,8 +30,8 @@ class Fragment final : public plan::ShardWork {
     numbers.reserve(gathering_.errands.size());
     for (const Errand& errand : gathering_.errands) numbers.push_back(std::to_string(errand.shard.number));
     const Cluster& cluster = table_.target().cluster;
-    return fmt::format("Gather from {} of {} shards of {} ({}), each of which runs", numbers.size(),
-                       cluster.shards.size(), backquote_if_needed(cluster.name), join(numbers, ", "));
+    return fmt::format("Gather from {} of {} shards of {} ({})", numbers.size(), cluster.shards.size(),
+                       backquote_if_needed(cluster.name), join(numbers, ", "));
   }
 
   const plan::Node& steps() const override { return *steps_; }
