@@ -113,7 +113,7 @@ struct Server::Parts {
   Backups backups{tables, processes, distributed_ddl, shards};
   DropSweeper drop_sweeper{tables, disk, config.keep_dropped_tables};
   Metrics metrics{config.data_dir, tables, processes, memory};
-  QueryPort query_port{{config, pool, memory, tables, distributed_ddl, processes, backups, drop_sweeper},
+  QueryPort query_port{{config, pool, memory, tables, distributed_ddl, processes, &backups, &drop_sweeper},
                        system_clock(),
                        query_log,
                        metrics};

@@ -196,7 +196,10 @@ std::optional<SelectResult> StatementRun::dispatch() {
   if (const auto* exists = statement_.as<ast::Exists>()) return run_exists(*exists, context_);
   if (const auto* describe = statement_.as<ast::Describe>()) return run_describe(*describe, context_);
   if (const auto* check = statement_.as<ast::Check>()) return run_check(*check, context_);
-  if (statement_.as<ast::Backup>()) return services_.backups.run(statement_, *process_, context_);
+  if (statement_.as<ast::Backup>()) {
+    VARVE_ASSERT(services_.backups);
+    return services_.backups->run(statement_, *process_, context_);
+  }
   const auto* system = statement_.cluster.empty() ? statement_.as<ast::System>() : nullptr;
   if (system && system->kind == ast::System::Kind::restore_tables) {
     if (services_.config.zookeeper) require_mirrored_tables(services_.tables.catalog());
@@ -227,7 +230,8 @@ std::optional<SelectResult> StatementRun::dispatch() {
     return services_.distributed_ddl.run(statement_, context_);
   } else {
     services_.distributed_ddl.run_here(statement_, context_);
-    if (statement_.as<ast::Drop>()) services_.drop_sweeper.sweep();  // On a full disk the space is free at once.
+    // So that on a full disk the space is free when the statement returns.
+    if (statement_.as<ast::Drop>() && services_.drop_sweeper) services_.drop_sweeper->sweep();
   }
   return std::nullopt;
 }

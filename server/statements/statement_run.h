@@ -33,8 +33,10 @@ struct StatementServices {
   Tables& tables;
   DistributedDdl& distributed_ddl;
   ProcessList& processes;
-  Backups& backups;
-  DropSweeper& drop_sweeper;
+
+  // These have threads of their own, so the simulator does without them.
+  Backups* backups = nullptr;
+  DropSweeper* drop_sweeper = nullptr;
 };
 
 struct StatementRequest {

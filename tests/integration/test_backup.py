@@ -260,7 +260,9 @@ def test_s3_with_increments_and_hidden_keys(s3, start_node, folder, source):
     node.query(f"RESTORE DATABASE shop AS again FROM {later}")
     assert answers(node, "again") == answers(node)
 
-    kept = [node.query("SELECT * FROM system.backups"), node.log, s3.get("vault/later/.backup").decode()]
+    node.query("SYSTEM FLUSH LOGS")
+    tables = [node.query(f"SELECT * FROM system.{table}") for table in ("backups", "query_log")]
+    kept = [*tables, node.log, s3.get("vault/later/.backup").decode()]
     assert all("vault/full" in text and SECRET not in text for text in kept)
 
 
