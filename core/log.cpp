@@ -5,7 +5,6 @@
 #include <spdlog/sinks/stdout_sinks.h>
 
 #include <atomic>
-#include <utility>
 
 #include "core/counters.h"
 #include "core/log_context.h"
@@ -19,7 +18,6 @@ constexpr const char* kTextPattern = "%Y-%m-%d %H:%M:%S.%e %l %v";
 constexpr const char* kJsonPattern = R"({"time":"%Y-%m-%dT%H:%M:%S.%eZ","level":"%l",%v})";
 
 std::atomic<Format> line_format = Format::text;
-thread_local std::string_view thread_query_id;
 
 spdlog::logger& logger() {
   // Never destroyed, because other threads may log while the process exits.
@@ -72,16 +70,12 @@ void set_format(Format format) {
   if (format == Format::json) logger().set_pattern(kJsonPattern, spdlog::pattern_time_type::utc);
 }
 
-QueryScope::QueryScope(std::string_view query_id) : outer_(std::exchange(thread_query_id, query_id)) {}
-QueryScope::~QueryScope() { thread_query_id = outer_; }
-std::string_view QueryScope::current_id() { return thread_query_id; }
-
 void write(Level level, fmt::string_view format, fmt::format_args args) {
   if (level == Level::warning) counters::add(counters::Event::logged_warnings);
   if (level == Level::error) counters::add(counters::Event::logged_errors);
   if (!logger().should_log(to_spdlog(level))) return;
   const auto spell = line_format == Format::json ? as_json_members : as_text;
-  logger().log(to_spdlog(level), spdlog::string_view_t(spell(thread_query_id, fmt::vformat(format, args))));
+  logger().log(to_spdlog(level), spdlog::string_view_t(spell(QueryScope::current_id(), fmt::vformat(format, args))));
 }
 
 }  // namespace varve::log
