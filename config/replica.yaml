@@ -6,7 +6,6 @@ data_dir: /var/lib/varve
 timezone: UTC
 
 # Beyond loopback, the server does not start without a cluster secret and a password for every user.
-# Neither port is encrypted, so keep them on a private network.
 listen: 0.0.0.0
 http_port: 8123
 fetch_port: 9009
@@ -14,6 +13,12 @@ cluster_secret: ${VARVE_CLUSTER_SECRET}
 users:
   default:
     password: ${VARVE_PASSWORD}
+
+# Without this, neither port is encrypted: keep them on a private network. docs/security.md has the details.
+# tls:
+#   certificate: /etc/varve/node.crt
+#   key: /etc/varve/node.key
+#   ca: /etc/varve/ca.crt
 
 # The name or address under which the other nodes reach this one. The default is the host's name.
 # advertise: 10.0.0.11

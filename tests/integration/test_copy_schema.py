@@ -81,6 +81,26 @@ def test_a_new_replica_gets_the_schema_and_then_the_rows(start_cluster):
     assert new.value("EXISTS shop.orders") == "1"
 
 
+def test_a_new_shard_starts_empty_and_takes_part_after_a_reload(start_cluster):
+    cluster = start_cluster(1)
+    old = cluster[0]
+    create_shop(old)
+    old.query(f"CREATE TABLE shop.every AS shop.orders ENGINE = Distributed({CLUSTER}, shop, orders, id)")
+    first, second = (cluster.add_node(macros={"shard": "02", "replica": name}) for name in ("server2", "server3"))
+    assert ["shop", "orders", "created", "A replica of /tables/02/orders"] in first.rows(COPY)
+    second.query(COPY)
+    list_shards(cluster, ["server1"], ["server2", "server3"])
+    eventually(lambda: second.value("SELECT count() FROM shop.orders"), "0")
+
+    old.query("INSERT INTO shop.every (id, price) VALUES (10, 1000), (11, 2000)")
+    assert second.value("SELECT sum(price) FROM shop.every") == "3025"
+    for node in (first, second):
+        eventually(lambda node=node: node.value("SELECT sum(total) FROM shop.totals"), "2000")
+
+    assert len(old.rows(f"ALTER TABLE shop.orders ON CLUSTER {CLUSTER} ADD COLUMN note String")) == 3
+    assert first.rows(SCHEMA) == second.rows(SCHEMA) == old.rows(SCHEMA)
+
+
 def test_what_exists_stays_and_a_failed_copy_can_be_repeated(start_cluster):
     cluster = start_cluster(1)
     old = cluster[0]

@@ -9,7 +9,8 @@ import subprocess
 
 import pytest
 
-from harness import CLUSTER, ROOT, VARVE, Client, eventually, free_port
+from harness import CLUSTER, ROOT, VARVE, Client, curl, eventually, free_port
+from harness.certificates import trusted_authority
 from harness.process import Process
 
 SECRETS = {"VARVE_PASSWORD": "p#ss: {word}", "VARVE_CLUSTER_SECRET": "sesame"}
@@ -62,6 +63,20 @@ def test_the_demo_replicates_stops_on_ctrl_c_and_keeps_its_data(process, tmp_pat
         demo.send_signal(signal.SIGINT)
         assert demo.wait() == 0
         assert subprocess.run(["curl", "-s", f"127.0.0.1:{ports[4]}"]).returncode == 7  # Cannot connect.
+
+
+@pytest.mark.long
+def test_the_demo_of_shards_spreads_rows_and_stops_on_ctrl_c(process, tmp_path):
+    ports = [free_port() for _ in range(17)]
+    env = {"VARVE_DEMO_PORTS": " ".join(map(str, ports)), "VARVE_DEMO_DATA": str(tmp_path / "data")}
+    demo = process("run")
+    demo.spawn([str(ROOT / "tools/demo.sh"), "shards"], lambda: "Ctrl-C" in demo.log, env)
+    assert re.findall(r"│ +(\d) │ +(\d+) │", demo.log) == [("1", "500"), ("2", "500")]
+    modes = [curl(f"telnet://127.0.0.1:{port}", stdin="srvr").stdout for port in ports[8:11]]
+    assert sorted(re.search(r"Mode: (\w+)", mode)[1] for mode in modes) == ["follower", "follower", "leader"]
+    demo.send_signal(signal.SIGINT)
+    assert demo.wait() == 0
+    assert all(curl(f"127.0.0.1:{port}").returncode == 7 for port in ports)
 
 
 def test_the_demo_names_a_taken_port(node, tmp_path):
@@ -121,6 +136,13 @@ def test_the_images_configuration_serves_and_passes_its_health_check(process):
     assert subprocess.run([ROOT / "docker/healthcheck.sh"], env=env).returncode == 1
 
 
+def test_the_health_check_also_speaks_tls(start_node, tmp_path):
+    node = start_node(tls=trusted_authority().issue(tmp_path))
+    env = {**os.environ, "VARVE_HTTP_PORT": str(node.port)}
+    assert subprocess.run([ROOT / "docker/healthcheck.sh"], env=env).returncode == 0
+    assert "warning" not in node.log
+
+
 def test_the_compose_configuration_replicates(process, zookeeper):
     first, second = (
         serve_docker_file(process(name), "replica.yaml", VARVE_NODE=name, VARVE_ZOOKEEPER=zookeeper.address)
@@ -131,6 +153,20 @@ def test_the_compose_configuration_replicates(process, zookeeper):
     )
     first.query("INSERT INTO t VALUES (7)")
     eventually(lambda: second.value("SELECT * FROM t"), "7")
+
+
+def test_the_sharded_compose_configuration_spreads_rows(process, zookeeper):
+    ensemble = {f"VARVE_ZOOKEEPER_{n}": zookeeper.address for n in (1, 2, 3)}
+    nodes = [
+        serve_docker_file(process(name), "shards.yaml", VARVE_NODE=name, VARVE_SHARD=shard, **ensemble)
+        for name, shard in SHARDS.items()
+    ]
+    cluster = "cluster_2shards_2replicas"
+    nodes[0].query(f"CREATE TABLE t ON CLUSTER {cluster} (id UInt8) ENGINE = ReplicatedMergeTree ORDER BY id")
+    nodes[0].query(f"CREATE TABLE every ON CLUSTER {cluster} AS t ENGINE = Distributed({cluster}, default, t, id)")
+    nodes[0].query("INSERT INTO every VALUES (6), (7)")
+    assert nodes[3].value("SELECT sum(id) FROM every") == "13"
+    eventually(lambda: [node.value("SELECT * FROM t") for node in nodes], ["6", "6", "7", "7"])
 
 
 def compose_config(name, env):
