@@ -104,7 +104,7 @@ DefinitionPtr fetch_definition(const ClusterTarget& target, Service& service, co
   for (size_t i = 0;; ++i) {
     try {
       const SourcePtr rows =
-          gather({{target.errand(shards[i], request, statement)}, kColumnsAnswer, true}, service, strict);
+          gather({{target.errand(shards[i], request, statement)}, columns_answer_types(), true}, service, strict);
       return to_definition(read_all(*rows, context.execution));
     } catch (const Error& error) {
       const bool is_unavailable = is_fault_of_replica(error) || error.code() == ErrorCode::ALL_CONNECTION_TRIES_FAILED;

@@ -189,7 +189,7 @@ void ShardedScan::survey() {
   RemoteStatement statement = statement_;
   statement.sql = "DESCRIBE " + target_.source;
   statement.only_asks = true;
-  Gathering gathering{.types = kSurveyAnswer, .answers_at_the_end = true};
+  Gathering gathering{.types = survey_answer_types(), .answers_at_the_end = true};
   for (const Shard& shard : shards_) {
     const Request request{.kind = Request::Kind::survey, .misplaced = key_ ? misplaced_on(shard) : ""};
     gathering.errands.push_back(target_.errand(shard, request, statement));

@@ -64,7 +64,7 @@ SourcePtr list_columns(const Request& request, const QueryContext& context) {
     rows.push_back(
         {column.name, type, static_cast<uint8_t>(column.default_kind), is_alias ? to_sql(*column.default_value) : ""});
   }
-  return source_of_rows(kColumnsAnswer, rows);
+  return source_of_rows(columns_answer_types(), rows);
 }
 
 // Does all the waiting, so that the context's snapshot is the one that is read. Null for a table function.
@@ -81,7 +81,8 @@ SourcePtr survey(const Request& request, QueryContext& context, PlacementRecord&
   const bool is_placed =
       table && !request.misplaced.empty() && placement.has_no_misplaced_row(*table, request.misplaced, context);
   const bool combines = table && table->abilities().final && dynamic_cast<const MergeTreeBase*>(table.get());
-  return source_of_rows(kSurveyAnswer, {{is_placed, combines ? definition_to_text(*table->definition(context)) : ""}});
+  return source_of_rows(survey_answer_types(),
+                        {{is_placed, combines ? definition_to_text(*table->definition(context)) : ""}});
 }
 
 void require_same_time_zone(const Request& request) {

@@ -24,8 +24,8 @@ enum class Freshness : uint8_t {
 
 struct Request {
   enum class Kind : uint8_t {
-    columns,  // Of `select`, or of `table` if there is one. A row for each, with kColumnsAnswer.
-    survey,   // One row, with kSurveyAnswer.
+    columns,  // Of `select`, or of `table` if there is one. A row for each, with columns_answer_types().
+    survey,   // One row, with survey_answer_types().
     rows,     // What `fragment` makes of `select`.
   };
 
@@ -48,10 +48,12 @@ struct Request {
 };
 
 // The name, the type as write_type() has it, the ast::DefaultKind, and the expression of an ALIAS.
-inline const std::vector<Type> kColumnsAnswer = {TypeId::string, TypeId::string, TypeId::uint8, TypeId::string};
+inline std::vector<Type> columns_answer_types() {
+  return {TypeId::string, TypeId::string, TypeId::uint8, TypeId::string};
+}
 
 // Whether no row is misplaced, and the table's definition if it is one that combines rows.
-inline const std::vector<Type> kSurveyAnswer = {TypeId::uint8, TypeId::string};
+inline std::vector<Type> survey_answer_types() { return {TypeId::uint8, TypeId::string}; }
 
 // The same for two servers that read times alike.
 std::string own_time_zone();
