@@ -44,7 +44,7 @@ uint64_t to_number(std::string_view digits, int base = 10) {
   return number;
 }
 
-const std::string& to_file_name(const std::string& name) {
+std::string to_file_name(const std::string& name) {
   const size_t stem = name.find_first_not_of("0123456789abcdef-");
   const std::string suffix = stem == 0 || stem == std::string::npos ? "" : name.substr(stem);
   if (suffix != ".part" && suffix != ".rows") fail_manifest("has a bad name of a file");

@@ -124,7 +124,7 @@ SelectResult Backups::run(const ast::Statement& statement, const Process& proces
   backup::Request request = backup::Request::parse(*statement.as<ast::Backup>(), context);
   if (request.id.empty()) request.id = new_id();
   const bool is_restore = request.is_restore;
-  const std::shared_ptr<Operation> operation(new Operation{std::move(request), statement.cluster, process.query_id});
+  const auto operation = std::make_shared<Operation>(std::move(request), statement.cluster, process.query_id);
   operation->outcome.status = first_status(is_restore);
   add(operation);
   if (operation->request.is_async) {
