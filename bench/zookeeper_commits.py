@@ -43,7 +43,7 @@ def measure_statements(ensemble: Sequence[ZooKeeper], cluster: ShardedCluster, i
     first.query(f"CREATE TABLE spread {ON_CLUSTER} AS local ENGINE = Distributed({SHARDS}, default, local, n)")
     for shard in (1, 2):
         await_each_other(cluster.shard(shard), "local")
-    rows = []
+    rows: list[list[str]] = []
 
     def add(title: str, count: int, sql: Callable[[int], str], writers: int = 1, pause: float = 0) -> None:
         offset = len(rows) * inserts

@@ -203,6 +203,7 @@ constexpr AcceptedSetting kAccepted[] = {
     "distributed_insert_skip_read_only_replicas",
     "insert_distributed_sync",
     "insert_distributed_timeout",
+    "parallel_distributed_insert_select",
     "use_compact_format_in_distributed_parts_names",
 
     // Switches that unlock a feature. Varve has no locks: what it lacks is refused where it is used.
@@ -297,7 +298,6 @@ constexpr AcceptedSetting kAccepted[] = {
     {"max_rows_to_group_by", "0"},
     {"max_rows_to_read", "0"},
     {"output_format_pretty_color", "0"},
-    {"parallel_distributed_insert_select", "0"},
     {"schema_inference_make_columns_nullable", "1"},
     {"timeout_overflow_mode", "throw"},
     {"validate_polygons", "1"},

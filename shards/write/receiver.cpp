@@ -74,7 +74,10 @@ std::vector<Replica*> replicas_among(const std::vector<TablePtr>& tables) {
   return replicas;
 }
 
-Task<bool> takes_writes(const Replica& replica) { co_return replica.why_read_only().empty(); }
+Task<bool> takes_writes(const Replica& replica) {
+  const bool is_writable = replica.why_read_only().empty();
+  co_return is_writable;
+}
 
 Readiness readiness_of(const std::vector<TablePtr>& filled, const QueryContext& context) {
   Table& table = *filled.front();

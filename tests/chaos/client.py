@@ -64,7 +64,7 @@ class Clients:
         self.outcomes: Counter[str] = Counter()
         self.refusals = REFUSALS  # A disaster adds its own for one round.
 
-    def send(self, node: Node, sql: str, *, own_error: str | None = None, **settings: object) -> Reply:
+    def send(self, node: Node, sql: str, /, own_error: str | None = None, **settings: object) -> Reply:
         """`own_error` is one that the statement deserves."""
         self.testbed.tell(f"{node.name} is sent: {sql[:160]}")
         reply = execute(node, sql, **settings)
@@ -76,7 +76,7 @@ class Clients:
 
     def attempt(self, node: Node, sql: str, span: Span, **settings: object) -> Reply:
         """Sends a statement, and records in `span` what it was told."""
-        reply = self.send(node, sql, **settings)
+        reply = self.send(node, sql, None, **settings)
         span.is_refused = reply.error in self.refusals
         if not reply.error:
             span.acknowledged = time.monotonic()
