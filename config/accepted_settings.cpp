@@ -77,6 +77,7 @@ constexpr AcceptedSetting kAccepted[] = {
     "max_bytes_ratio_before_external_group_by",
     "max_bytes_ratio_before_external_sort",
     "max_parallel_replicas",
+    "max_replica_delay_for_distributed_queries",
     "parallel_replicas_for_non_replicated_merge_tree",
     "parallel_replicas_index_analysis_only_on_coordinator",
     "parallel_replicas_local_plan",

@@ -11,6 +11,10 @@
 #include "query/select.h"
 #include "sql/ast/select.h"
 
+namespace varve {
+class ShardedSource;
+}
+
 namespace varve::analyzer {
 
 class Scope;
@@ -84,6 +88,8 @@ class Analysis {
   std::vector<std::shared_ptr<Table>> tables_read;  // Once for each mention.
   bool has_newer_snapshot = false;
   std::set<std::shared_ptr<Table>> awaited_tables;  // An earlier analysis has waited for these, so this one does not.
+
+  std::shared_ptr<const ShardedSource> beside_shards;  // See from/beside_shards.h.
 
  private:
   size_t depth_ = 0;

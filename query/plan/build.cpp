@@ -276,7 +276,11 @@ SelectResult build(NodePtr root, const Execution& execution) {
   SourcePtr rows = builder.build(*root, {}).source;
 
   SelectResult result;
-  if (builder.limited) result.rows_before_limit = [counter = builder.rows_before_limit] { return counter->load(); };
+  if (builder.limited) {
+    result.rows_before_limit = [counter = builder.rows_before_limit, gather = builder.limited->as<Gather>()] {
+      return std::max(counter->load(), gather ? gather->work->rows_before_limit() : 0);
+    };
+  }
   if (has_totals(*root)) result.totals = [plan = root.get()] { return totals_row(*plan); };
   result.rows = std::make_unique<PlannedSource>(std::move(root), std::move(rows));
   return result;

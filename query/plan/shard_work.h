@@ -19,6 +19,9 @@ class ShardWork {
 
   // Gives the columns of its Gather, with the rows in no order. The source may refer to this object.
   virtual SourcePtr run() const = 0;
+
+  // After the last row: how many rows have reached the LIMIT that ends the shards' steps, if there is one.
+  virtual uint64_t rows_before_limit() const { return 0; }
 };
 
 }  // namespace varve::plan

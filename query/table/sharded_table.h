@@ -33,6 +33,9 @@ class ShardedSource : public Table {
  public:
   // Replaces every scan of any such table under `root` by a Gather, which takes along what steps the shards can run.
   virtual void distribute(std::unique_ptr<plan::Node>& root, plan::ColumnMaker& columns) const = 0;
+
+  // The table `name` on all the shards of the same cluster, if a Distributed table says that it is sharded. Else null.
+  virtual TablePtr whole_of(const ast::TableName& name, const QueryContext& context) const = 0;
 };
 
 // A second base of some tables.

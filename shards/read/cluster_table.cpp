@@ -1,6 +1,12 @@
 #include "shards/read/cluster_table.h"
 
+#include <algorithm>
+
+#include "query/table/tables.h"
+#include "shards/distributed_table.h"
 #include "shards/read/planning/distribution.h"
+#include "shards/service.h"
+#include "sql/printer.h"
 
 namespace varve::shards {
 
@@ -26,5 +32,29 @@ std::shared_ptr<const ShardedSource> ClusterTable::open(const ShardedClauses& cl
 }
 
 void ClusterTable::distribute(plan::NodePtr& root, plan::ColumnMaker& columns) const { distribute_plan(root, columns); }
+
+TablePtr ClusterTable::whole_of(const ast::TableName& name, const QueryContext& context) const {
+  if (context.is_temporary(name) || (name.database.empty() && context.external_tables.contains(name.table)))
+    return nullptr;
+  const ast::TableName full{context.database_of(name), name.table};
+  const auto is_it = [&](const ast::TableName& other) {
+    return other.database == full.database && other.table == full.table;
+  };
+  const auto stands_for_it = [&](const NamedTable& named) {
+    const auto* distributed = dynamic_cast<const DistributedTable*>(named.table.get());
+    return distributed && is_it(distributed->arguments().table) &&
+           service_.cluster(distributed->arguments().cluster).name == target_.cluster.name;
+  };
+  if (!is_it(target_.table) && std::ranges::none_of(context.snapshot->all_tables(), stands_for_it)) return nullptr;
+
+  auto definition = std::make_shared<TableDefinition>();
+  definition->engine.name = kDistributedEngine;
+  definition->columns = context.table(name)->definition(context)->columns;
+  ClusterTarget target{.name = fmt::format("cluster({}, {})", target_.cluster.name, to_sql(full)),
+                       .cluster = target_.cluster,
+                       .table = full,
+                       .source = to_sql(full)};
+  return std::make_shared<ClusterTable>(service_, std::move(target), std::move(definition));
+}
 
 }  // namespace varve::shards

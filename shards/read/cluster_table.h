@@ -36,6 +36,7 @@ class ClusterTable final : public ShardedSource, public ShardedTable {
 
   std::shared_ptr<const ShardedSource> open(const ShardedClauses& clauses, const QueryContext& context) const override;
   void distribute(std::unique_ptr<plan::Node>& root, plan::ColumnMaker& columns) const override;
+  TablePtr whole_of(const ast::TableName& name, const QueryContext& context) const override;
 
  private:
   Service& service_;

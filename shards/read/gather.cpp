@@ -26,6 +26,7 @@ struct Common {
   const std::shared_ptr<const QueryContext> context;
   const std::vector<Type> types;
   const Numbering numbering;
+  const std::shared_ptr<RowsBeforeLimit> rows_before_limit;
   Inbox inbox;
   Execution calls{context->execution.pool(), 1};  // Cancelled when no more rows are wanted.
 };
@@ -47,13 +48,15 @@ class ShardReader {
   // The started source and its morsels. Null if this node's replica cannot answer.
   std::pair<SourcePtr, size_t> start_here() try {
     errand_.request.freshness = failover_.current()->freshness;
-    SourcePtr rows = answer(errand_.request, *common_.context, common_.service.placement());
+    SelectResult result = answer(errand_.request, *common_.context, common_.service.placement());
+    SourcePtr rows = std::move(result.rows);
     if (common_.numbering == Numbering::by_shard) {
       rows = make_transform(std::move(rows), [this]() -> ChunkFunction {
         return [this](Chunk chunk) { return numbered(std::move(chunk)); };
       });
     }
     const size_t morsels = rows->start();
+    if (result.rows_before_limit) common_.rows_before_limit->on_this_node.push_back(result.rows_before_limit);
     return {std::move(rows), morsels};
   } catch (const Error& error) {
     common_.context->execution.check();
@@ -151,8 +154,9 @@ class ShardReader {
     has_passed_on_rows_ = true;
     Progress& progress = common_.context->execution.progress();
     for (Parcel& parcel : parcels) {
-      progress.read_rows += parcel.read_rows;
-      progress.read_bytes += parcel.read_bytes;
+      progress.read_rows += parcel.tally.read_rows;
+      progress.read_bytes += parcel.tally.read_bytes;
+      common_.rows_before_limit->on_other_nodes += parcel.tally.rows_before_limit;
       if (common_.numbering == Numbering::by_shard) {
         for (Chunk& chunk : parcel.chunks) chunk = numbered(std::move(chunk));
       }
@@ -215,7 +219,8 @@ class GatherCursor final : public Cursor {
 class GatherSource final : public Source {
  public:
   GatherSource(Gathering gathering, Service& service, std::shared_ptr<const QueryContext> context)
-      : common_{service, std::move(context), std::move(gathering.types), gathering.numbering},
+      : common_{service, std::move(context), std::move(gathering.types), gathering.numbering,
+                gathering.rows_before_limit},
         answers_at_the_end_(gathering.answers_at_the_end) {
     for (Errand& errand : gathering.errands)
       readers_.push_back(std::make_unique<ShardReader>(std::move(errand), common_));
@@ -268,6 +273,12 @@ class GatherSource final : public Source {
 };
 
 }  // namespace
+
+uint64_t RowsBeforeLimit::total() const {
+  uint64_t rows = on_other_nodes;
+  for (const auto& count : on_this_node) rows += count();
+  return rows;
+}
 
 SourcePtr gather(Gathering gathering, Service& service, std::shared_ptr<const QueryContext> context) {
   return std::make_unique<GatherSource>(std::move(gathering), service, std::move(context));

@@ -25,11 +25,20 @@ struct Errand {
 // With by_shard, the rows get one more column: the number of their shard, as UInt32.
 enum class Numbering { none, by_shard };
 
+// How many rows have reached the shards' own LIMIT. Read it after the last row, while the source is alive.
+struct RowsBeforeLimit {
+  uint64_t total() const;
+
+  std::atomic<uint64_t> on_other_nodes = 0;
+  std::vector<std::function<uint64_t()>> on_this_node;
+};
+
 struct Gathering {
   std::vector<Errand> errands;
   std::vector<Type> types;
   bool answers_at_the_end = false;  // The shards give no row before they have read all theirs.
   Numbering numbering = Numbering::none;
+  std::shared_ptr<RowsBeforeLimit> rows_before_limit = std::make_shared<RowsBeforeLimit>();
 };
 
 // Nothing is asked before the source is started, and destroying it cancels the shards' work.

@@ -226,6 +226,28 @@ def test_rows_that_shards_read_are_counted(events):
     assert reply["statistics"]["rows_read"] == ROWS
 
 
+@pytest.mark.parametrize("query", ["SELECT -user FROM {t} ORDER BY 1", "SELECT user FROM {t} GROUP BY user ORDER BY 1"])
+def test_rows_before_limit_are_those_of_all_shards(events, query):
+    replies = [json.loads(events.here.query(query.format(t=t) + " LIMIT 2 FORMAT JSON")) for t in ("events", "whole")]
+    assert replies[0]["rows_before_limit_at_least"] == replies[1]["rows_before_limit_at_least"]
+
+
+def test_shards_own_table_on_the_right_means_all_its_rows_unless_global(events):
+    for query in (
+        "SELECT count() FROM events WHERE user {} IN (SELECT user FROM events_local)",
+        "SELECT count() FROM events {} JOIN (SELECT DISTINCT user FROM events_local) b USING user",
+        "SELECT count() FROM events {} SEMI LEFT JOIN events_local USING user",
+    ):
+        assert [events.here.value(query.format(word)) for word in ("", "GLOBAL")] == [str(ROWS), "10020"]
+    assert events.here.value("SELECT count() FROM events_local WHERE user IN (SELECT user FROM events)") == "10020"
+
+
+def test_null_does_not_become_zero_under_a_type_without_it(events):
+    events.outside.query("CREATE TABLE strict (amount Int64) ENGINE = Distributed(three, '', events_local)")
+    assert events.outside.error("SELECT sum(amount) FROM strict").name == "CANNOT_INSERT_NULL_IN_ORDINARY_COLUMN"
+    events.outside.query("DROP TABLE strict")
+
+
 def test_only_the_shards_that_work_log_their_part(events):
     events.outside.query("SELECT count() FROM events WHERE user = 4", query_id="logged")
 
@@ -477,7 +499,9 @@ def test_replica_that_lacks_rows_gives_no_partial_answer(cluster, replicated):
     with stopped(cluster, first):
         second.start()
         eventually(lambda: second.value("SELECT sum(is_readonly) FROM system.replicas"), "0")
-        assert "lacks rows that were committed" in asker.error("SELECT sum(k) FROM r").text
+        with ThreadPoolExecutor(2) as pool:
+            queries = ["SELECT sum(k) FROM r", f"SELECT sum(k) FROM cluster({SHARDS}, view(SELECT k FROM r_local))"]
+            assert all("lacks rows that were committed" in error.text for error in pool.map(asker.error, queries))
     assert asker.value("SELECT sum(k) FROM r") == "16"
 
 

@@ -2,14 +2,25 @@
 
 #include <utility>
 
+#include "query/analyzer/from/beside_shards.h"
+
 namespace varve::analyzer {
 namespace {
+
+// The table is not the first, whether or not it is sharded itself.
+Input analyze_right_side(const ast::Join& join, Scope& scope) {
+  const BesideShards beside(scope, join.global);
+  auto first = scope.first_table_shards;
+  Input right = analyze_table(*join.right->as<ast::TableSource>(), nullptr, scope);
+  scope.first_table_shards = std::move(first);
+  return right;
+}
 
 Input analyze_source(const ast::Source& source, const ast::ExpressionPtr& prewhere, Scope& scope) {
   const Analysis::Level level(scope.analysis(), 1);
   if (const auto* join = source.as<ast::Join>()) {
     Input left = analyze_source(*join->left, prewhere, scope);
-    Input right = analyze_source(*join->right, nullptr, scope);
+    Input right = analyze_right_side(*join, scope);
     return analyze_join(*join, std::move(left), std::move(right), scope);
   }
   if (const auto* array_join = source.as<ast::ArrayJoin>()) {

@@ -128,7 +128,8 @@ bool open_if_sharded(plan::Scan& scan, const ast::TableSource& source, Scope& sc
   if (!sharded) return false;
   ShardedClauses clauses{.says_final = source.final};
   if (source.sample) clauses.sample = bind_sample_ratios(source, scope);
-  scan.table = sharded->open(clauses, *scan.context);
+  scope.first_table_shards = sharded->open(clauses, *scan.context);
+  scan.table = scope.first_table_shards;
   return true;
 }
 
@@ -267,6 +268,9 @@ Input analyze_by_kind(const ast::TableSource& source, const ast::ExpressionPtr& 
   if (!source.subquery && !common) {
     const SourceTable name{scope.context().database_of(source.name), source.name.table, source.alias};
     const TablePtr table = scope.context().table(source.name);
+    const std::shared_ptr<const ShardedSource>& beside = scope.analysis().beside_shards;
+    if (const TablePtr whole = beside ? beside->whole_of(source.name, scope.context()) : nullptr)
+      return analyze_stored(whole, name, source, prewhere, scope);
     if (table->abilities().follows_inserts) return analyze_materialized_view(table, name, source, prewhere, scope);
     return analyze_stored(table, name, source, prewhere, scope);
   }

@@ -73,6 +73,8 @@ class Scope {
   const CommonTable* find_common_table(const std::string& name) const;
   const ast::Window& named_window(const std::string& name) const;
 
+  std::shared_ptr<const ShardedSource> first_table_shards;  // Null unless the first table of FROM is sharded.
+
  private:
   friend class ScopeBinder;
 

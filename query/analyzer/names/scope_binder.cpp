@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/text/strings.h"
+#include "query/analyzer/from/beside_shards.h"
 #include "query/analyzer/names/asterisks.h"
 #include "query/analyzer/names/special_calls.h"
 #include "query/analyzer/subquery.h"
@@ -47,7 +48,11 @@ ExpressionPtr ScopeBinder::bind_ignoring_alias(const ast::ExpressionPtr& node) {
   if (!node->as<ast::Function>()) return bind_node(node);
   const ast::ExpressionPtr call = expand_arguments(node, *this);
   ExpressionPtr special = bind_special_call(call, *this);
-  return special ? special : bind_node(call);
+  if (special) return special;
+  const bool is_local_in = call->as_call("in") || call->as_call("notIn");
+  if (!is_local_in) return bind_node(call);
+  const BesideShards beside(scope_, /*is_global=*/false);
+  return bind_node(call);
 }
 
 ExpressionPtr ScopeBinder::bind_alias(const Alias& alias) {

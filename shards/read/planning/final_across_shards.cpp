@@ -9,6 +9,7 @@
 #include "shards/read/combine.h"
 #include "shards/read/planning/sharded_scan.h"
 #include "shards/read/planning/small_side.h"
+#include "shards/read/wire/fragment_codec.h"
 #include "storage/merge/combiner.h"
 
 namespace varve::shards {
@@ -56,7 +57,7 @@ class FinalPlanner {
       const auto stored = std::ranges::find(schema_.columns, wanted.name, &StoredColumn::name);
       const size_t index = stored == schema_.columns.end() ? fetch(wanted.name, wanted.column->type())
                                                            : fetch_stored(stored - schema_.columns.begin());
-      results_.push_back({wanted.column, make_cast(values_[index], wanted.column->type(), CastMode::checked)});
+      results_.push_back({wanted.column, to_declared_type(values_[index], wanted.column->type())});
     }
   }
 

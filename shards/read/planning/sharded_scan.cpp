@@ -37,6 +37,11 @@ class Fragment final : public plan::ShardWork {
   const plan::Node& steps() const override { return *steps_; }
   SourcePtr run() const override { return gather(gathering_, table_.service(), context_); }
 
+  // Without a LIMIT of this query's, a shard may still count for one inside its view.
+  uint64_t rows_before_limit() const override {
+    return steps_->input().as<plan::Limit>() ? gathering_.rows_before_limit->total() : 0;
+  }
+
  private:
   const plan::NodePtr steps_;  // Its scan keeps the table alive.
   const Gathering gathering_;

@@ -4,6 +4,7 @@
 #include "query/engines/merge_tree_base.h"
 #include "query/engines/scan_request.h"
 #include "query/table/chunk_table.h"
+#include "query/table/sharded_table.h"
 #include "query/views/materialized_view.h"
 #include "replication/peers/peer_network.h"
 #include "shards/read/serving/freshness.h"
@@ -78,6 +79,10 @@ TablePtr await_table(const Request& request, QueryContext& context) {
 
 SourcePtr survey(const Request& request, QueryContext& context, PlacementRecord& placement) {
   const TablePtr table = await_table(request, context);
+  if (context.settings.final && dynamic_cast<const ShardedTable*>(table.get())) {
+    throw Error(ErrorCode::NOT_IMPLEMENTED,
+                "FINAL through one Distributed table into another is not implemented. Set final = 0.");
+  }
   const bool is_placed =
       table && !request.misplaced.empty() && placement.has_no_misplaced_row(*table, request.misplaced, context);
   const bool combines = table && table->abilities().final && dynamic_cast<const MergeTreeBase*>(table.get());
@@ -93,7 +98,26 @@ void require_same_time_zone(const Request& request) {
               own_time_zone(), request.time_zone);
 }
 
-SourcePtr run_fragment(const Request& request, QueryContext& context, PlacementRecord& placement) {
+analyzer::Relation analyze_current(const Request& request, const TablePtr& awaited, analyzer::Analysis& analysis,
+                                   QueryContext& context) {
+  const ast::QueryPtr query = parse_query(request.select);
+  const auto analyze = [&] {
+    return analyzer::analyze_query(*query, {analysis, std::make_shared<QueryContext>(context)});
+  };
+  if (awaited) analysis.awaited_tables.insert(awaited);
+  analyzer::Relation relation = analyze();
+
+  // Only now is it known which tables a view or a table function reads.
+  bool has_waited = false;
+  for (const TablePtr& table : std::set(analysis.tables_read.begin(), analysis.tables_read.end())) {
+    if (table != awaited) has_waited |= require_freshness(*table, request.freshness, context);
+  }
+  if (!has_waited) return relation;
+  analysis.scalars.clear();
+  return analyze();
+}
+
+SelectResult run_fragment(const Request& request, QueryContext& context, PlacementRecord& placement) {
   require_same_time_zone(request);
   const TablePtr table = await_table(request, context);
   if (!request.misplaced.empty() && !(table && placement.has_no_misplaced_row(*table, request.misplaced, context))) {
@@ -102,34 +126,35 @@ SourcePtr run_fragment(const Request& request, QueryContext& context, PlacementR
   }
 
   analyzer::Analysis analysis(analyzer::Analysis::Purpose::run);
-  if (table) analysis.awaited_tables.insert(table);
-  analyzer::Relation relation =
-      analyzer::analyze_query(*parse_query(request.select), {analysis, std::make_shared<QueryContext>(context)});
+  analyzer::Relation relation = analyze_current(request, table, analysis, context);
   if (request.keeps_deletions) keep_deletions(*relation.plan);
 
   DecodedFragment fragment = decode_fragment(request.fragment, std::move(relation.plan), relation.values(),
                                              analysis.columns, context.functions);
   analyzer::Relation whole{.plan = std::move(fragment.plan), .context = relation.context};
   for (ExpressionPtr& column : fragment.output) whole.columns.push_back({"", std::move(column)});
-  return analysis.run(std::move(whole)).rows;
+  return analysis.run(std::move(whole));
 }
 
-void send_rows(Source& rows, IncomingCall& call, Execution& execution) {
+void send_rows(const SelectResult& result, IncomingCall& call, Execution& execution) {
   const Progress& progress = execution.progress();
+  const auto totals = [&] {
+    return Tally{progress.read_rows, progress.read_bytes, result.rows_before_limit ? result.rows_before_limit() : 0};
+  };
   ParcelWriter parcel;
-  OrderedReader reader(rows, execution);
+  OrderedReader reader(*result.rows, execution);
   while (const std::optional<Chunk> chunk = reader.next()) {
     parcel.add(*chunk);
     if (!parcel.is_full()) continue;
-    call.send(parcel.seal(progress.read_rows, progress.read_bytes));
+    call.send(parcel.seal(totals()));
     parcel.clear();
   }
-  call.send_last(parcel.seal(progress.read_rows, progress.read_bytes));
+  call.send_last(parcel.seal(totals()));
 }
 
 }  // namespace
 
-SourcePtr answer(const Request& request, QueryContext context, PlacementRecord& placement) {
+SelectResult answer(const Request& request, QueryContext context, PlacementRecord& placement) {
   // What only the initiator's statement can see is not there for a shard, even in the same process.
   context.distributed_route = request.statement.route;
   context.session = nullptr;
@@ -137,8 +162,8 @@ SourcePtr answer(const Request& request, QueryContext context, PlacementRecord& 
   context.external_tables.clear();
 
   switch (request.kind) {
-    case Request::Kind::columns: return list_columns(request, context);
-    case Request::Kind::survey: return survey(request, context, placement);
+    case Request::Kind::columns: return {.rows = list_columns(request, context)};
+    case Request::Kind::survey: return {.rows = survey(request, context, placement)};
     case Request::Kind::rows: return run_fragment(request, context, placement);
   }
   throw Error(ErrorCode::INCORRECT_DATA, "Another node asks something that this release does not know.");
@@ -148,7 +173,7 @@ void serve_read(IncomingCall& call, StatementHost& host, PlacementRecord& placem
   call.abandon_at_shutdown();
   const Request request = Request::decode(call.receive().value_or(""));
   host.run(request.statement, call,
-           [&](QueryContext& context) { send_rows(*answer(request, context, placement), call, context.execution); });
+           [&](QueryContext& context) { send_rows(answer(request, context, placement), call, context.execution); });
 }
 
 }  // namespace varve::shards

@@ -49,12 +49,13 @@ Task<> catch_up(Replica& replica, Freshness freshness) {
 
 }  // namespace
 
-void require_freshness(const Table& table, Freshness freshness, QueryContext& context) {
+bool require_freshness(const Table& table, Freshness freshness, QueryContext& context) {
   const auto* replicated = dynamic_cast<const ReplicatedTable*>(&table);
-  if (!replicated || freshness == Freshness::any) return;
+  if (!replicated || freshness == Freshness::any) return false;
   Replica& replica = replicated->replica();
   replica.scope.block_on(catch_up(replica, freshness), &context.execution);
   context.renew_snapshot();
+  return true;
 }
 
 }  // namespace varve::shards

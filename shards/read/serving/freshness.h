@@ -7,7 +7,7 @@
 namespace varve::shards {
 
 // Waits briefly for the replica to catch up, and renews the snapshot. Throws ALL_REPLICAS_ARE_STALE if it does not.
-// Any table that is not replicated is current.
-void require_freshness(const Table& table, Freshness freshness, QueryContext& context);
+// Any table that is not replicated is current, and only then is the result false.
+bool require_freshness(const Table& table, Freshness freshness, QueryContext& context);
 
 }  // namespace varve::shards

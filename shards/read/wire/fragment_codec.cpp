@@ -171,7 +171,7 @@ class FragmentReader {
       offered_ = values.at(i);
       const ExpressionPtr column = expressions_.read();
       if (column == offered_) continue;
-      conversions.definitions.push_back({column, make_cast(offered_, column->type(), CastMode::checked)});
+      conversions.definitions.push_back({column, to_declared_type(offered_, column->type())});
     }
     offered_ = nullptr;
     if (const ExpressionPtr prewhere = expressions_.read())
@@ -244,6 +244,11 @@ class FragmentReader {
 };
 
 }  // namespace
+
+ExpressionPtr to_declared_type(const ExpressionPtr& value, const Type& type) {
+  const bool may_lose_nulls = value->type().is_nullable() && !type.is_nullable() && type.can_be_nullable();
+  return make_cast(make_cast(value, may_lose_nulls ? type.nullable() : type, CastMode::checked), type);
+}
 
 EncodedFragment encode_fragment(const plan::Node& root) { return FragmentWriter().encode(root); }
 

@@ -18,6 +18,9 @@ struct EncodedFragment {
 
 EncodedFragment encode_fragment(const plan::Node& root);
 
+// From a shard's type to that of the Distributed table. A value that does not fit is an error, and so is NULL.
+ExpressionPtr to_declared_type(const ExpressionPtr& value, const Type& type);
+
 struct DecodedFragment {
   plan::NodePtr plan;
   Expressions output;

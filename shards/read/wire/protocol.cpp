@@ -1,8 +1,5 @@
 #include "shards/read/wire/protocol.h"
 
-#include <array>
-#include <utility>
-
 #include "core/error.h"
 #include "core/time/time_zone.h"
 #include "query/operators/spill/chunk_image.h"
@@ -10,8 +7,7 @@
 namespace varve::shards {
 namespace {
 
-using ParcelHead = std::array<uint64_t, 2>;
-
+constexpr size_t kHeadBytes = 32;  // A Tally, and padding that aligns the images after it.
 constexpr size_t kParcelBytes = 256 << 10;
 
 }  // namespace
@@ -45,8 +41,8 @@ std::string own_time_zone() {
 
 Parcel Parcel::decode(std::string_view bytes, const std::vector<Type>& types) {
   ByteReader in(bytes);
-  const auto [read_rows, read_bytes] = in.fixed<ParcelHead>();
-  return {read_rows, read_bytes, ChunkImageReader(Buffer::copy_of(in.rest())).rest(types)};
+  const auto tally = ByteReader(in.bytes(kHeadBytes)).fixed<Tally>();
+  return {tally, ChunkImageReader(Buffer::copy_of(in.rest())).rest(types)};
 }
 
 ParcelWriter::ParcelWriter() { clear(); }
@@ -55,13 +51,14 @@ void ParcelWriter::add(const Chunk& chunk) { append_chunk_image(chunk, bytes_); 
 
 bool ParcelWriter::is_full() const { return bytes_.size() >= kParcelBytes; }
 
-std::string_view ParcelWriter::seal(uint64_t read_rows, uint64_t read_bytes) {
-  const ParcelHead head = {read_rows - std::exchange(rows_told_, read_rows),
-                           read_bytes - std::exchange(bytes_told_, read_bytes)};
-  std::memcpy(bytes_.data(), head.data(), sizeof(head));
+std::string_view ParcelWriter::seal(const Tally& totals) {
+  const Tally news{totals.read_rows - told_.read_rows, totals.read_bytes - told_.read_bytes,
+                   totals.rows_before_limit - told_.rows_before_limit};
+  told_ = totals;
+  std::memcpy(bytes_.data(), &news, sizeof(news));
   return bytes_;
 }
 
-void ParcelWriter::clear() { bytes_.resize(sizeof(ParcelHead)); }
+void ParcelWriter::clear() { bytes_.resize(kHeadBytes); }
 
 }  // namespace varve::shards

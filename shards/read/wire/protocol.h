@@ -58,12 +58,17 @@ inline std::vector<Type> survey_answer_types() { return {TypeId::uint8, TypeId::
 // The same for two servers that read times alike.
 std::string own_time_zone();
 
-// Some of the answer's rows, and how much the shard has read since the last parcel.
+struct Tally {
+  uint64_t read_rows = 0;
+  uint64_t read_bytes = 0;
+  uint64_t rows_before_limit = 0;
+};
+
+// Some of the answer's rows, and what the shard has counted since the last parcel.
 struct Parcel {
   static Parcel decode(std::string_view bytes, const std::vector<Type>& types);
 
-  uint64_t read_rows = 0;
-  uint64_t read_bytes = 0;
+  Tally tally;
   std::vector<Chunk> chunks;
 };
 
@@ -75,13 +80,12 @@ class ParcelWriter {
   bool is_full() const;
 
   // Takes the totals so far. The bytes are valid until clear().
-  std::string_view seal(uint64_t read_rows, uint64_t read_bytes);
+  std::string_view seal(const Tally& totals);
   void clear();
 
  private:
   std::string bytes_;
-  uint64_t rows_told_ = 0;
-  uint64_t bytes_told_ = 0;
+  Tally told_;
 };
 
 }  // namespace varve::shards
