@@ -1,6 +1,7 @@
 #include "backup/remote_job.h"
 
 #include "core/log.h"
+#include "query/access/rights.h"
 #include "shards/nodes.h"
 #include "shards/remote_statement.h"
 #include "sql/parser.h"
@@ -26,6 +27,7 @@ std::string take_report(Tally& tally) {
 }
 
 void run_job(ByteReader& in, IncomingCall& call, const QueryContext& context) {
+  require_server_admin(context, "BACKUP or RESTORE");
   const ast::Statement statement = parse_statement(in.string());
   VARVE_ASSERT(statement.as<ast::Backup>());
   const Request request = Request::parse(*statement.as<ast::Backup>(), context);

@@ -202,17 +202,6 @@ ClusterConfig read_cluster(Entry entry) {
   return cluster;
 }
 
-UserConfig read_user(Entry entry) {
-  UserConfig user;
-  entry.read_members({{"password", [&](Entry value) { user.password = value.text(); }}});
-  return user;
-}
-
-std::map<std::string, UserConfig> read_users(Entry entry) {
-  if (entry.members().empty()) entry.fail("needs at least one user.");
-  return read_map(entry, read_user);
-}
-
 std::string read_endpoint_url(Entry entry) {
   std::string url = entry.text();
   const bool is_http = url.starts_with("http://") || url.starts_with("https://");
@@ -245,7 +234,7 @@ S3Endpoint read_s3_endpoint(Entry entry) {
 
 void require_secrets(const Config& config, Entry listen) {
   for (const auto& [name, user] : config.users) {
-    if (!user.password.empty()) continue;
+    if (user.has_password()) continue;
     listen.fail(fmt::format("is not a loopback address, so the user {} needs a password. Set 'users.{}.password'.",
                             quote_string(name), name));
   }
@@ -281,6 +270,7 @@ Config read_config(const ConfigEntry& file) {
       {"keep_dropped_tables_ms",
        [&](Entry value) { config.keep_dropped_tables = std::chrono::milliseconds(value.number(0, kYearMs)); }},
       {"s3", [&](Entry value) { config.s3 = read_list(value, read_s3_endpoint); }},
+      {"allowed_hosts", [&](Entry value) { config.allowed_hosts = read_list(value, read_nonempty); }},
       {"scrub", [&](Entry value) { config.scrub = read_scrub(value); }},
       {"zookeeper", [&](Entry value) { config.zookeeper = read_zookeeper(value); }},
       {"macros", [&](Entry value) { config.macros = read_map(value, read_nonempty); }},

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "config/s3_endpoint.h"
+#include "config/users.h"
 #include "core/log.h"
 #include "core/log_context.h"
 
@@ -61,10 +62,6 @@ struct ClusterConfig {
   std::vector<ShardConfig> shards;  // At least one has a weight above zero.
 };
 
-struct UserConfig {
-  std::string password;
-};
-
 struct Config {
   std::string node;  // This server's name in clusters and in DDL host lists.
   std::string data_dir = "varve-data";
@@ -88,6 +85,7 @@ struct Config {
   std::string user_files_path;  // The folder of file(). Defaults to user_files in data_dir.
   std::string backups_path;     // The folder of BACKUP and RESTORE. Defaults to backups in data_dir.
   std::vector<S3Endpoint> s3;
+  std::optional<std::vector<std::string>> allowed_hosts;  // Of MySQL, as "host" or "host:port". Without it, all.
   std::chrono::milliseconds keep_dropped_tables = std::chrono::minutes(8);
 
   std::optional<ZooKeeperConfig> zookeeper;

@@ -13,6 +13,7 @@ cluster_secret: ${VARVE_CLUSTER_SECRET}
 users:
   default:
     password: ${VARVE_PASSWORD}
+  # Add others on every node, each with a `password_hash` from `varve hash-password` and `rights: {shop: read}`.
 
 # Without this, neither port is encrypted: keep them on a private network. docs/security.md has the details.
 # tls:

@@ -27,5 +27,12 @@ log_level: info
 # users:
 #   default:
 #     password: ${VARVE_PASSWORD}
+#   analyst:
+#     password_hash: ...   # What `varve hash-password` prints.
+#     networks: [10.0.0.0/8]
+#     rights: {shop: read}   # Or write, or admin. A user with no `rights` may do everything.
+
+# The only MySQL servers that a database may follow. Without the key, any.
+# allowed_hosts: ["mysql1.internal:3306"]
 
 # To replicate, start from replica.yaml, which the package puts in /usr/share/doc/varve/config.

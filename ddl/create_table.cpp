@@ -6,11 +6,13 @@
 #include "core/error.h"
 #include "core/log.h"
 #include "core/text/strings.h"
+#include "ddl/definition_rights.h"
 #include "ddl/detach.h"
 #include "ddl/execute.h"
 #include "ddl/qualify.h"
 #include "ddl/views/create_view.h"
 #include "ddl/views/pending_view.h"
+#include "query/access/rights.h"
 #include "query/insert/identity.h"
 #include "query/insert/insert.h"
 #include "query/select.h"
@@ -103,7 +105,10 @@ void complete(ast::CreateTable& create, const QueryContext& context) {
   if (lacks_columns && create.engine.name == shards::kDistributedEngine) take_shard_columns(create, context);
   if (!create.as_select) return;
   create.as_select = qualify(create.as_select, context);
-  if (create.kind == Kind::view && has_open_parameters(*create.as_select)) return create.columns.clear();
+  if (create.kind == Kind::view && has_open_parameters(*create.as_select)) {
+    require_server_admin(context, "making a view with parameters");  // They may choose its tables.
+    return create.columns.clear();
+  }
   const Columns columns = describe_select(*create.as_select, context);
   if (create.columns.empty()) take_columns(create, columns);
 }
@@ -119,7 +124,8 @@ std::string canonical_uuid(const std::string& text) {
 void fill(const QualifiedName& name, const ast::QueryPtr& select, const QueryContext& context) {
   QueryContext side = side_context(context);
   MemoryInput no_data{std::string_view()};
-  run_insert({.table = {name.database, name.table}, .select = select}, no_data, side);
+  side.external_tables[name.table] = side.snapshot->get(name);  // A temporary table needs no right on its database.
+  run_insert({.table = {"", name.table}, .select = select}, no_data, side);
 }
 
 void publish(const QualifiedName& filled, const QualifiedName& name, Mode mode, const QueryContext& context) {
@@ -212,6 +218,7 @@ void create_table(ast::CreateTable create, QueryContext& context) {
 
   if (create.kind == Kind::materialized_view) return create_materialized_view(create, context);
   complete(create, context);
+  require_may_define(create, name, context);
   apply_uuid(create, name, context);
   TableDefinition definition = define_table(create, context.functions);
   if (inserts_rows(create)) return create_filled(create, std::move(definition), context);

@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "ddl/create_table.h"
+#include "ddl/definition_rights.h"
 #include "ddl/detach.h"
 #include "ddl/qualify.h"
 #include "ddl/undrop/dropped_tables.h"
@@ -151,6 +152,8 @@ void run_rename(const ast::Rename& rename, const QueryContext& context) {
   for (const ast::Rename::Pair& pair : rename.pairs) {
     if (pair.if_exists && !context.find_table(pair.from)) continue;
     if (context.is_temporary(pair.from)) refuse("RENAME of a temporary table");
+    require_may_rename(qualify(pair.from, context), context);
+    if (rename.exchange) require_may_rename(qualify(pair.to, context), context);
     check_new_table_name(qualify(pair.to, context), context);
     renames.push_back({qualify(pair.from, context), qualify(pair.to, context)});
   }

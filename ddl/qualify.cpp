@@ -13,6 +13,8 @@ class QueryQualifier {
   explicit QueryQualifier(const QueryContext& context, TableRenamer rename = {})
       : context_(context), rename_(std::move(rename)) {}
 
+  const QuerySources& sources() const { return sources_; }
+
   void visit(ast::QueryPtr& query) {
     const size_t outer_names = local_names_.size();
     visit_keeping_names(query);
@@ -39,6 +41,7 @@ class QueryQualifier {
       auto& parts = std::get<ast::Identifier>(make_writable(set).node).parts;
       parts.insert(parts.begin(), context_.functions.database);
     }
+    note_set(*expression);
   }
 
  private:
@@ -89,10 +92,14 @@ class QueryQualifier {
     if (auto* table = std::get_if<ast::TableSource>(&node)) {
       if (table->subquery) visit(table->subquery);
       visit(table->function);
-      if (table->function) name_view_database(table->function);
+      if (table->function) {
+        name_view_database(table->function);
+        sources_.functions.push_back(table->function->as<ast::Function>()->name);
+      }
       if (!table->name.table.empty() && !is_local(table->name.table))
         table->name.database = context_.database_of(table->name);
       if (rename_) rename_source(*table);
+      if (!table->name.database.empty()) sources_.tables.push_back(table->name);
     } else if (auto* join = std::get_if<ast::Join>(&node)) {
       visit(join->left);
       visit(join->right);
@@ -168,6 +175,13 @@ class QueryQualifier {
     return set && set->parts.size() == 1 && !is_local(set->parts[0]) && context_.find_table({"", set->parts[0]});
   }
 
+  void note_set(const ast::Expression& expression) {
+    const ast::Identifier* set = named_set(expression);
+    if (set && set->parts.size() == 2 && context_.snapshot->has_database(set->parts[0])) {
+      sources_.tables.push_back({set->parts[0], set->parts[1]});
+    }
+  }
+
   bool is_local(const std::string& name) const {
     return std::ranges::count(local_names_, name) > 0 || context_.is_temporary({"", name});
   }
@@ -175,6 +189,7 @@ class QueryQualifier {
   const QueryContext& context_;
   const TableRenamer rename_;  // May be empty.
   std::vector<std::string> local_names_;
+  QuerySources sources_;
 };
 
 struct StatementQualifier {
@@ -231,6 +246,12 @@ ast::QueryPtr rename_tables_in(ast::QueryPtr query, const TableRenamer& rename, 
   nowhere.functions.database.clear();
   QueryQualifier(nowhere, rename).visit(query);
   return query;
+}
+
+QuerySources sources_of(ast::QueryPtr query, const QueryContext& context) {
+  QueryQualifier qualifier(context);
+  qualifier.visit(query);
+  return qualifier.sources();
 }
 
 ast::Statement qualify(ast::Statement statement, const QueryContext& context) {

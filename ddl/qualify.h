@@ -15,6 +15,14 @@ ast::QueryPtr qualify(const ast::QueryPtr& query, const QueryContext& context);
 using TableRenamer = std::function<QualifiedName(const QualifiedName&)>;
 ast::QueryPtr rename_tables_in(ast::QueryPtr query, const TableRenamer& rename, const QueryContext& context);
 
+// What a query names, at any depth, without looking into views.
+struct QuerySources {
+  std::vector<ast::TableName> tables;
+  std::vector<std::string> functions;  // Table functions, and views with parameters.
+};
+
+QuerySources sources_of(ast::QueryPtr query, const QueryContext& context);
+
 // The tables that a statement of DDL acts on or copies.
 ast::Statement qualify(ast::Statement statement, const QueryContext& context);
 

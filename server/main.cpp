@@ -8,6 +8,7 @@
 #include "migrate/diff/diff_command.h"
 #include "migrate/dump/dump_command.h"
 #include "migrate/load/load_command.h"
+#include "server/hash_password_command.h"
 #include "server/host.h"
 #include "server/server_command.h"
 
@@ -21,7 +22,7 @@ namespace {
 constexpr int kUsageStatus = 2;
 
 std::vector<Command> all_commands() {
-  return {server_command(), client_command(), load_command(), dump_command(), diff_command()};
+  return {server_command(), client_command(), load_command(), dump_command(), diff_command(), hash_password_command()};
 }
 
 std::string overview(const std::vector<Command>& commands) {
@@ -29,7 +30,7 @@ std::string overview(const std::vector<Command>& commands) {
   std::string summaries;
   for (const Command& command : commands) {
     usages += usage_line(command) + "\n       ";
-    summaries += fmt::format("  {:8} {}\n", command.name, command.summary);
+    summaries += fmt::format("  {:14} {}\n", command.name, command.summary);
   }
   return fmt::format(
       "Usage: {}varve COMMAND --help\n       varve --version\n\n"

@@ -63,12 +63,13 @@ Catalog& with_definitions(Catalog& catalog, const Config& config) {
   return catalog;
 }
 
-EngineRegistry all_engines(const EngineResources& resources, Replication& replication, shards::Service& shards) {
+EngineRegistry all_engines(const LiveConfig& config, const EngineResources& resources, Replication& replication,
+                           shards::Service& shards) {
   EngineRegistry engines;
   register_local_engines(engines, resources);
   replication.register_engines(engines);
   shards.register_engines(engines);
-  follow::register_engine(engines, resources);
+  follow::register_engine(engines, resources, config);
   return engines;
 }
 
@@ -104,7 +105,7 @@ struct Server::Parts {
       resources};
   shards::Service shards{live_config, replication.node(), peer_network, catalog};
 
-  EngineRegistry engines = all_engines(resources, replication, shards);
+  EngineRegistry engines = all_engines(live_config, resources, replication, shards);
   ProcessList processes;
   Tables tables{with_definitions(catalog, config), engines};
   ShardHost shard_host{live_config, pool, memory, tables, processes, query_log};
@@ -114,6 +115,7 @@ struct Server::Parts {
   DropSweeper drop_sweeper{tables, disk, config.keep_dropped_tables};
   Metrics metrics{config.data_dir, tables, processes, memory};
   QueryPort query_port{{config, pool, memory, tables, distributed_ddl, processes, &backups, &drop_sweeper},
+                       live_config,
                        system_clock(),
                        query_log,
                        metrics};

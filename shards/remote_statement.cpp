@@ -5,6 +5,7 @@
 #include "config/changed_settings.h"
 #include "core/error.h"
 #include "core/text/strings.h"
+#include "query/access/rights.h"
 #include "query/table/context.h"
 
 namespace varve::shards {
@@ -29,6 +30,7 @@ RemoteStatement RemoteStatement::through(const std::string& table, const QueryCo
   const FunctionContext& functions = context.functions;
   return {.initial_query_id = functions.query_id,
           .user = functions.user,
+          .acting_user = varve::acting_user(context),
           .database = functions.database,
           .settings = changed_settings(context.settings),
           .route = extend_route(context.distributed_route, fmt::format("{} on {}", table, functions.host_name))};
@@ -36,7 +38,7 @@ RemoteStatement RemoteStatement::through(const std::string& table, const QueryCo
 
 void RemoteStatement::write(ByteWriter& out) const {
   out.varint(kShardProtocolVersion);
-  for (const std::string* text : {&initial_query_id, &user, &database, &sql}) out.string(*text);
+  for (const std::string* text : {&initial_query_id, &user, &acting_user, &database, &sql}) out.string(*text);
   out.varint(writes);
   out.varint(only_asks);
   out.varint(settings.size());
@@ -56,7 +58,8 @@ RemoteStatement RemoteStatement::read(ByteReader& in) {
                 version, kShardProtocolVersion);
   }
   RemoteStatement statement;
-  for (std::string* text : {&statement.initial_query_id, &statement.user, &statement.database, &statement.sql})
+  for (std::string* text :
+       {&statement.initial_query_id, &statement.user, &statement.acting_user, &statement.database, &statement.sql})
     *text = in.string();
   statement.writes = in.varint() != 0;
   statement.only_asks = in.varint() != 0;

@@ -29,6 +29,7 @@ struct RemoteStatement {
 
   std::string initial_query_id;
   std::string user;
+  std::string acting_user;  // See query/access/rights.h.
   std::string database;
   std::vector<std::pair<std::string, std::string>> settings;  // Those that are not at their defaults.
   std::vector<std::string> route;                             // Becomes QueryContext::distributed_route.

@@ -61,6 +61,7 @@ std::string DdlEntry::text() const {
              "{}\n",
              version, escaped(query), list_text(hosts), escaped(initiator), id, escaped(cluster), escaped(database),
              escaped(user), list_text(assignments)) +
+         (acting_user.empty() ? "" : fmt::format("rights of: {}\n", escaped(acting_user))) +
          (first_queued_ms == 0 ? "" : fmt::format("first queued: {}\n", first_queued_ms));
 }
 
@@ -80,6 +81,7 @@ std::optional<DdlEntry> DdlEntry::parse(std::string_view text) {
   entry.cluster = unescaped(fields["cluster"]);
   entry.database = unescaped(fields["database"]);
   entry.user = unescaped(fields["user"]);
+  entry.acting_user = unescaped(fields["rights of"]);
   parse_whole_number(fields["first queued"], entry.first_queued_ms);
   for (const std::string& assignment : parse_list(fields["settings"]).value_or(std::vector<std::string>())) {
     const size_t equals = assignment.find('=');

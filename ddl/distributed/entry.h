@@ -34,6 +34,7 @@ struct DdlEntry {
   std::string cluster;
   std::string database;  // The initiator's current one.
   std::string user;
+  std::string acting_user;      // See query/access/rights.h.
   ast::Settings settings;       // Those that differ from their defaults, as strings.
   int64_t first_queued_ms = 0;  // Zero unless it was queued again, after the coordinator had lost it.
 

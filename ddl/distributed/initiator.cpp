@@ -7,6 +7,7 @@
 #include "ddl/distributed/decisions.h"
 #include "ddl/execute.h"
 #include "ddl/qualify.h"
+#include "query/access/rights.h"
 #include "replication/async/scope.h"
 #include "shards/cluster.h"
 #include "sql/printer.h"
@@ -74,6 +75,7 @@ DdlEntry make_ddl_entry(const ast::Statement& statement, const Config& config, c
   entry.id = RandomId::generate().text();
   entry.database = context.functions.database;
   entry.user = context.functions.user;
+  entry.acting_user = acting_user(context);
   for (const SettingDescription& setting : context.settings.describe()) {
     if (setting.value != setting.default_value) entry.settings.push_back({setting.name, setting.value});
   }

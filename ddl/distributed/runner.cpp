@@ -10,6 +10,8 @@
 #include "ddl/execute.h"
 #include "ddl/node_statements.h"
 #include "ddl/views/create_view.h"
+#include "query/access/authorize.h"
+#include "query/access/rights.h"
 #include "query/engines/engines.h"
 #include "query/insert/identity.h"
 #include "query/table/tables.h"
@@ -114,6 +116,8 @@ class Attempt {
                                      .query_id = entry.id,
                                      .statement_time = queued_at,
                                      .macros = host_.config.current()->macros});
+    context_->rights = rights_of(entry.acting_user, *host_.config.current());
+    authorize(statement_, *context_);
 
     table_ = table_changed_by(statement_, *context_);
     if (table_) replicated_path_ = table_->replication_path();

@@ -3,9 +3,11 @@
 #include <algorithm>
 
 #include "ddl/create_table.h"
+#include "ddl/definition_rights.h"
 #include "ddl/qualify.h"
 #include "ddl/views/listing.h"
 #include "ddl/views/view_checks.h"
+#include "query/access/table_access.h"
 
 namespace varve {
 namespace {
@@ -15,6 +17,8 @@ using Command = ast::AlterCommand;
 void modify_query(MaterializedView view, const ast::QueryPtr& query, const QueryContext& context) {
   TableDefinition definition = *view.definition;
   definition.query = qualify(query, context);
+  require_may_save(definition.query, context);
+  require_table(context, Right::write, view.target_name());
   const Columns columns = describe_view_query(definition.query, context);
   if (source_of(definition.query, context) != source_of(view.definition->query, context) &&
       !definition.listing.empty()) {

@@ -1,6 +1,7 @@
 #include "ddl/views/create_view.h"
 
 #include "ddl/create_table.h"
+#include "ddl/definition_rights.h"
 #include "ddl/qualify.h"
 #include "ddl/views/backfill.h"
 #include "ddl/views/listing.h"
@@ -53,6 +54,7 @@ MaterializedView prepare(ast::CreateTable create, const QueryContext& context) {
   check_form(create, context);
   create.as_select = qualify(create.as_select, context);
   if (create.to) create.to->database = context.database_of(*create.to);
+  require_may_define(create, qualify(create.name, context), context);
   const Columns columns = describe_view_query(create.as_select, context);
   if (const TablePtr source = source_of(create.as_select, context);
       source && source->definition(context)->is_followed) {

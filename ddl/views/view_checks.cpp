@@ -121,9 +121,11 @@ void require_views_survive(const TablePtr& table, std::span<const Command> comma
   const std::vector<MaterializedView> views = attached_views(context);
   const DefinitionPtr altered = views.empty() ? nullptr : columns_after(*table, commands, context);
   if (!altered) return;
-  const QueryContext after = with_stand_in(context, table, rows_as_table(*table, altered, {}));
+  QueryContext before = context;
+  before.rights = nullptr;  // As the views run. They may read what this user cannot.
+  const QueryContext after = with_stand_in(before, table, rows_as_table(*table, altered, {}));
   for (const MaterializedView& view : views) {
-    const std::string reason = why_broken(view, commands, context, after);
+    const std::string reason = why_broken(view, commands, before, after);
     if (reason.empty()) continue;
     throw Error(ErrorCode::ALTER_OF_COLUMN_IS_FORBIDDEN,
                 "Nothing was changed, because the materialized view {} would break. {} First drop the view, or change "

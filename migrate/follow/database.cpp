@@ -2,6 +2,8 @@
 
 #include <thread>
 
+#include "config/config.h"
+#include "core/text/strings.h"
 #include "migrate/follow/definitions.h"
 #include "migrate/follow/source.h"
 #include "migrate/follow/workplace.h"
@@ -45,8 +47,20 @@ class Workers {
   std::vector<std::thread> threads_;
 };
 
+// Compares names as they are written, so that no answer of DNS can widen the list.
+void require_allowed_host(const mysql::Login& login, const Config& config) {
+  const bool is_ipv6 = login.host.find(':') != std::string::npos;
+  const std::string address = fmt::format("{}:{}", is_ipv6 ? '[' + login.host + ']' : login.host, login.port);
+  const auto matches = [&](const std::string& entry) {
+    return equals_ignoring_case(entry, login.host) || equals_ignoring_case(entry, address);
+  };
+  if (!config.allowed_hosts || std::ranges::any_of(*config.allowed_hosts, matches)) return;
+  throw Error(ErrorCode::UNACCEPTABLE_URL, "{} is not among the configuration's allowed_hosts.", quote_string(address));
+}
+
 // Fails where the follower would. Returns the tables that it would copy.
-std::vector<std::string> try_source(const Options& options) {
+std::vector<std::string> try_source(const Options& options, const Config& config) {
+  require_allowed_host(options.login, config);
   mysql::Cancellation never;
   Source source(options, never);
   source.require_database();
@@ -56,15 +70,15 @@ std::vector<std::string> try_source(const Options& options) {
 // A statement stops the workers, changes the state alone, and starts them again.
 class MySqlDatabase final : public Database {
  public:
-  MySqlDatabase(const DatabaseToOpen& database, EngineResources resources)
-      : resources_(std::move(resources)), ledger_(database.tables, database.name) {}
+  MySqlDatabase(const DatabaseToOpen& database, EngineResources resources, const LiveConfig& config)
+      : resources_(std::move(resources)), config_(config), ledger_(database.tables, database.name) {}
 
   const Ledger& ledger() const { return ledger_; }
 
   void on_create(ast::Engine& engine, Transaction& record, const QueryContext& /*context*/) override {
     const Options options = read_options(engine);
     State state;
-    for (const std::string& name : try_source(options)) state.set(name, {});
+    for (const std::string& name : try_source(options, *config_.current())) state.set(name, {});
     ledger_.write_first_state(state, record);
     ledger_.write_password(take_password(engine), record);
   }
@@ -121,7 +135,10 @@ class MySqlDatabase final : public Database {
   void start_workers() {
     ledger_.clear_errors();
     try {
-      if (!ledger_.state()->is_paused) workers_.emplace(options_of(definition().engine), ledger_, resources_);
+      if (ledger_.state()->is_paused) return;
+      Options options = options_of(definition().engine);
+      require_allowed_host(options.login, *config_.current());
+      workers_.emplace(std::move(options), ledger_, resources_);
     } catch (const Error& error) {
       ledger_.set_error(kServerScope, error.message());
     }
@@ -151,7 +168,7 @@ class MySqlDatabase final : public Database {
   }
 
   // Returns the new password.
-  static std::string change_source(ast::Engine& engine, const ast::Engine& written) {
+  std::string change_source(ast::Engine& engine, const ast::Engine& written) const {
     const std::string database = read_options(engine).database;
     engine.name = written.name;
     engine.arguments = written.arguments;
@@ -159,7 +176,7 @@ class MySqlDatabase final : public Database {
     if (options.database != database) {
       throw Error(ErrorCode::BAD_ARGUMENTS, "MODIFY ENGINE cannot change which database is followed. Create another.");
     }
-    try_source(options);
+    try_source(options, *config_.current());
     return take_password(engine);
   }
 
@@ -178,6 +195,7 @@ class MySqlDatabase final : public Database {
   }
 
   const EngineResources resources_;
+  const LiveConfig& config_;
   Ledger ledger_;
   std::mutex mutex_;  // Held while workers start or stop, and while a statement has their place.
   bool is_loaded_ = false;
@@ -186,10 +204,10 @@ class MySqlDatabase final : public Database {
 
 }  // namespace
 
-void register_engine(EngineRegistry& registry, const EngineResources& resources) {
+void register_engine(EngineRegistry& registry, const EngineResources& resources, const LiveConfig& config) {
   for (const std::string_view name : {kEngineName, kOlderEngineName}) {
-    registry.add_database_engine(std::string(name), [resources](const DatabaseToOpen& database) {
-      return std::make_shared<MySqlDatabase>(database, resources);
+    registry.add_database_engine(std::string(name), [resources, &config](const DatabaseToOpen& database) {
+      return std::make_shared<MySqlDatabase>(database, resources, config);
     });
   }
 }

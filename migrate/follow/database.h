@@ -12,12 +12,13 @@
 
 #include <vector>
 
+#include "config/live_config.h"
 #include "migrate/follow/status.h"
 #include "query/engines/engines.h"
 
 namespace varve::follow {
 
-void register_engine(EngineRegistry& registry, const EngineResources& resources);
+void register_engine(EngineRegistry& registry, const EngineResources& resources, const LiveConfig& config);
 
 std::vector<TableStatus> list_tables(const TablesSnapshot& snapshot);
 

@@ -6,6 +6,7 @@
 
 #include "core/text/strings.h"
 #include "expr/value_set.h"
+#include "query/access/rights.h"
 #include "query/operators/shapes/materialize.h"
 #include "query/plan/columns.h"
 #include "query/plan/correlation.h"
@@ -151,6 +152,8 @@ ast::QueryPtr select_all_from(const ast::Identifier& identifier, const Scope& sc
   const std::vector<std::string>& parts = identifier.parts;
   if (parts.size() > 2) return nullptr;
   const ast::TableName name{parts.size() == 2 ? parts[0] : "", parts.back()};
+  if (parts.size() == 2 && !has_right(scope.context(), Right::read, name.database))
+    return select_all_from({.name = name});
   const bool exists = (parts.size() == 1 && scope.find_common_table(name.table)) || scope.context().find_table(name);
   return exists ? select_all_from({.name = name}) : nullptr;
 }

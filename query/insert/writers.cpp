@@ -31,6 +31,8 @@ void require_new_step(const Upstream& upstream, const TablePtr& table) {
 ViewFeed::ViewFeed(MaterializedView view, Upstream upstream, const QueryContext& context)
     : view_(std::move(view)), upstream_(std::move(upstream)), context_(context) {
   context_.session = nullptr;
+  context_.external_tables.clear();
+  context_.rights = nullptr;  // The view was held to its author's: see ddl/definition_rights.h.
   context_.functions.database = view_.name.database;
 }
 

@@ -1,5 +1,6 @@
 #include "query/table/context.h"
 
+#include "query/access/table_access.h"
 #include "query/table/tables.h"
 #include "query/table/tables_used.h"
 #include "storage/catalog/lost_journal.h"
@@ -34,7 +35,8 @@ TablePtr QueryContext::find_table(const ast::TableName& name) const {
 
 TablePtr QueryContext::table(const ast::TableName& name) const {
   TablesUsed::note(database_of(name), name.table);
-  if (TablePtr found = find_table(name)) return found;
+  require_readable(*this, name);
+  if (TablePtr found = find_table(name)) return visible_part(std::move(found), name, *this);
   // The part of the journal that cannot be read may have created the table.
   const std::string& damage = tables.catalog().damage();
   if (!damage.empty()) throw Error(ErrorCode::CORRUPTED_DATA, "{}", damage);

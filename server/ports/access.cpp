@@ -1,15 +1,13 @@
 #include "server/ports/access.h"
 
-#include <openssl/crypto.h>
 #include <openssl/evp.h>
-#include <openssl/sha.h>
 
 #include <algorithm>
-#include <array>
 #include <optional>
 #include <vector>
 
 #include "core/error.h"
+#include "core/log.h"
 #include "core/text/strings.h"
 #include "server/console/console.h"
 
@@ -59,7 +57,7 @@ bool opens_console(const http::Request& request) {
 }
 
 bool allows_host(const Config& config, std::string_view host) {
-  const auto has_password = [](const auto& user) { return !user.second.password.empty(); };
+  const auto has_password = [](const auto& user) { return user.second.has_password(); };
   const auto matches = [&](std::string_view entry) { return equals_ignoring_case(host_of(entry), host); };
   const auto& entries = config.allowed_origins;
   return is_own_name(config, host) || std::any_of(entries.begin(), entries.end(), matches) ||
@@ -115,6 +113,13 @@ Credentials given_credentials(const http::Request& request) {
   return credentials;
 }
 
+bool is_in_networks(const std::string& name, const UserConfig& user, const std::string& address) {
+  const auto has_address = [&](const Network& network) { return network.contains(address); };
+  if (!user.networks || std::ranges::any_of(*user.networks, has_address)) return true;
+  log::info("The address {} is not in the networks of the user {}.", address, name);
+  return false;
+}
+
 }  // namespace
 
 void check_origin(const Config& config, const http::Request& request) {
@@ -136,27 +141,18 @@ void check_origin(const Config& config, const http::Request& request) {
   }
 }
 
-std::string authenticate(const Config& config, const http::Request& request) {
+std::string authenticate(const Config& config, const http::Request& request, PasswordChecker& passwords) {
   const Credentials given = given_credentials(request);
   const auto user = config.users.find(given.user);
-  const bool exists = user != config.users.end();
-  if (is_same_secret(given.password, exists ? user->second.password : "") && exists) return given.user;
-  // The answer does not say whether the user exists.
+  const bool may_try = user != config.users.end() && is_in_networks(given.user, user->second, request.peer_address);
+  if (may_try && passwords.matches(given.user, user->second, given.password)) return given.user;
+  // The answer does not say whether the user exists, or from where.
   if (given.password.empty()) {
     throw Error(ErrorCode::REQUIRED_PASSWORD, "{}: Authentication failed: a user name and its password are required",
                 given.user);
   }
   throw Error(ErrorCode::AUTHENTICATION_FAILED,
               "{}: Authentication failed: the password is incorrect, or there is no user with this name", given.user);
-}
-
-bool is_same_secret(std::string_view given, std::string_view secret) {
-  if (given.empty() || secret.empty()) return given.empty() && secret.empty();
-  std::array<unsigned char, SHA256_DIGEST_LENGTH> given_digest{};
-  std::array<unsigned char, SHA256_DIGEST_LENGTH> secret_digest{};
-  SHA256(bytes_of(given), given.size(), given_digest.data());
-  SHA256(bytes_of(secret), secret.size(), secret_digest.data());
-  return CRYPTO_memcmp(given_digest.data(), secret_digest.data(), given_digest.size()) == 0;
 }
 
 }  // namespace varve

@@ -1,9 +1,11 @@
 #include "server/ports/query_port.h"
 
+#include "config/live_config.h"
 #include "core/counters.h"
 #include "core/log.h"
 #include "core/log_context.h"
 #include "core/time/time_zone.h"
+#include "query/access/rights.h"
 #include "query/table/tables.h"
 #include "replication/engine/replicas_status.h"
 #include "server/console/console.h"
@@ -44,7 +46,7 @@ StatementOrigin origin_of(const http::Request& request, const std::string& query
 
 void QueryPort::serve(http::Exchange& exchange) {
   const http::Request& request = exchange.request();
-  check_origin(services_.config, request);
+  check_origin(*config_.current(), request);
   http::Fields headers = cross_origin_headers(request);
   const auto respond = [&](unsigned status, std::string_view text) {
     headers.emplace_back("Content-Type", http::kPlainText);
@@ -60,13 +62,13 @@ void QueryPort::serve(http::Exchange& exchange) {
   if (is_get && is_console_path(request.path)) return serve_console(exchange);
   if (request.path == "/replicas_status") {
     const bool is_verbose = request.parameter("verbose") == "1";
-    if (is_verbose) authenticate(services_.config, request);  // They name tables.
+    if (is_verbose) require_server_admin(log_in(request).rights.get(), "verbose=1");  // It names tables.
     const ReplicasStatus status = replicas_status(*services_.tables.snapshot());
     const std::string summary = status.is_ok ? "Ok.\n" : "A replica is behind. Add ?verbose=1 to see which.\n";
     return respond(status.is_ok ? 200 : 503, is_verbose && !status.details.empty() ? status.details : summary);
   }
   if (request.path == "/metrics") {
-    authenticate(services_.config, request);
+    log_in(request);
     headers.emplace_back("Content-Type", kPrometheusContentType);
     return exchange.respond({200, headers}, prometheus_page(metrics_));
   }
@@ -74,6 +76,12 @@ void QueryPort::serve(http::Exchange& exchange) {
     return respond(404, "There is nothing at this path. Send queries to / and probes to /ping, or open /play.\n");
   if (is_get && request.parameters.empty() && !request.declares_body) return respond(200, "Ok.\n");
   serve_query(exchange, std::move(headers));
+}
+
+QueryPort::User QueryPort::log_in(const http::Request& request) {
+  const std::shared_ptr<const Config> config = config_.current();
+  const std::string name = authenticate(*config, request, passwords_);
+  return {name, rights_of(name, *config)};
 }
 
 void QueryPort::serve_query(http::Exchange& exchange, http::Fields headers) {
@@ -100,11 +108,11 @@ void QueryPort::serve_query(http::Exchange& exchange, http::Fields headers) {
 void QueryPort::run_statement(http::Exchange& exchange, const std::string& query_id, QueryReply& reply,
                               std::optional<StatementRecorder>& recorder) {
   const http::Request& request = exchange.request();
-  const std::string user = authenticate(services_.config, request);
+  const auto [user, rights] = log_in(request);
   recorder.emplace(query_log_, origin_of(request, query_id, user));
   QueryBody body(exchange, services_.config.limits, services_.memory.whole());
   QueryOptions options = read_query_options(request, body.form_parts(), user);
-  if (options.database) services_.tables.snapshot()->require_database(*options.database);
+  if (options.database) require_usable_database(rights.get(), *services_.tables.snapshot(), *options.database);
   const std::shared_ptr<Session> session =
       options.session ? sessions_.acquire(*options.session) : std::make_shared<Session>(new_session());
   Settings settings = options.settings_over(session->settings);
@@ -114,6 +122,7 @@ void QueryPort::run_statement(http::Exchange& exchange, const std::string& query
   MemoryInput input(options.sql, &body.stream());
   StatementRun statement(services_, {.query_id = query_id,
                                      .user = user,
+                                     .rights = rights,
                                      .database = options.database.value_or(session->database),
                                      .settings = std::move(settings),
                                      .default_format = options.default_format,

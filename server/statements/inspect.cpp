@@ -3,6 +3,7 @@
 #include "core/error.h"
 #include "core/text/strings.h"
 #include "core/vector/builder.h"
+#include "query/access/rights.h"
 #include "query/table/tables.h"
 #include "server/system/definitions.h"
 #include "sql/parser.h"
@@ -24,7 +25,7 @@ struct Listing {
 Listing list_tables(const ast::Show& show, const QueryContext& context) {
   if (show.temporary) return {"name", "tables", "name", "is_temporary"};
   const std::string& database = context.database_of(show.from);
-  context.snapshot->require_database(database);
+  require_usable_database(context.rights.get(), *context.snapshot, database);
   return {show.full ? "name, engine" : "name", "tables", "name", "database = " + quote_string(database)};
 }
 

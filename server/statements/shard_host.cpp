@@ -4,6 +4,7 @@
 
 #include "config/live_config.h"
 #include "core/log_context.h"
+#include "query/access/rights.h"
 #include "query/files/secrets.h"
 #include "query/table/context.h"
 #include "replication/peers/peer_network.h"
@@ -84,6 +85,7 @@ QueryContext ShardHost::new_context(const shards::RemoteStatement& statement, co
                         .host_name = config->node,
                         .query_id = statement.initial_query_id,
                         .macros = config->macros});
+  context.rights = rights_of(statement.acting_user, *config);
   context.distributed_route = statement.route;
   return context;
 }

@@ -7,6 +7,7 @@
 #include "ddl/execute.h"
 #include "ddl/healing/mirror.h"
 #include "formats/format.h"
+#include "query/access/authorize.h"
 #include "query/files/secrets.h"
 #include "query/insert/insert_turn.h"
 #include "query/table/tables.h"
@@ -121,6 +122,7 @@ StatementRun::StatementRun(const StatementServices& services, StatementRequest r
       context_(services.tables, *process_->execution, settings_, function_context()) {
   if (request_.recorder) request_.recorder->on_admitted(*process_, settings_);
   context_.session = &request_.session;
+  context_.rights = request_.rights;
   if (settings_.readonly != 0 && !only_reads(statement_)) {
     throw Error(ErrorCode::READONLY,
                 "Cannot execute query in readonly mode. Over HTTP, GET is always read-only; send a write with POST");
@@ -179,6 +181,7 @@ bool StatementRun::lacks_data() const {
 void StatementRun::run(OutputStream& output) try {
   const Format& format = find_output_format(statement_.format.empty() ? request_.default_format : statement_.format);
   attach_external_tables(request_.external_tables, context_);
+  authorize(statement_, context_);
   if (const std::optional<SelectResult> result = dispatch()) {
     if (request_.recorder) request_.recorder->on_started();
     result_format_ = &format;

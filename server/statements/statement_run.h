@@ -42,6 +42,7 @@ struct StatementServices {
 struct StatementRequest {
   std::string query_id;
   std::string user;
+  std::shared_ptr<const Rights> rights;
   std::string database;
   Settings settings;
   std::string default_format;

@@ -1,5 +1,6 @@
 // system.databases, system.tables and system.columns.
 #include "core/error.h"
+#include "query/access/rights.h"
 #include "query/table/definition/column_rules.h"
 #include "query/views/materialized_view.h"
 #include "server/system/definitions.h"
@@ -56,7 +57,9 @@ struct TableRow : NamedTable {
 
   Value names_of_views(std::string QualifiedName::* part) const {
     std::vector<Value> names;
-    for (const MaterializedView& view : views_of(*table, *context)) names.emplace_back(view.name.*part);
+    for (const MaterializedView& view : views_of(*table, *context)) {
+      if (has_right(*context, Right::read, view.name.database)) names.emplace_back(view.name.*part);
+    }
     return names;
   }
 

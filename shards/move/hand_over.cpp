@@ -4,6 +4,7 @@
 
 #include "core/log.h"
 #include "core/text/strings.h"
+#include "query/access/table_access.h"
 #include "query/insert/batches.h"
 #include "query/operators/spill/chunk_image.h"
 #include "query/rewrite/alter_parts.h"
@@ -20,6 +21,7 @@ namespace varve::shards {
 namespace {
 
 std::shared_ptr<MergeTreeBase> find_source(const PartitionMove& move, const QueryContext& context) {
+  require_table(context, Right::admin, move.table);
   const TablePtr table = storage_of(context.table(move.table), context);
   if (auto merge_tree = std::dynamic_pointer_cast<MergeTreeBase>(table)) return merge_tree;
   throw Error(ErrorCode::NOT_IMPLEMENTED, "Table {} has no partitions: its engine is {}.", to_sql(move.table),

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/text/strings.h"
+#include "query/access/table_access.h"
 #include "query/insert/batches.h"
 #include "query/insert/commit.h"
 #include "query/insert/forwarder.h"
@@ -136,6 +137,7 @@ class ArrivingRows final : public FormatReader {
 };
 
 TablePtr find_target(const Opening& opening, const QueryContext& context) {
+  require_table(context, opening.is_move ? Right::admin : Right::write, opening.table);
   TablePtr table = storage_of(context.table(opening.table), context);
   if (as_forwarder(table.get())) {
     throw Error(ErrorCode::NOT_IMPLEMENTED,

@@ -166,7 +166,7 @@ ast::Alter& read_altered_table(Cursor& in, ast::Statement& statement) {
 
 void read_alter(Cursor& in, ast::Statement& statement) {
   if (in.accept("DATABASE")) return read_alter_database(in, statement);
-  in.refuse_any({"USER", "ROLE", "ROW POLICY", "POLICY", "QUOTA", "SETTINGS PROFILE", "NAMED COLLECTION"}, "ALTER ");
+  in.refuse_any({"ROW POLICY", "POLICY", "QUOTA", "SETTINGS PROFILE", "NAMED COLLECTION"}, "ALTER ");
   in.accept("TEMPORARY");
   in.expect("TABLE");
   ast::Alter& alter = read_altered_table(in, statement);

@@ -179,10 +179,10 @@ void read_create_database(Cursor& in, ast::Statement& statement) {
 }  // namespace
 
 void read_create(Cursor& in, Mode mode, ast::Statement& statement) {
-  in.refuse_any({"DICTIONARY", "FUNCTION", "USER", "ROLE", "ROW POLICY", "POLICY", "QUOTA", "SETTINGS PROFILE",
-                 "PROFILE", "NAMED COLLECTION", "LIVE VIEW", "WINDOW VIEW", "WORKLOAD", "RESOURCE", "UNIQUE INDEX",
-                 "DEFINER", "SQL SECURITY"},
-                "CREATE ");
+  in.refuse_any(
+      {"DICTIONARY", "FUNCTION", "ROW POLICY", "POLICY", "QUOTA", "SETTINGS PROFILE", "PROFILE", "NAMED COLLECTION",
+       "LIVE VIEW", "WINDOW VIEW", "WORKLOAD", "RESOURCE", "UNIQUE INDEX", "DEFINER", "SQL SECURITY"},
+      "CREATE ");
   if (mode == Mode::create && in.accept("DATABASE")) return read_create_database(in, statement);
   if (mode == Mode::create && in.accept("INDEX")) return read_create_index(in, statement);
   auto& create = statement.node.emplace<ast::CreateTable>();

@@ -1,4 +1,5 @@
 // The choice of statement, and those that need no file of their own.
+#include "core/error.h"
 #include "core/text/strings.h"
 #include "sql/parse/grammar.h"
 
@@ -62,8 +63,8 @@ void read_insert(Cursor& in, ast::Select head, Statement& statement) {
 
 void read_drop(Cursor& in, ast::Drop::Action action, Statement& statement) {
   using Action = ast::Drop::Action;
-  in.refuse_any({"DICTIONARY", "FUNCTION", "USER", "ROLE", "ROW POLICY", "POLICY", "QUOTA", "SETTINGS PROFILE",
-                 "NAMED COLLECTION", "WORKLOAD", "RESOURCE", "ALL TABLES", "TABLES FROM"},
+  in.refuse_any({"DICTIONARY", "FUNCTION", "ROW POLICY", "POLICY", "QUOTA", "SETTINGS PROFILE", "NAMED COLLECTION",
+                 "WORKLOAD", "RESOURCE", "ALL TABLES", "TABLES FROM"},
                 fmt::format("{} ", phrase_of(kDropActions, action)));
   if (action == Action::drop && in.accept("INDEX")) return read_drop_index(in, statement);
   auto& drop = statement.node.emplace<ast::Drop>();
@@ -142,8 +143,8 @@ void read_show(Cursor& in, Statement& statement) {
   using Kind = ast::Show::Kind;
   if (in.accept("CREATE") || in.at_any({"TABLE", "VIEW", "DATABASE"}))
     return read_about_object<ast::ShowCreate>(in, statement);
-  in.refuse_any({"DICTIONARIES", "GRANTS", "USERS", "ROLES", "PROFILES", "POLICIES", "QUOTAS", "QUOTA", "ACCESS",
-                 "PRIVILEGES", "CLUSTER", "SETTING", "EXTENDED", "FILESYSTEM CACHES"},
+  in.refuse_any({"DICTIONARIES", "PROFILES", "POLICIES", "QUOTAS", "QUOTA", "ACCESS", "PRIVILEGES", "CLUSTER",
+                 "SETTING", "EXTENDED", "FILESYSTEM CACHES"},
                 "SHOW ");
   auto& show = statement.node.emplace<ast::Show>();
   show.full = in.accept("FULL");
@@ -172,6 +173,17 @@ void read_describe(Cursor& in, Statement& statement) {
     describe.source.subquery = read_query(in);
   } else {
     describe.source = read_table_source(in);
+  }
+}
+
+void refuse_access_statement(Cursor& in) {
+  for (const std::string_view phrase : {"CREATE USER", "ALTER USER", "DROP USER", "CREATE ROLE", "ALTER ROLE",
+                                        "DROP ROLE", "GRANT", "REVOKE", "SHOW GRANTS", "SHOW USERS", "SHOW ROLES"}) {
+    if (!in.at(phrase)) continue;
+    throw Error(ErrorCode::NOT_IMPLEMENTED,
+                "{} is not implemented. Users and their rights are under `users` in the configuration file, which "
+                "SYSTEM RELOAD CONFIG reads again.",
+                phrase);
   }
 }
 
@@ -281,7 +293,8 @@ void read_body(Cursor& in, Statement& statement) {
     statement.node = *read_query_with(in, std::move(head));
     return;
   }
-  in.refuse_any({"GRANT", "REVOKE", "WATCH", "BEGIN", "START TRANSACTION", "COMMIT", "ROLLBACK"});
+  refuse_access_statement(in);
+  in.refuse_any({"WATCH", "BEGIN", "START TRANSACTION", "COMMIT", "ROLLBACK"});
   if (const auto action = in.accept(kDropActions)) return read_drop(in, *action, statement);
   const auto read = in.accept(kStatements);
   if (!read) in.fail("SELECT");

@@ -150,7 +150,7 @@ def test_a_large_result_is_cut_and_only_what_is_in_view_is_drawn(page, node):
 
 
 def test_sign_in_under_any_name_of_the_server(page, start_node):
-    users = {"ana": {"password": "sésame"}}
+    users = {"ana": {"password": "sésame", "rights": {"default": "read"}}}
     page.goto(f"http://db.example:{start_node(users=users).port}/play#cluster")
     page.get_by_label("User").fill("ana")
     for password, outcome in (("guess", "The user or the password is wrong."), ("sésame", "ana on server1")):
@@ -158,6 +158,7 @@ def test_sign_in_under_any_name_of_the_server(page, start_node):
         page.keyboard.press("Enter")
         expect(page.get_by_text(outcome)).to_be_visible()
     expect(page.locator("#cluster-page")).to_contain_text("No cluster is configured.")
+    expect(page.locator("#cluster-page")).to_contain_text("Your user may not see the queue.")
     page.get_by_role("link", name="Query").click()
     run(page, "SELECT currentUser()", "1 row")
     expect(page.locator(".token-keyword")).to_have_text("SELECT")

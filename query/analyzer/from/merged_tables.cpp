@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/text/strings.h"
+#include "query/access/rights.h"
 #include "query/table/context.h"
 #include "query/table/table.h"
 #include "query/table/tables.h"
@@ -33,11 +34,14 @@ std::vector<std::string> find_databases(const ast::ExpressionPtr& node, Scope& s
   if (const ast::Function* regexp = node->as_call("REGEXP"); regexp && regexp->arguments.size() == 1) {
     const std::unique_ptr<RE2> pattern = bind_pattern(regexp->arguments[0], scope);
     std::vector<std::string> names = context.snapshot->databases();
-    std::erase_if(names, [&](const std::string& name) { return !RE2::PartialMatch(name, *pattern); });
+    std::erase_if(names, [&](const std::string& name) {
+      return !RE2::PartialMatch(name, *pattern) || !has_right(context, Right::read, name);
+    });
     return names;
   }
   const auto* identifier = node->as<ast::Identifier>();
   const ast::TableName name{identifier ? identifier->full_name() : bind_text(node, scope), ""};
+  require_right(context, Right::read, context.database_of(name));
   context.snapshot->require_database(context.database_of(name));
   return {context.database_of(name)};
 }

@@ -2,6 +2,7 @@
 
 #include "core/text/strings.h"
 #include "core/text/write.h"
+#include "query/access/rights.h"
 #include "query/analyzer/names/scope.h"
 #include "query/table/table.h"
 #include "sql/parser.h"
@@ -12,7 +13,8 @@ namespace {
 
 // The parser gives database.view(...) as one name.
 DefinitionPtr find_view(const std::string& name, const QueryContext& context) {
-  TablePtr table = context.find_table({"", name});
+  const bool may_look = context.is_temporary({"", name}) || has_right(context, Right::read, context.functions.database);
+  TablePtr table = may_look ? context.find_table({"", name}) : nullptr;
   if (const size_t dot = name.find('.'); !table && dot != std::string::npos) {
     table = context.table({name.substr(0, dot), name.substr(dot + 1)});
   }

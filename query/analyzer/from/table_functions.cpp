@@ -7,6 +7,7 @@
 #include "core/vector/builder.h"
 #include "expr/value_set.h"
 #include "formats/inline_data.h"
+#include "query/access/table_access.h"
 #include "query/analyzer/names/scope.h"
 #include "query/files/file_table.h"
 #include "query/operators/numbers.h"
@@ -287,6 +288,7 @@ TablePtr analyzer::call_table_function(const ast::Function& call, Scope& scope) 
   for (const auto& [name, make] : kTableFunctions) {
     names.emplace_back(name);
     if (!equals_ignoring_case(name, call.name)) continue;
+    require_table_function(scope.context(), name);
     Call bound{call.name, scope.context()};
     for (const ast::ExpressionPtr& argument : call.arguments) {
       const bool takes_names = make == stored_files || (make == formatted_data && argument != call.arguments.back());
@@ -296,7 +298,9 @@ TablePtr analyzer::call_table_function(const ast::Function& call, Scope& scope) 
   }
   for (const auto& [name, make] : scope.context().tables.engines().table_functions()) {
     names.push_back(name);
-    if (equals_ignoring_case(name, call.name)) return make(call, scope.context());
+    if (!equals_ignoring_case(name, call.name)) continue;
+    require_table_function(scope.context(), name);
+    return make(call, scope.context());
   }
   for (const std::string_view name : kMissingTableFunctions) {
     if (equals_ignoring_case(name, call.name)) refuse("The table function " + call.name);

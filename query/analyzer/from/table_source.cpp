@@ -7,6 +7,7 @@
 #include "core/vector/builder.h"
 #include "expr/binder.h"
 #include "expr/evaluator.h"
+#include "query/access/table_access.h"
 #include "query/analyzer/clauses/pipeline.h"
 #include "query/analyzer/from/common_table.h"
 #include "query/analyzer/from/merged_tables.h"
@@ -236,6 +237,7 @@ Input analyze_stored(const TablePtr& table, SourceTable name, const ast::TableSo
 // It reads its target. With TO, an asterisk gives only the view's own columns, in their order.
 Input analyze_materialized_view(const TablePtr& view, SourceTable name, const ast::TableSource& source,
                                 const ast::ExpressionPtr& prewhere, Scope& scope) {
+  require_table(scope.context(), Right::read, {name.database, name.name});
   Input input = analyze_stored(storage_of(view, scope.context()), std::move(name), source, prewhere, scope);
   const DefinitionPtr definition = view->definition(scope.context());
   if (!definition->target) return input;
