@@ -14,6 +14,8 @@
 namespace varve {
 namespace {
 
+bool has_own_rows(const TableDefinition& table) { return !table.query && table.engine.name != "Distributed"; }
+
 using Kind = MirrorItem::Kind;
 
 constexpr size_t kIdDigitsInName = 8;
@@ -140,7 +142,7 @@ class Recovery {
     ++created_tables;
     if (!item.replica.empty()) {
       store_empty_replica(table_id(item), ReplicaIdentity::parse(item.replica), item.content, record);
-    } else if (!definition_from_text(item.content).query) {
+    } else if (has_own_rows(definition_from_text(item.content))) {
       warnings.push_back(fmt::format("Table {} is not replicated, so it is back without its rows.", name.text()));
     }
   }

@@ -12,6 +12,7 @@
 #include "query/insert/forwarder.h"
 #include "query/insert/identity.h"
 #include "query/insert/writers.h"
+#include "query/table/broken_table.h"
 #include "query/table/lasting_token.h"
 #include "sql/ast/statement.h"
 #include "sql/printer.h"
@@ -102,6 +103,7 @@ InsertResult run_insert(const ast::Insert& insert, InputStream& data, QueryConte
                         const QueryParameters* parameters) {
   if (insert.function) return {.rows = insert_into_file(insert, data, context, parameters)};
   const TablePtr table = storage_of(context.table(insert.table), context);
+  require_loaded(*table, context);
   const InsertForwarder* forwarder = as_forwarder(table.get());
   if (!forwarder) table->before_write(context);
   std::optional<InsertIdentity> identity = begin_identity(insert, table, context);

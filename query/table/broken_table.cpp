@@ -50,4 +50,8 @@ TablePtr make_unready_table() {
 
 bool is_broken(const Table& table) { return dynamic_cast<const BrokenTable*>(&table) != nullptr; }
 
+void require_loaded(Table& table, const QueryContext& context) {
+  if (is_broken(table)) table.before_write(context);
+}
+
 }  // namespace varve

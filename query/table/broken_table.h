@@ -16,4 +16,7 @@ TablePtr make_unready_table();
 
 bool is_broken(const Table& table);  // Whether it is one of those two.
 
+// Throws the reason of such a table. It may have no columns, and an error about one of those would mislead.
+void require_loaded(Table& table, const QueryContext& context);
+
 }  // namespace varve

@@ -10,6 +10,7 @@
 #include "query/insert/insert_turn.h"
 #include "query/insert/writers.h"
 #include "query/operators/spill/chunk_image.h"
+#include "query/table/broken_table.h"
 #include "replication/engine/replicated_table.h"
 #include "replication/peers/peer_network.h"
 #include "replication/replica/replica.h"
@@ -139,6 +140,7 @@ class ArrivingRows final : public FormatReader {
 TablePtr find_target(const Opening& opening, const QueryContext& context) {
   require_table(context, opening.is_move ? Right::admin : Right::write, opening.table);
   TablePtr table = storage_of(context.table(opening.table), context);
+  require_loaded(*table, context);
   if (as_forwarder(table.get())) {
     throw Error(ErrorCode::NOT_IMPLEMENTED,
                 "An INSERT through one Distributed table into another is not implemented. Insert into {} itself.",
