@@ -123,10 +123,11 @@ class VisiblePart final : public Table {
     for (const WantedColumn& wanted : unfiltered.columns) {
       columns.push_back({wanted.name, table->column(wanted.name).type});
     }
-    const ChunkFunction hide = [owner_column, owner = rule_.owner, &context](const Chunk& chunk) {
+    const auto hide = [owner_column, owner = rule_.owner, &context](const Chunk& chunk) {
       return visible_rows(chunk, owner_column, owner, context);
     };
-    return apply_scan(make_transform(whole_->scan(unfiltered, context), [hide] { return hide; }), columns, request);
+    return apply_scan(make_transform(whole_->scan(unfiltered, context), [hide] { return ChunkFunction(hide); }),
+                      columns, request);
   }
 
  private:
