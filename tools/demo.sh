@@ -155,7 +155,6 @@ start_zookeepers
 start_nodes
 "show_$layout"
 
-printf '\nThere is a console at http://127.0.0.1:%s/play.\n' "${http[0]}"
-printf 'Serving on %s. The console is at /play. Ctrl-C stops everything.\n' "${http[*]/#/http://127.0.0.1:}"
+printf '\nServing on %s. The console is at /play. Ctrl-C stops everything.\n' "${http[*]/#/http://127.0.0.1:}"
 # Until every node is gone, so that one may be killed to watch the others carry on.
 wait "${started[@]:0:node_count}"
