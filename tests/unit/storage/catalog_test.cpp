@@ -4,6 +4,7 @@
 #include <catch2/catch.hpp>
 #include <thread>
 
+#include "core/io/bytes.h"
 #include "core/log.h"
 #include "storage/catalog/lost_journal.h"
 #include "tests/unit/support/memory_file_system.h"
