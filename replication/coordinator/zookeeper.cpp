@@ -186,12 +186,18 @@ class ZooKeeper final : public Coordinator {
     require_connection();
     path = under_root(path);
     // Listed before the request leaves: an early firing costs a second read, but a late listing loses a change.
-    if (watch) list_watch(what == ZooRead::children ? session_->child_watches : session_->znode_watches, path, *watch);
+    if (watch) list_watch(watches_of(what), path, *watch);
 
     ZooReply reply = co_await zoo_read(handle_, what, path, watch.has_value());
+    // An early firing has unlisted the path, but the request has set a new watch, which a sweep must find.
+    if (watch) watches_of(what).try_emplace(path);
     if (reply.code == ZOK) co_return std::move(reply);
     if (reply.code == ZNONODE) co_return std::nullopt;
     fail_request(reply.code, path);
+  }
+
+  WatchTable& watches_of(ZooRead what) {
+    return what == ZooRead::children ? session_->child_watches : session_->znode_watches;
   }
 
   void list_watch(WatchTable& table, const std::string& path, const Event& event) {
