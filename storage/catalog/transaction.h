@@ -74,7 +74,7 @@ class Transaction {
   void put(TableId scope, std::string key, std::string value, DataFilePtr file = nullptr);
   void erase(TableId scope, std::string key);  // A missing key is no error.
 
-  // Puts a server's entry for each part that the table has at this point. Its key is `prefix` and the part's name.
+  // Copies the table as it is at this point, with its entries, into the server's under `prefix`. See kept_table.h.
   void keep_parts(TableId table, std::string prefix);
 
   void add(Change change) { changes_.push_back(std::move(change)); }
