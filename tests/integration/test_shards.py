@@ -449,6 +449,14 @@ def test_shards_work_at_once_and_stop_when_the_query_is_killed(events):
     eventually(lambda: [running(shard, "doomed") for shard in events.shards], ["0"] * 3)
 
 
+@pytest.mark.parametrize("ending", ["GROUP BY n", "ORDER BY n LIMIT 1", "GROUP BY n ORDER BY count() DESC LIMIT 1"])
+def test_a_node_reads_its_own_shard_without_waiting_for_the_others(events, ending):
+    """The other shards never finish, and the first row of its own is an error."""
+    endless = "SELECT number % 7 AS n FROM cluster(three, system.numbers) WHERE NOT throwIf(_shard_num + number = 1)"
+    error = events.here.error(f"{endless} {ending}", max_execution_time=20)
+    assert error.name == "FUNCTION_THROW_IF_VALUE_IS_NON_ZERO"
+
+
 def test_limits_reach_the_shards(events):
     assert events.outside.error(SLOW, query_id="late", max_execution_time=0.3).name == "TIMEOUT_EXCEEDED"
     eventually(lambda: [running(shard, "late") for shard in events.shards], ["0"] * 3)

@@ -40,28 +40,24 @@ class Transform final : public Source {
 
 class OrderedCursor final : public Cursor {
  public:
-  OrderedCursor(Source& input, OrderedStep& step, const Execution& execution)
-      : input_(input), step_(step), execution_(execution) {}
+  OrderedCursor(std::optional<OrderedReader>& reader, OrderedStep& step) : reader_(reader), step_(step) {}
 
-  void seek(size_t) override {
-    if (step_.wants_more()) reader_.emplace(input_, execution_);
-  }
+  void seek(size_t) override {}
 
   std::optional<Chunk> next() override {
-    while (step_.wants_more()) {
+    while (reader_ && step_.wants_more()) {
       auto chunk = reader_->next();
       if (!chunk) break;
       Chunk result = step_.apply(std::move(*chunk));
       if (result.rows > 0) return result;
     }
+    reader_.reset();
     return std::nullopt;
   }
 
  private:
-  Source& input_;
+  std::optional<OrderedReader>& reader_;
   OrderedStep& step_;
-  const Execution& execution_;
-  std::optional<OrderedReader> reader_;
 };
 
 class OrderedTransform final : public Source {
@@ -69,13 +65,19 @@ class OrderedTransform final : public Source {
   OrderedTransform(SourcePtr input, std::unique_ptr<OrderedStep> step, const Execution& execution)
       : input_(std::move(input)), step_(std::move(step)), execution_(execution) {}
 
-  size_t start() override { return 1; }
-  std::unique_ptr<Cursor> open() override { return std::make_unique<OrderedCursor>(*input_, *step_, execution_); }
+  // The input starts now and not when it is read: a Gather waits for other shards in between.
+  size_t start() override {
+    if (step_->wants_more()) reader_.emplace(*input_, execution_);
+    return 1;
+  }
+
+  std::unique_ptr<Cursor> open() override { return std::make_unique<OrderedCursor>(reader_, *step_); }
 
  private:
   SourcePtr input_;
   std::unique_ptr<OrderedStep> step_;
   const Execution& execution_;
+  std::optional<OrderedReader> reader_;
 };
 
 }  // namespace
