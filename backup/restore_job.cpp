@@ -6,6 +6,7 @@
 #include "backup/job.h"
 #include "backup/memory_rows.h"
 #include "backup/reader.h"
+#include "backup/relabel.h"
 #include "backup/restored_table.h"
 #include "backup/selection.h"
 #include "core/log.h"
@@ -40,6 +41,7 @@ class RestoreJob final : public Job {
     for (const auto& [name, comment] : databases_) check_database(name);
     for (size_t i = 0; i < tables_.size(); ++i) check_table(tables_[i], wanted[i].has_rows());
     for (size_t i = 0; i < tables_.size(); ++i) fetch(wanted[i], tables_[i]);
+    files_.clear();  // So that each leaves the disk as soon as it has been relabelled.
   }
 
   ~RestoreJob() override {
@@ -55,11 +57,11 @@ class RestoreJob final : public Job {
       if (context_.tables.create_database(create, context_)) created_databases_.push_back(name);
     }
     for (const bool of_views : {false, true}) {
-      for (const RestoredTable& table : tables_) {
+      for (RestoredTable& table : tables_) {
         if (!before->find(table.name) && table.definition.is_materialized_view() == of_views) create(table);
       }
     }
-    for (const RestoredTable& table : tables_) {
+    for (RestoredTable& table : tables_) {
       if (before->find(table.name) && table.has_rows()) add_restored_rows(table, request_, side_context(context_));
     }
   }
@@ -135,9 +137,7 @@ class RestoreJob final : public Job {
   DataFilePtr fetch_file(const std::string& name) {
     const Catalog& catalog = context_.tables.catalog();
     DataFilePtr file = catalog.new_file();
-    const std::unique_ptr<WritableFile> output = catalog.files().create(file->path());
-    read(name, *output);
-    output->sync();
+    read(name, *catalog.files().create(file->path()));  // Not synced, since only a copy of it is committed.
     return file;
   }
 
@@ -151,10 +151,11 @@ class RestoreJob final : public Job {
     tally_.copied_bytes += bytes;
   }
 
-  void create(const RestoredTable& table) try {
+  void create(RestoredTable& table) try {
     context_.execution.check();
     const auto add_parts = [&](TableId id, Transaction& record) {
       if (!table.is_created_with_rows()) return;
+      relabel(table.parts, id, /*first_block=*/1, context_.tables.catalog(), context_.execution);
       for (const ActivePart& part : table.parts) record.append_part(id, part.name.partition, part.file);
     };
     context_.tables.create_table(table.name, table.definition, ast::CreateTable::Mode::create, context_, add_parts);

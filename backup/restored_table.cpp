@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "backup/relabel.h"
 #include "ddl/create_table.h"
 #include "query/engines/merge_tree_schema.h"
 #include "query/insert/staged_insert.h"
@@ -115,9 +116,11 @@ void require_fit(const RestoredTable& restored, bool brings_rows, const Request&
   if (brings_rows && !request.allow_non_empty_tables && table->row_count(context) > 0) fail_not_empty(restored.name);
 }
 
-void add_restored_rows(const RestoredTable& restored, const Request& request, const QueryContext& context) {
+void add_restored_rows(RestoredTable& restored, const Request& request, const QueryContext& context) {
   const TablePtr table = context.snapshot->get(restored.name);
   if (const auto with_parts = std::dynamic_pointer_cast<MergeTreeBase>(table); with_parts && restored.chunks.empty()) {
+    relabel(restored.parts, with_parts->id(), with_parts->state(context)->next_block, with_parts->catalog(),
+            context.execution);
     return add_parts(restored, *with_parts, request, context);
   }
   require_fit(restored, /*brings_rows=*/true, request, context);

@@ -26,6 +26,6 @@ struct RestoredTable {
 void require_fit(const RestoredTable& restored, bool brings_rows, const Request& request, const QueryContext& context);
 
 // To the table that has the name in the context's snapshot.
-void add_restored_rows(const RestoredTable& restored, const Request& request, const QueryContext& context);
+void add_restored_rows(RestoredTable& restored, const Request& request, const QueryContext& context);
 
 }  // namespace varve::backup

@@ -451,6 +451,35 @@ def test_without_a_journal_the_footers_alone_give_the_rows_back(start_node):
     assert (rows, node.query(IDS)) == ("4", "0\n1\n10\n11\n")
 
 
+@pytest.mark.parametrize("is_merged", [False, True])
+@pytest.mark.parametrize("target", ["new", "existing", "t"])
+def test_without_a_journal_rows_from_a_backup_stay_in_the_table_that_got_them(start_node, target, is_merged):
+    node = start_node()
+    for name in ("t", "existing"):
+        node.query(f"CREATE TABLE {name} (id UInt8, a UInt8, b UInt8) ORDER BY id")
+    node.query("INSERT INTO t SELECT number, 0, 0 FROM numbers(3)")
+    for change in ("UPDATE a = 1, b = 1 WHERE id > 0", "UPDATE a = 2 WHERE id = 2"):
+        node.query(f"ALTER TABLE t {change}")
+    node.query("BACKUP TABLE t TO File('b')")
+    node.query("INSERT INTO t VALUES (3, 3, 3)")
+    if is_merged:  # The result names the part in the backup as one that it has replaced.
+        node.query("OPTIMIZE TABLE t FINAL")
+    node.query("SYSTEM STOP MERGES")
+    node.query(f"RESTORE TABLE t AS {target} FROM File('b') SETTINGS allow_non_empty_tables = 1")
+    node.query(f"ALTER TABLE {target} UPDATE b = 9 WHERE id = 1")
+
+    def contents(database):
+        tables = node.rows(f"SELECT DISTINCT table FROM system.parts WHERE database = '{database}'")
+        return sorted(node.query(f"SELECT id, a, b FROM {database}.{table} ORDER BY ALL") for (table,) in tables)
+
+    before = contents("default")
+    assert "".join(before).count("\n") == 7
+    node.stop()
+    shutil.rmtree(node.data_dir / "journal")
+    node.start().query("SYSTEM RESTORE TABLES")
+    assert contents("recovered") == before
+
+
 def test_a_replica_without_a_journal_rebuilds_and_keeps_the_rows_that_only_it_has(pair):
     a, b = pair
     a.query("CREATE TABLE plain ENGINE = Log AS SELECT 42 AS n")
