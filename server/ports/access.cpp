@@ -145,7 +145,9 @@ std::string authenticate(const Config& config, const http::Request& request, Pas
   const Credentials given = given_credentials(request);
   const auto user = config.users.find(given.user);
   const bool may_try = user != config.users.end() && is_in_networks(given.user, user->second, request.peer_address);
-  if (may_try && passwords.matches(given.user, user->second, given.password)) return given.user;
+  const PasswordChecker::Attempt attempt{given.user, may_try ? &user->second : nullptr, given.password,
+                                         request.peer_address};
+  if (passwords.admits(attempt, config)) return given.user;
   // The answer does not say whether the user exists, or from where.
   if (given.password.empty()) {
     throw Error(ErrorCode::REQUIRED_PASSWORD, "{}: Authentication failed: a user name and its password are required",

@@ -1,13 +1,14 @@
-// server/ports/password_checker.h: tells whether a password is a user's, and seldom pays for a slow hash to do so.
+// server/ports/password_checker.h: tells whether a password is a user's, and by its time tells nothing else.
 //
-// Once a user's hash has matched, a fast digest of that password answers for all later guesses, right or wrong. Until
-// then users take turns at one core, so guesses at one user hold up another by one hash at most.
+// Once a user's hash has matched, a fast digest admits that password. Every refusal costs as much as the slowest hash
+// of the configuration, whether or not the user exists. The slow work takes turns at one core, and those who wait for
+// it hold half of the connections at most. Whoever has the fewest attempts waiting goes first.
 //
 // Thread-safe.
 #pragma once
 
 #include <condition_variable>
-#include <deque>
+#include <list>
 #include <map>
 #include <mutex>
 #include <string>
@@ -17,10 +18,19 @@
 
 namespace varve {
 
+struct Config;
+
 class PasswordChecker {
  public:
-  // Throws TOO_MANY_SIMULTANEOUS_QUERIES if too many other guesses at that user are waiting.
-  bool matches(const std::string& name, const UserConfig& user, std::string_view password);
+  struct Attempt {
+    std::string name;
+    const UserConfig* user = nullptr;  // Null if there is none whom this client may be.
+    std::string_view password;
+    std::string_view address;
+  };
+
+  // Throws TOO_MANY_SIMULTANEOUS_QUERIES if too many other attempts are waiting.
+  bool admits(const Attempt& attempt, const Config& config);
 
  private:
   struct Match {
@@ -28,12 +38,21 @@ class PasswordChecker {
     std::string fast_digest;
   };
 
-  bool matches_hash(const std::string& name, const PasswordHash& hash, std::string_view password);
-  const Match* known_match(const std::string& name, const PasswordHash& hash) const;  // Requires mutex_.
+  struct Waiter {
+    const Attempt* attempt;
+    std::pair<size_t, size_t> rank;  // How many it found here with its name and address, and with its address.
+  };
+
+  bool admits_in_turn(const Attempt& attempt, const PasswordHash& slowest, size_t most_waiters);
+
+  // Both require mutex_.
+  bool has_matched(const Attempt& attempt, const std::string& digest) const;
+  std::list<Waiter>::iterator join(const Attempt& attempt, size_t most_waiters);
 
   std::mutex mutex_;
-  std::condition_variable turn_ended_;
-  std::deque<std::string> turns_;  // Each user at most once. The first one's hash is being computed.
+  std::condition_variable core_freed_;
+  std::list<Waiter> waiters_;  // By rank and then by age, with the one that is being hashed.
+  const Attempt* hashing_ = nullptr;
   std::map<std::string, Match> matches_;
 };
 

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from harness import VARVE, Node
+from harness import VARVE, Node, QueryError
 
 pytestmark = pytest.mark.xdist_group("access")
 
@@ -62,6 +62,42 @@ def test_wrong_passwords_do_not_hold_up_another_user(server):
         guesses[0].result()
         assert server.value("SELECT 1", user="bo", password="b") == "1"
     assert {guess.result().name for guess in guesses} <= {FAILED, "TOO_MANY_SIMULTANEOUS_QUERIES"}
+
+
+def test_a_wrong_password_costs_the_same_whoever_the_user_is(server):
+    slow = {"password_hash": hash_of("a", 600_000)}
+    users = {"new": slow, "seen": slow, "away": {**slow, "networks": []}, "plain": {"password": "a"}}
+    set_users(server, **users, quick={"password_hash": hash_of("a")})
+
+    def cost(name, password, status):
+        before = server.cpu_seconds()
+        assert server.request("SELECT 1", user=name, password=password).status == status
+        return server.cpu_seconds() - before
+
+    one_hash = cost("seen", "a", 200)
+    for name in (*users, "quick", "default", "nobody"):
+        assert one_hash / 3 < cost(name, "wrong", 403) < one_hash * 3, name
+    assert cost("seen", "a", 200) < one_hash / 3
+
+
+@pytest.mark.parametrize("name", ["ana", "nobody{}"])
+def test_guesses_leave_connections_and_first_logins_to_others(start_node, name):
+    node = start_node(max_connections=16, users={"default": {}, "ana": {"password_hash": hash_of("a", 600_000)}})
+
+    def send(user, password, address):
+        connection = socket.create_connection(("127.0.0.1", node.port), timeout=60, source_address=(address, 0))
+        connection.sendall(f"GET /?query=SELECT+7&user={user}&password={password} HTTP/1.0\r\n\r\n".encode())
+        return connection
+
+    def answer(connection):
+        with connection:
+            return connection.makefile().read()
+
+    with ThreadPoolExecutor(16) as pool:
+        guesses = [pool.submit(answer, send(name.format(n), n, "127.0.0.2")) for n in range(16)]
+        assert node.value("SELECT 1") == "1"
+        assert answer(send("ana", "a", "127.0.0.1")).endswith("\n7\n")
+    assert {QueryError(guess.result()).name for guess in guesses} == {FAILED, "TOO_MANY_SIMULTANEOUS_QUERIES"}
 
 
 def test_a_user_connects_only_from_the_listed_networks(server):
