@@ -10,6 +10,7 @@ namespace {
 
 constexpr size_t kFirstFormBytes = 16 << 10;
 constexpr size_t kMaxFieldBytes = 16 << 20;
+constexpr size_t kCopiesOfField = 4;  // As a parameter or as SQL, as a token, and as a value.
 
 // What a decompressor gives, up to a limit.
 class BoundedInput final : public InputStream {
@@ -46,10 +47,10 @@ Buffer read_form(InputStream& input, size_t limit) {
   return form.slice(0, size);
 }
 
-void check_field_sizes(const std::vector<http::FormPart>& parts) {
+size_t checked_field_bytes(const std::vector<http::FormPart>& parts) {
   size_t bytes = 0;
   for (const http::FormPart& part : parts) bytes += part.is_file ? 0 : part.content.size();
-  if (bytes <= kMaxFieldBytes) return;
+  if (bytes <= kMaxFieldBytes) return bytes;
   throw Error(ErrorCode::QUERY_IS_TOO_LARGE,
               "A form's fields may have at most 16 MiB in all. Send a long list as a file");
 }
@@ -69,7 +70,7 @@ QueryBody::QueryBody(http::Exchange& exchange, const LimitsConfig& limits,
   if (const std::optional<std::string> boundary = http::form_boundary(request)) {
     form_ = read_form(*decoded_, limits.max_form_size);
     parts_ = http::split_form(form_.view(), *boundary);
-    check_field_sizes(parts_);
+    field_copies_.emplace().resize(kCopiesOfField * checked_field_bytes(parts_));
   } else if (is_on(request, "decompress")) {
     unframed_ = std::make_unique<BoundedInput>(read_frames(*decoded_), limits.max_decompressed_size);
   }

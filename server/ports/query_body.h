@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "core/memory/budget.h"
@@ -27,7 +28,8 @@ class QueryBody {
   std::unique_ptr<InputStream> decoded_;
   std::unique_ptr<InputStream> unframed_;  // Null without decompress=1.
   Buffer form_;
-  std::vector<http::FormPart> parts_;  // In form_.
+  std::vector<http::FormPart> parts_;        // In form_.
+  std::optional<Reservation> field_copies_;  // They are plain strings, which no budget sees.
 };
 
 }  // namespace varve

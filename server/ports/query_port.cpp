@@ -44,6 +44,14 @@ StatementOrigin origin_of(const http::Request& request, const std::string& query
 
 }  // namespace
 
+QueryPort::QueryPort(StatementServices services, const LiveConfig& config, const Clock& clock, QueryLog& query_log,
+                     const Metrics& metrics)
+    : services_(services),
+      config_(config),
+      sessions_(clock, services.memory.limit()),
+      query_log_(query_log),
+      metrics_(metrics) {}
+
 void QueryPort::serve(http::Exchange& exchange) {
   const http::Request& request = exchange.request();
   check_origin(*config_.current(), request);
@@ -119,6 +127,9 @@ void QueryPort::run_statement(http::Exchange& exchange, const std::string& query
   reply.frame_errors();
 
   const BudgetScope parsing(services_.memory.whole());  // Until the statement has a budget of its own.
+  const auto make_room = [&](const Settings& changed) {
+    if (options.session) sessions_.make_room(*options.session, changed);
+  };
   MemoryInput input(options.sql, &body.stream());
   StatementRun statement(services_, {.query_id = query_id,
                                      .user = user,
@@ -131,7 +142,8 @@ void QueryPort::run_statement(http::Exchange& exchange, const std::string& query
                                      .client_protocol_version = options.client_protocol_version,
                                      .session = *session,
                                      .input = input,
-                                     .recorder = &*recorder});
+                                     .recorder = &*recorder,
+                                     .before_set = make_room});
   // Without a length, the rows that a client goes on to send would be dropped while the INSERT succeeded.
   if (!request.declares_body && statement.lacks_data()) {
     throw Error(ErrorCode::HTTP_LENGTH_REQUIRED, "The rows of an INSERT need Content-Length or chunked encoding");

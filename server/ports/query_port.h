@@ -16,8 +16,7 @@ class QueryReply;
 class QueryPort {
  public:
   QueryPort(StatementServices services, const LiveConfig& config, const Clock& clock, QueryLog& query_log,
-            const Metrics& metrics)
-      : services_(services), config_(config), sessions_(clock), query_log_(query_log), metrics_(metrics) {}
+            const Metrics& metrics);
 
   void serve(http::Exchange& exchange);
 

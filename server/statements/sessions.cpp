@@ -15,6 +15,8 @@ void check(const SessionRequest& request) {
   }
 }
 
+size_t bytes_of(const SessionRequest& request) { return sizeof(Session) + request.user.size() + request.id.size(); }
+
 }  // namespace
 
 Session new_session() { return {.database = std::string(kDefaultDatabase)}; }
@@ -26,8 +28,11 @@ std::shared_ptr<Session> Sessions::acquire(const SessionRequest& request) {
   forget_expired(now);
 
   const std::pair key(request.user, request.id);
-  const auto found = entries_.find(key);
-  if (found == entries_.end() || found->second.expiry <= now) {
+  if (const auto old = entries_.find(key); old != entries_.end() && old->second.expiry <= now) {
+    bytes_ -= old->second.bytes;
+    entries_.erase(old);
+  }
+  if (!entries_.contains(key)) {
     if (request.must_exist) {
       throw Error(ErrorCode::SESSION_NOT_FOUND, "Session {} does not exist, or has expired", quote_string(request.id));
     }
@@ -35,7 +40,8 @@ std::shared_ptr<Session> Sessions::acquire(const SessionRequest& request) {
       throw Error(ErrorCode::LIMIT_EXCEEDED, "The server has {} sessions. Reuse them, or lower session_timeout",
                   kMaxSessions);
     }
-    entries_[key] = {.session = new_session()};
+    recount(0, bytes_of(request));
+    entries_[key] = {.session = new_session(), .bytes = bytes_of(request)};
   }
   Entry& entry = entries_[key];
   if (std::exchange(entry.expiry, kInUse) == kInUse) {
@@ -48,10 +54,34 @@ std::shared_ptr<Session> Sessions::acquire(const SessionRequest& request) {
           }};
 }
 
+void Sessions::make_room(const SessionRequest& request, const Settings& settings) {
+  size_t bytes = bytes_of(request);
+  for (const SettingDescription& setting : settings.describe()) {
+    if (setting.value != setting.default_value) bytes += setting.value.size();
+  }
+  const std::lock_guard lock(mutex_);
+  Entry& entry = entries_.at({request.user, request.id});
+  recount(entry.bytes, bytes);
+  entry.bytes = bytes;
+}
+
+void Sessions::recount(size_t old_bytes, size_t new_bytes) {
+  if (bytes_ - old_bytes + new_bytes > max_bytes_) {
+    throw Error(ErrorCode::MEMORY_LIMIT_EXCEEDED,
+                "Sessions may take {}, an eighth of max_server_memory. Reuse them, or lower session_timeout",
+                readable_size(max_bytes_));
+  }
+  bytes_ = bytes_ - old_bytes + new_bytes;
+}
+
 void Sessions::forget_expired(Time now) {
   if (now < next_cleaning_) return;
   next_cleaning_ = now + std::chrono::seconds(1);
-  std::erase_if(entries_, [&](const auto& entry) { return entry.second.expiry <= now; });
+  std::erase_if(entries_, [&](const auto& entry) {
+    const bool has_expired = entry.second.expiry <= now;
+    if (has_expired) bytes_ -= entry.second.bytes;
+    return has_expired;
+  });
 }
 
 }  // namespace varve

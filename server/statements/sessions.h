@@ -1,6 +1,7 @@
 // server/statements/sessions.h: the sessions that clients name, which keep SET and USE between requests.
 //
-// A session belongs to one user and serves one statement at a time. Thread-safe.
+// A session belongs to one user and serves one statement at a time. They outlive their statements, so together they
+// have a share of memory of their own. Thread-safe.
 #pragma once
 
 #include <chrono>
@@ -28,10 +29,13 @@ class Sessions {
   static constexpr size_t kMaxIdBytes = 1024;
   static constexpr std::chrono::seconds kMaxTimeout{3600};
 
-  explicit Sessions(const Clock& clock) : clock_(clock) {}
+  Sessions(const Clock& clock, size_t server_memory) : clock_(clock), max_bytes_(server_memory / 8) {}
 
   // The session is in use until the pointer is let go, which must precede the end of this object.
   std::shared_ptr<Session> acquire(const SessionRequest& request);
+
+  // Before an acquired session takes `settings`. Throws MEMORY_LIMIT_EXCEEDED, as does acquire() for a new one.
+  void make_room(const SessionRequest& request, const Settings& settings);
 
  private:
   using Time = std::chrono::steady_clock::time_point;
@@ -40,13 +44,18 @@ class Sessions {
   struct Entry {
     Session session;
     Time expiry;
+    size_t bytes = 0;
   };
 
+  // Both require mutex_.
   void forget_expired(Time now);
+  void recount(size_t old_bytes, size_t new_bytes);
 
   const Clock& clock_;
+  const size_t max_bytes_;
   std::mutex mutex_;
   std::map<std::pair<std::string, std::string>, Entry> entries_;  // By user and id.
+  size_t bytes_ = 0;                                              // Of entries_.
   Time next_cleaning_;
 };
 

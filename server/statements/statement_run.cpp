@@ -225,6 +225,7 @@ std::optional<SelectResult> StatementRun::dispatch() {
   } else if (statement_.as<ast::Set>()) {
     Settings changed = request_.session.settings;
     apply(statement_.settings, changed);
+    if (request_.before_set) request_.before_set(changed);
     request_.session.settings = std::move(changed);
   } else if (const auto* kill = statement_.as<ast::KillQuery>()) {
     if (statement_.cluster.empty()) return run_kill_query(*kill, services_.processes, context_);

@@ -4,6 +4,7 @@
 // to the statement.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -49,9 +50,10 @@ struct StatementRequest {
   QueryParameters parameters;
   std::vector<ExternalTable> external_tables;
   uint64_t client_protocol_version = 0;
-  Session& session;                       // Changed by SET and USE.
-  InputStream& input;                     // The SQL, and then an INSERT's data.
-  StatementRecorder* recorder = nullptr;  // Hears how far it gets. The caller tells it the outcome.
+  Session& session;                                 // Changed by SET and USE.
+  InputStream& input;                               // The SQL, and then an INSERT's data.
+  StatementRecorder* recorder = nullptr;            // Hears how far it gets. The caller tells it the outcome.
+  std::function<void(const Settings&)> before_set;  // May refuse the session's new settings.
 };
 
 class StatementRun {

@@ -1,12 +1,16 @@
 """One `varve server` process, which is also a client of itself."""
 
 import json
+import math
+import resource
 from pathlib import Path
 from typing import Any
 
 from harness.client import Client
 from harness.process import VARVE, Process, free_port
 from harness.sanitizer import SANITIZER
+
+STACK_BYTES = 32 << 20  # Of each of the server's threads.
 
 
 class Node(Process, Client):
@@ -60,7 +64,20 @@ class Node(Process, Client):
 
     def peak_memory(self) -> int:
         """The most bytes that the process has held. Zero under a sanitizer, whose own memory would hide that."""
-        if SANITIZER:
-            return 0
+        return 0 if SANITIZER else self._status("VmHWM") * 1024
+
+    def cap(self, memory: int, connections: int, cpu_seconds: float) -> None:
+        """From now on the kernel refuses it more than `memory`, and ends it after so much more CPU time.
+
+        The kernel counts what is mapped, touched or not, so the threads' stacks come on top. A sanitizer maps
+        terabytes, and gets only the cap on time.
+        """
+        caps = {resource.RLIMIT_CPU: math.ceil(self.cpu_seconds() + cpu_seconds)}
+        if not SANITIZER:
+            caps[resource.RLIMIT_DATA] = memory + (self._status("Threads") + connections) * STACK_BYTES
+        for kind, cap in caps.items():
+            resource.prlimit(self.pid, kind, (cap, resource.getrlimit(kind)[1]))
+
+    def _status(self, key: str) -> int:
         status = dict(line.split(":", 1) for line in Path(f"/proc/{self.pid}/status").read_text().splitlines())
-        return int(status["VmHWM"].split()[0]) * 1024
+        return int(status[key].split()[0])

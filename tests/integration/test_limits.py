@@ -1,4 +1,4 @@
-"""Every limit at its edge, on a server with little memory. Slow and idle clients starve nobody."""
+"""Every limit at its edge, on a server whose memory and CPU time the kernel caps. Slow clients starve nobody."""
 
 import gzip
 import re
@@ -9,35 +9,41 @@ from contextlib import ExitStack, contextmanager, suppress
 
 import pytest
 
-from harness import Node, eventually
+from harness import QueryError, eventually
 from harness.sanitizer import SLOWDOWN
 
-pytestmark = pytest.mark.xdist_group("limits")
-
-KIB, MIB = 1 << 10, 1 << 20
+KIB, MIB, GIB = 1 << 10, 1 << 20, 1 << 30
 MEMORY = 256 * MIB
 SECONDS = 20 * SLOWDOWN  # For a whole test, on a busy machine. Less than idle_timeout_ms, so none passes by waiting.
 LIMITS = {"max_form_size": 2 * MIB, "max_value_size": 3 * MIB, "max_decompressed_size": 5 * MIB}
 TABLE = "CREATE TABLE t (s String) ENGINE = MergeTree ORDER BY tuple()"
+LONGEST_STRING = f"repeat(repeat(toString(number), {KIB}), {MIB})"
 INSERT = "INSERT INTO t FORMAT TSV"
 
 
-@pytest.fixture(scope="module")
-def small_node(tmp_path_factory):
-    node = Node(tmp_path_factory.mktemp("limits"), max_server_memory=MEMORY, limits=LIMITS).start()
-    node.query(TABLE)
-    yield node
-    node.kill()
+@pytest.fixture
+def start_capped(start_node):
+    """A test fails if the server passes its memory, takes too long, or does not answer afterwards."""
+    started = []
+
+    def start(memory=MEMORY, connections=6, seconds=SECONDS, **config):
+        node = start_node(**{"max_server_memory": memory, **config})
+        node.cap(memory, connections, seconds)
+        started.append((node, memory, time.monotonic() + seconds))
+        return node
+
+    yield start
+    for node, memory, deadline in started:
+        assert node.value("SELECT 1") == "1"
+        assert time.monotonic() < deadline
+        assert node.peak_memory() < memory
 
 
 @pytest.fixture
-def capped(small_node):
-    """A test fails if the server passes its memory, takes too long, or does not answer afterwards."""
-    started = time.monotonic()
-    yield small_node
-    assert small_node.value("SELECT 1") == "1"
-    assert time.monotonic() - started < SECONDS
-    assert small_node.peak_memory() < MEMORY
+def capped(start_capped):
+    node = start_capped(limits=LIMITS)
+    node.query(TABLE)
+    return node
 
 
 def connect(node):
@@ -77,6 +83,17 @@ def crowd(node, count, first_bytes, trickle=b""):
         for connection in connections:
             threading.Thread(target=act, args=(connection,), daemon=True).start()
         yield connections
+
+
+def form(sizes):
+    head = b'--b\r\nContent-Disposition: form-data; name="param_x%d"\r\n\r\n'
+    return b"".join(head % n + b"x" * size + b"\r\n" for n, size in enumerate(sizes)) + b"--b--"
+
+
+def post_form(node, sizes):
+    """Answers with the size of the first field."""
+    headers = {"Content-Type": "multipart/form-data; boundary=b"}
+    return node.request(form(sizes), query="SELECT length({x0:String})", headers=headers).text
 
 
 def running_inserts(node):
@@ -134,9 +151,10 @@ def test_fields(capped, request_with, most):
     assert reply_to(capped, request_with(most + 1)).startswith("HTTP/1.1 413 ")
 
 
-def test_a_crowd_of_long_unfinished_heads_cannot_take_the_memory(capped):
-    with crowd(capped, 200, b"GET /?a=" + b"x" * (MIB - 100)) as connections:
-        assert capped.value("SELECT 1") == "1"
+def test_a_crowd_of_long_unfinished_heads_cannot_take_the_memory(start_capped):
+    node = start_capped(connections=202)
+    with crowd(node, 200, b"GET /?a=" + b"x" * (MIB - 100)) as connections:
+        assert node.value("SELECT 1") == "1"
         for connection in connections:
             connection.setblocking(False)
 
@@ -162,7 +180,6 @@ def test_a_binary_strings_size(capped):
 
 def test_decompressed_size(capped):
     rows = (b"x" * 1023 + b"\n") * (LIMITS["max_decompressed_size"] // KIB)
-    before = int(capped.value("SELECT count() FROM t"))
 
     def insert(body):
         return capped.request(body, query=INSERT, headers={"Content-Encoding": "gzip"})
@@ -171,7 +188,7 @@ def test_decompressed_size(capped):
     assert insert(packed).status == 200
     for bomb in (packed + gzip.compress(b"\n"), packed * 1000):
         assert "limits.max_decompressed_size" in insert(bomb).text
-    assert int(capped.value("SELECT count() FROM t")) == before + len(rows) // KIB
+    assert int(capped.value("SELECT count() FROM t")) == len(rows) // KIB
 
 
 def test_compression_window(capped):
@@ -184,17 +201,71 @@ def test_compression_window(capped):
 
 
 def test_form_size(capped):
-    def post(size):
-        head, tail = b'--b\r\nContent-Disposition: form-data; name="param_x"\r\n\r\n', b"\r\n--b--"
-        body = head + b"x" * (size - len(head) - len(tail)) + tail
-        return capped.request(body, query="SELECT 1", headers={"Content-Type": "multipart/form-data; boundary=b"}).text
-
-    assert post(LIMITS["max_form_size"]) == "1\n"
-    assert "limits.max_form_size" in post(LIMITS["max_form_size"] + 1)
+    most = LIMITS["max_form_size"] - len(form([0]))
+    assert post_form(capped, [most]) == f"{most}\n"
+    assert "limits.max_form_size" in post_form(capped, [most + 1])
 
 
-def test_idle_time(start_node):
-    node = start_node(idle_timeout_ms=1500)
+def test_form_parts(capped):
+    assert post_form(capped, [1] * 1000) == "1\n"
+    assert "more than 1000 parts" in post_form(capped, [1] * 1001)
+
+
+def test_form_fields(start_capped):
+    node = start_capped()
+    assert post_form(node, [16 * MIB]) == f"{16 * MIB}\n"
+    for sizes in ([16 * MIB + 1], [16 * MIB, 1]):
+        assert "at most 16 MiB in all" in post_form(node, sizes)
+
+
+def test_the_copies_of_a_forms_fields_count_against_the_memory(start_capped):
+    node = start_capped(max_server_memory=88 * MIB)
+    assert post_form(node, [4 * MIB]) == f"{4 * MIB}\n"
+    assert "max_server_memory" in post_form(node, [16 * MIB])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("string", "answer"),
+    [
+        (LONGEST_STRING, f"{GIB}\n"),
+        (f"concat({LONGEST_STRING}, 'x')", "TOO_LARGE_STRING_SIZE"),
+        (f"repeat(repeat(toString(number), {KIB + 1}), {MIB})", "TOO_LARGE_STRING_SIZE"),
+    ],
+    ids=["at the limit", "a byte more", "repeated past it"],
+)
+def test_a_strings_size(start_capped, string, answer):
+    node = start_capped(memory=8 * GIB, seconds=3 * SECONDS)
+    assert answer in node.request(f"SELECT length({string}) FROM numbers(1)").text
+
+
+@pytest.mark.slow
+def test_sessions(start_capped):
+    node = start_capped(memory=GIB, seconds=6 * SECONDS)
+
+    def session(client, number):
+        return client.with_params(session_id=number, session_timeout=3600)
+
+    with node.one_connection() as client:
+        for number in range(100_000):
+            session(client, number).query("USE system")
+    assert "100000 sessions" in session(node, 100_000).error("SELECT 1").text
+    assert session(node, 0).value("SELECT currentDatabase()", close_session=1) == "system"
+    eventually(lambda: session(node, 100_000).value("SELECT currentDatabase()"), "default")
+
+
+@pytest.mark.parametrize("sql", ["USE system", f"SET log_comment = '{'x' * 200_000}'"], ids=["many", "large"])
+def test_sessions_cannot_take_the_memory(capped, sql):
+    with capped.one_connection() as client, pytest.raises(QueryError, match="an eighth of max_server_memory"):
+        for number in range(MEMORY // 8 // max(len(sql), KIB) + 1):
+            client.query(sql, session_id=f"{number:01024}", session_timeout=3600)
+    assert number > MEMORY // 8 // (len(sql) + 3 * KIB)
+    capped.query("SELECT 1", session_id=f"{0:01024}", close_session=1)
+    eventually(lambda: capped.query(sql, session_id=f"{number:01024}"), "")
+
+
+def test_idle_time(start_capped):
+    node = start_capped(idle_timeout_ms=1500)
     with connect(node) as connection:
         for piece in (b"POST / HTTP/1.1\r\nContent-Length: 8\r\n\r\nSE", b"LE", b"CT", b" "):
             connection.sendall(piece)
@@ -204,8 +275,8 @@ def test_idle_time(start_node):
         assert 1.4 < time.monotonic() - last_sent < SECONDS
 
 
-def test_connections_that_are_all_at_work_keep_their_places(start_node):
-    node = start_node(max_connections=3)
+def test_connections_that_are_all_at_work_keep_their_places(start_capped):
+    node = start_capped(max_connections=3)
     at_work = b"GET /?send_progress_in_http_headers=1&query=SELECT+sleep(3) HTTP/1.0\r\n\r\n"
     with crowd(node, 3, at_work) as connections:
         assert [connection.recv(12) for connection in connections] == [b"HTTP/1.1 200"] * 3
@@ -225,8 +296,8 @@ def test_connections_that_are_all_at_work_keep_their_places(start_node):
     ],
     ids=["silent", "kept alive", "slow head", "slow body", "slow reader"],
 )
-def test_a_full_table_of_slow_clients_lets_a_new_one_in(start_node, first_bytes, trickle):
-    node = start_node(max_connections=4)
+def test_a_full_table_of_slow_clients_lets_a_new_one_in(start_capped, first_bytes, trickle):
+    node = start_capped(max_connections=4)
     node.query(TABLE)
     with crowd(node, 4, first_bytes, trickle):
         eventually(lambda: node.value("SELECT count() FROM t"), "0", timeout=15)
@@ -246,11 +317,11 @@ def test_a_slow_upload_keeps_none_of_the_shared_threads(capped):
 
 
 @pytest.mark.long
-def test_slow_uploads_give_up_their_turns_to_one_that_waits_for_memory(start_node):
-    node = start_node(max_server_memory=96 * MIB, idle_timeout_ms=2000)
+def test_slow_uploads_give_up_their_turns_to_one_that_waits_for_memory(start_capped):
+    node = start_capped(connections=14, seconds=3 * SECONDS, max_server_memory=96 * MIB, idle_timeout_ms=2000)
     node.query(TABLE)
     with crowd(node, 12, upload_start(3 * MIB), b"\n"):
         eventually(lambda: running_inserts(node) == 12 or "trickled" in node.log)
         node.query("INSERT INTO t SELECT 'prompt'", max_execution_time=SECONDS * 2)
         assert node.query("SELECT * FROM t") == "prompt\n"
-        assert "trickled for more than idle_timeout_ms" in node.log
+        eventually(lambda: "trickled for more than idle_timeout_ms" in node.log)  # The prompt one may have been first.
