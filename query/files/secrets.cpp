@@ -1,6 +1,7 @@
 #include "query/files/secrets.h"
 
 #include <algorithm>
+#include <iterator>
 
 #include "core/text/strings.h"
 #include "formats/format.h"
@@ -32,9 +33,14 @@ constexpr std::string_view kForeignCalls[] = {"aes_decrypt_mysql",
                                               "odbc",
                                               "postgresql",
                                               "redis",
+                                              "remote",
+                                              "remotesecure",
                                               "s3cluster",
                                               "s3queue",
                                               "url"};
+
+// The ends of the names under which ClickHouse takes one as `name = 'value'`, in a call or among settings.
+constexpr std::string_view kSecretNames[] = {"password", "secret_access_key", "session_token"};
 
 struct Argument {
   std::string_view text;
@@ -107,21 +113,29 @@ std::vector<std::string_view> find_secrets(std::string_view sql) {
   return secrets;
 }
 
-// Every string in one of kForeignCalls, or after IDENTIFIED.
+bool names_secret(std::string_view word) {
+  const std::string name = to_lower(word);
+  return std::ranges::any_of(kSecretNames, [&](std::string_view end) { return name.ends_with(end); });
+}
+
+// Every string in one of kForeignCalls, after IDENTIFIED or NAMED COLLECTION, or given to one of kSecretNames.
 std::vector<std::string_view> find_foreign_secrets(std::string_view sql) {
   std::vector<std::string_view> secrets;
   size_t depth = 0;
-  bool is_identified = false;
+  bool hides_rest = false;
+  bool hides_next = false;
   std::string_view previous;
   const auto is_called = [&](std::string_view name) { return equals_ignoring_case(previous, name); };
   for (Tokens tokens(sql); !tokens.at_end(); tokens.advance()) {
     const Token& token = tokens.current();
     if (tokens.at_symbol("(") && (depth > 0 || std::ranges::any_of(kForeignCalls, is_called))) ++depth;
     if (tokens.at_symbol(")") && depth > 0) --depth;
-    is_identified |=
-        is_called("IDENTIFIED") && (equals_ignoring_case(token.text, "BY") || equals_ignoring_case(token.text, "WITH"));
+    const auto is_at = [&](std::string_view word) { return equals_ignoring_case(token.text, word); };
+    hides_rest |= is_called("IDENTIFIED") && (is_at("BY") || is_at("WITH"));
+    hides_rest |= is_called("NAMED") && is_at("COLLECTION");
     const bool is_string = token.kind == TokenKind::string || token.kind == TokenKind::unclosed;
-    if (is_string && (depth > 0 || is_identified)) secrets.push_back(token.text);
+    if (is_string && (depth > 0 || hides_rest || hides_next)) secrets.push_back(token.text);
+    hides_next = is_at("=") && names_secret(previous);
     previous = token.text;
   }
   return secrets;
@@ -163,7 +177,9 @@ std::string hide_secrets(std::string_view sql) {
 
 Error hide_secrets(const Error& error, std::string_view sql) {
   std::string message = error.message();
-  for (const std::string_view secret : find_secrets(sql)) {
+  std::vector<std::string_view> secrets = find_secrets(sql);
+  std::ranges::copy(find_foreign_secrets(sql), std::back_inserter(secrets));
+  for (const std::string_view secret : secrets) {
     for (size_t at = 0; (at = message.find(secret, at)) != std::string::npos; at += kHidden.size()) {
       message.replace(at, secret.size(), kHidden);
     }

@@ -116,6 +116,13 @@ def test_long_texts_are_cut(db):
         "CREATE USER ann IDENTIFIED WITH sha256_password BY 'hunter2'",
         "CREATE TABLE t (id UInt8) ENGINE = PostgreSQL('127.0.0.1:1', 'shop', 't', 'user', 'hunter2')",
         "INSERT INTO t SELECT * FROM mysql('127.0.0.1:1', 'shop', 't', 'user', 'hunter2')",
+        "SELECT * FROM mysql('127.0.0.1:1', 'shop', 't', 'user' 'hunter2')",
+        "SELECT * FROM remote('127.0.0.1:1', shop.t, 'user', 'hunter2')",
+        "SELECT * FROM remoteSecure('127.0.0.1:1', 'shop', 't', 'user', 'hunter2')",
+        "SELECT * FROM s3(bucket, secret_access_key = 'hunter2')",
+        "CREATE NAMED COLLECTION bucket AS url = 'http://user:hunter2@127.0.0.1:1/b'",
+        "BACKUP ALL TO File('all.zip') SETTINGS password = 'hunter2'",
+        "CREATE TABLE t (id UInt8) ENGINE = Kafka SETTINGS kafka_sasl_password='hunter2'",
     ],
 )
 def test_secrets_are_hidden(node, db, sql):
