@@ -16,6 +16,7 @@
 #include "query/insert/identity.h"
 #include "query/insert/insert.h"
 #include "query/select.h"
+#include "query/table/engine_registry.h"
 #include "query/table/reserved_names.h"
 #include "replication/engine/shared_definition.h"
 #include "shards/engine_arguments.h"
@@ -78,11 +79,13 @@ void read_function(ast::CreateTable& create) {
   create.as_select = std::make_shared<ast::Query>(ast::Query{select});
 }
 
-// A Distributed table that is given no columns takes those of the table on its shards.
+// A Distributed table that is given no columns takes those of the table on its shards. Their defaults come too, since
+// it sends every column that it has: the shards would never apply their own.
 void take_shard_columns(ast::CreateTable& create, const QueryContext& context) {
   const ast::Expressions& arguments = create.engine.arguments;
-  const ast::ExpressionPtr call = ast::make_call("cluster", {arguments[0], arguments[1], arguments[2]});
-  take_columns(create, describe_source({.function = call}, context));
+  const ast::Function call{.name = "cluster", .arguments = {arguments[0], arguments[1], arguments[2]}};
+  const TablePtr shards = context.tables.engines().table_functions().at(call.name)(call, context);
+  create.columns = to_create(*shards->definition(context), create.name).columns;
 }
 
 // Such a view has no columns until it is given values.

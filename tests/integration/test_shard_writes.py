@@ -115,6 +115,19 @@ def test_defaults_and_types_reach_the_shards(tables):
     assert tables.third.value(select) == "2\t3\tnone\t[]\t{}\t20"
 
 
+def test_a_table_without_columns_takes_the_defaults_of_its_shards(tables):
+    columns = """n Int64, s String DEFAULT 'unset', raw String EPHEMERAL '', bytes UInt64 MATERIALIZED length(raw),
+        twice Int64 ALIAS n * 2"""
+    tables.create(columns=columns)
+    tables.distribute("inferred", "bytes", columns="")
+    assert tables.third.query("DESCRIBE inferred") == tables.third.query("DESCRIBE local")
+    tables.first.query("INSERT INTO inferred (n, raw) VALUES (1, 'ab'), (2, 'abc')")
+    assert tables.first.rows("SELECT *, bytes, twice, _shard_num FROM inferred ORDER BY n") == [
+        ["1", "unset", "2", "2", "1"],
+        ["2", "unset", "3", "4", "2"],
+    ]
+
+
 def test_bad_input_stores_nothing_anywhere(tables):
     tables.create(columns=f"{COLUMNS}, CONSTRAINT small CHECK n != 7", spread_columns=COLUMNS)
     tables.on_each("CREATE TABLE sums (n Int64) ENGINE = MergeTree ORDER BY n")

@@ -61,9 +61,8 @@ SourcePtr list_columns(const Request& request, const QueryContext& context) {
     std::string type;
     ByteWriter out(type);
     write_type(column.type, out);
-    const bool is_alias = column.default_kind == ast::DefaultKind::alias;
-    rows.push_back(
-        {column.name, type, static_cast<uint8_t>(column.default_kind), is_alias ? to_sql(*column.default_value) : ""});
+    const std::string expression = column.default_value ? to_sql(*column.default_value) : "";
+    rows.push_back({column.name, type, static_cast<uint8_t>(column.default_kind), expression});
   }
   return source_of_rows(columns_answer_types(), rows);
 }

@@ -47,7 +47,7 @@ struct Request {
   std::string time_zone;         // The initiator's own_time_zone(), if that matters.
 };
 
-// The name, the type as write_type() has it, the ast::DefaultKind, and the expression of an ALIAS.
+// The name, the type as write_type() has it, the ast::DefaultKind, and its expression.
 inline std::vector<Type> columns_answer_types() {
   return {TypeId::string, TypeId::string, TypeId::uint8, TypeId::string};
 }
