@@ -1,5 +1,8 @@
 #include "shards/distributed_table.h"
 
+#include <algorithm>
+
+#include "core/text/strings.h"
 #include "query/table/tables.h"
 #include "shards/move/move_statement.h"
 #include "shards/read/cluster_table.h"
@@ -9,6 +12,26 @@
 #include "sql/printer.h"
 
 namespace varve::shards {
+namespace {
+
+bool changes_rows(const ast::AlterCommand& command) {
+  using Kind = ast::AlterCommand::Kind;
+  switch (command.kind) {
+    case Kind::update:
+    case Kind::delete_:
+    case Kind::clear_column:
+    case Kind::materialize_column:
+    case Kind::drop_partition:
+    case Kind::drop_detached:
+    case Kind::detach_partition:
+    case Kind::attach_partition:
+    case Kind::replace_partition:
+    case Kind::move_partition: return true;
+    default: return false;
+  }
+}
+
+}  // namespace
 
 DistributedTable::DistributedTable(const TableToOpen& table, Service& service)
     : StoredTable(table.catalog, table.id),
@@ -39,7 +62,21 @@ InsertResult DistributedTable::forward(const ForwardedInsert& insert, const Quer
 
 void DistributedTable::alter(std::span<const ast::AlterCommand> commands, const QueryContext& context) {
   if (moves_partition(commands)) return move_partition(*this, commands, service_, context);
+  if (std::ranges::any_of(commands, changes_rows)) refer_to_shards(context);
   StoredTable::alter(commands, context);
+}
+
+void DistributedTable::truncate(const QueryContext& context) { refer_to_shards(context); }
+
+void DistributedTable::optimize(const ast::Optimize& /*statement*/, const QueryContext& context) {
+  refer_to_shards(context);
+}
+
+void DistributedTable::refer_to_shards(const QueryContext& context) const {
+  throw Error(ErrorCode::NOT_IMPLEMENTED,
+              "This statement is not implemented for the Distributed table {}, which stores no rows. Nothing was "
+              "changed. Run it on {} ON CLUSTER {}.",
+              name(context), to_sql(arguments_.table), backquote_if_needed(arguments_.cluster));
 }
 
 // A loop through other tables or nodes shows only when a statement goes round it.

@@ -23,10 +23,13 @@ class DistributedTable final : public StoredTable, public ShardedTable, public I
   TableAbilities abilities() const override { return {.final = true}; }
   InsertResult forward(const ForwardedInsert& insert, const QueryContext& context) const override;
   void alter(std::span<const ast::AlterCommand> commands, const QueryContext& context) override;
+  void truncate(const QueryContext& context) override;
+  void optimize(const ast::Optimize& statement, const QueryContext& context) override;
   void on_create(TableDefinition& definition, Transaction& record, const QueryContext& context) override;
 
  private:
   void check_definition(const TableDefinition& definition) const override;
+  [[noreturn]] void refer_to_shards(const QueryContext& context) const;
 
   Service& service_;
   const EngineArguments arguments_;  // No ALTER changes them.

@@ -7,6 +7,7 @@
 #include "core/text/strings.h"
 #include "expr/value_set.h"
 #include "query/access/rights.h"
+#include "query/analyzer/from/beside_shards.h"
 #include "query/operators/shapes/materialize.h"
 #include "query/plan/columns.h"
 #include "query/plan/correlation.h"
@@ -47,6 +48,10 @@ struct Subquery {
   Subquery(const ast::Query& query, const Scope& scope) : first_inner(scope.analysis().columns.next_id()) {
     Surroundings surroundings = scope.for_subquery();
     surroundings.sees_outer_row = true;
+    relation = analyze_query(query, surroundings);
+    // A correlated one is the right side of a join, which only its analysis reveals.
+    if (!scope.first_table_shards || scope.analysis().beside_shards || outer_columns().empty()) return;
+    const BesideShards beside(scope, /*is_global=*/false);
     relation = analyze_query(query, surroundings);
   }
 

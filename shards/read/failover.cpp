@@ -48,12 +48,13 @@ Error Failover::verdict(const std::string& shard) const {
   std::string reasons;
   for (const auto& [node, failure] : failures_) {
     if (failure.code() != code || code == ErrorCode::NETWORK_ERROR) code = ErrorCode::ALL_CONNECTION_TRIES_FAILED;
-    reasons += fmt::format(" {}: {}{}", node, failure.message(), failure.message().ends_with('.') ? "" : ".");
+    const bool is_sentence = failure.message().ends_with('.') || failure.message().ends_with('?');
+    reasons += fmt::format(" {}: {}{}", node, failure.message(), is_sentence ? "" : ".");
   }
-  return {
-      code,
-      "{} has no replica that can answer.{} Restore one, or set skip_unavailable_shards = 1 to do without its rows.",
-      shard, reasons};
+  const bool is_missing = code == ErrorCode::UNKNOWN_TABLE || code == ErrorCode::UNKNOWN_DATABASE;
+  return {code, "{} has no replica that can answer.{} {}", shard, reasons,
+          is_missing ? "Correct the name, or create it there."
+                     : "Restore one, or set skip_unavailable_shards = 1 to do without its rows."};
 }
 
 }  // namespace varve::shards

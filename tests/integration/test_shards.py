@@ -242,6 +242,17 @@ def test_shards_own_table_on_the_right_means_all_its_rows_unless_global(events):
     assert events.here.value("SELECT count() FROM events_local WHERE user IN (SELECT user FROM events)") == "10020"
 
 
+def test_shards_own_table_in_a_correlated_subquery_means_all_its_rows(events):
+    same_user = "FROM events_local AS other WHERE other.user = events.user"
+    for condition, count in (
+        (f"EXISTS (SELECT 1 {same_user})", ROWS),
+        (f"NOT EXISTS (SELECT 1 {same_user})", 0),
+        (f"(SELECT count() {same_user}) = 30", ROWS),
+    ):
+        assert events.here.value(f"SELECT count() FROM events WHERE {condition}") == str(count)
+    assert events.here.value("SELECT (SELECT count() FROM events_local) FROM events LIMIT 1") == "10020"
+
+
 def test_null_does_not_become_zero_under_a_type_without_it(events):
     events.outside.query("CREATE TABLE strict (amount Int64) ENGINE = Distributed(three, '', events_local)")
     assert events.outside.error("SELECT sum(amount) FROM strict").name == "CANNOT_INSERT_NULL_IN_ORDINARY_COLUMN"
@@ -292,10 +303,17 @@ def test_negative_keys_and_keys_of_several_columns(db):
     db.fill("t", "SELECT toInt8(number - 50) AS a, 'x' FROM numbers(100)", "toUInt32(a)")
     db.distribute("u", "(a Int8, b String) ENGINE = MergeTree ORDER BY a", "cityHash64(a, b)")
     db.fill("u", "SELECT toInt8(number - 50) AS a, 'x' AS b FROM numbers(100)", "cityHash64(a, b)")
-    for query in ("SELECT a FROM t WHERE a = -7", "SELECT a FROM u WHERE a = -7 AND b = 'x'"):
+    for query in (
+        "SELECT a FROM t WHERE a = -7",
+        "SELECT a FROM t WHERE (b, a) IN (('x', -7), ('y', -7), ('x', 1000), ('x', NULL))",
+        "SELECT a FROM u WHERE a = -7 AND b = 'x'",
+        "SELECT a FROM u WHERE (a, b) IN (SELECT -7, toNullable('x'))",
+    ):
         assert "Gather from 1 of 3" in db.here.query(f"EXPLAIN {query}")
         assert db.here.value(query) == "-7"
     assert db.here.value("SELECT a FROM u WHERE a = -7") == "-7"
+    assert db.here.value("SELECT sum(a) FROM u WHERE (a, b) IN ((1, 'x'), (2, 'y'), (4, 'x'), (8, 'x'))") == "13"
+    assert db.here.value("SELECT count() FROM u WHERE (a, b) NOT IN ((1, 'x'), (2, 'y'))") == "99"
 
 
 @pytest.mark.parametrize(
@@ -387,7 +405,8 @@ def test_cluster_functions(events):
         ROWS
     )
     assert here.error("SELECT * FROM cluster(tree, system.one)").name == "CLUSTER_DOESNT_EXIST"
-    assert here.error("SELECT * FROM cluster(three, system.nothing)").name == "UNKNOWN_TABLE"
+    misspelt = here.error("SELECT * FROM cluster(three, events_locl)")
+    assert misspelt.name == "UNKNOWN_TABLE" and "'events_local'? Correct the name" in misspelt.text
 
 
 def test_create_on_cluster_and_alter(db):
@@ -406,7 +425,16 @@ def test_create_on_cluster_and_alter(db):
     assert missing.name == "UNKNOWN_IDENTIFIER" and "of the cluster 'three', at server" in missing.text
     db.here.query("ALTER TABLE l ON CLUSTER three ADD COLUMN note String DEFAULT 'new'")
     assert other.value("SELECT DISTINCT note FROM d") == "new"
-    assert other.error("ALTER TABLE d DELETE WHERE 1").name == "NOT_IMPLEMENTED"
+    for statement in (
+        "ALTER TABLE d DELETE WHERE 1",
+        "DELETE FROM d WHERE k = 7",
+        "ALTER TABLE d UPDATE note = '' WHERE 1",
+        "ALTER TABLE d DROP PARTITION tuple()",
+        "TRUNCATE d",
+        "OPTIMIZE TABLE d FINAL",
+    ):
+        refusal = other.error(statement)
+        assert refusal.name == "NOT_IMPLEMENTED" and f"{db.name}.l ON CLUSTER three" in refusal.text
 
 
 @pytest.mark.parametrize(

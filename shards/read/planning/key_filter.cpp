@@ -1,5 +1,7 @@
 #include "shards/read/planning/key_filter.h"
 
+#include <algorithm>
+
 #include "expr/evaluator.h"
 #include "expr/value_set.h"
 
@@ -17,9 +19,19 @@ ExpressionPtr find_column(const ExpressionPtr& expression, ColumnId id) {
   return found;
 }
 
+// For `(..., column, ...) IN set`.
+std::optional<Vector> values_of_field(const Expression& column, const Expression& tuple, const ValueSet& set) {
+  const Expressions& fields = tuple.arguments();
+  const auto found = std::ranges::find_if(fields, [&](const ExpressionPtr& field) { return *field == column; });
+  if (found == fields.end() || set.size() == 0) return std::nullopt;
+  return set.members().fields()[found - fields.begin()].with_type(column.type());
+}
+
 std::optional<Vector> listed_values(const Expression& column, const Expression& condition) {
   if (!condition.is_call("equals") && !condition.is_call("in")) return std::nullopt;
   const Expressions& arguments = condition.arguments();
+  if (condition.set() && arguments[0]->is_call("tuple"))
+    return values_of_field(column, *arguments[0], *condition.set());
   if (*arguments[0] != column) return std::nullopt;
   if (condition.set()) return condition.set()->members().with_type(column.type());
   const Expression& other = *arguments[1];
