@@ -9,6 +9,8 @@ namespace varve::mysql {
 
 class Charset {
  public:
+  struct Known;
+
   // By MySQL's name. Empty, "binary" and the UTF-8 sets change nothing. Throws NOT_IMPLEMENTED if iconv lacks it.
   explicit Charset(std::string_view name);
 
@@ -20,9 +22,8 @@ class Charset {
  private:
   std::string_view convert(std::string_view text);
 
-  std::string name_;
+  const Known* known_ = nullptr;
   std::shared_ptr<void> converter_;
-  bool keeps_ascii_ = true;
   std::string buffer_;
 };
 

@@ -81,6 +81,20 @@ def test_single_byte_charsets_agree_with_the_source(pair, charset):
     assert found[0][0] == pair.write("SELECT c0 FROM t")[0][0]
 
 
+@pytest.mark.parametrize(
+    ("charset", "unassigned"),
+    [("big5", "A3C0"), ("sjis", "8740"), ("ujis", "A9A1"), ("ujis", "8FA1A1"), ("gb2312", "AAA1"), ("gbk", "A140")],
+)
+def test_wide_charsets_agree_with_the_source(pair, charset, unassigned):
+    """Every character that the source knows, after one that it does not."""
+    characters = "".join(map(chr, [*range(0x80, 0xD800), *range(0xE000, 0xFFFD)]))
+    text = f"CONCAT(_{charset} X'{unassigned}', REPLACE(CONVERT('{characters}' USING {charset}), '?', ''))"
+    found = arrive_both_ways(pair, [f"MEDIUMTEXT CHARACTER SET {charset}"], [[text]])[0][0]
+    expected = pair.write("SELECT c0 FROM t")[0][0]
+    assert len(found) == len(expected) > 6000
+    assert [two for two in zip(found, expected, strict=True) if two[0] != two[1]] == []
+
+
 def test_keys_of_every_kind_are_copied_in_chunks(pair):
     keys = {
         "VARCHAR(9) CHARACTER SET latin1 COLLATE latin1_german1_ci": ["'a'", "'B'", "'ä b'", r"'c\''", "'Z'"],
