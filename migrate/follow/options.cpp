@@ -82,8 +82,9 @@ void read_address(std::string_view address, mysql::Login& login) {
   std::string_view host = address.substr(0, colon);
   if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
   uint64_t port = login.port;
-  if (host.empty() || (colon != std::string_view::npos && !parse_digits(address.substr(colon + 1), port)) ||
-      port == 0 || port > UINT16_MAX) {
+  if (host.empty() || host.find_first_of("/@") != std::string_view::npos ||
+      (colon != std::string_view::npos && !parse_digits(address.substr(colon + 1), port)) || port == 0 ||
+      port > UINT16_MAX) {
     throw Error(ErrorCode::BAD_ARGUMENTS, "The first argument of {} must be 'host:port'.", kEngineName);
   }
   login.host = host;

@@ -44,8 +44,11 @@ constexpr std::string_view kSecretNames[] = {"password", "secret_access_key", "s
 
 struct Argument {
   std::string_view text;
-  std::string word;  // What it stands for, if it is one string or name.
+  std::string word;                      // What it stands for, if it is one string or name.
+  std::vector<std::string_view> quoted;  // Its tokens that are in quotes.
 };
+
+bool is_quoted(const Token& token) { return token.kind == TokenKind::string || token.kind == TokenKind::quoted_name; }
 
 class Tokens {
  public:
@@ -80,9 +83,9 @@ class Tokens {
       depth += at_symbol("(");
       depth -= at_symbol(")");
       argument.text = {first.text.begin(), current_.text.end()};
+      if (is_quoted(current_) || current_.kind == TokenKind::unclosed) argument.quoted.push_back(current_.text);
     }
-    const bool is_quoted = first.kind == TokenKind::string || first.kind == TokenKind::quoted_name;
-    if (argument.text == first.text) argument.word = is_quoted ? sql::unquote(first) : std::string(first.text);
+    if (argument.text == first.text) argument.word = is_quoted(first) ? sql::unquote(first) : std::string(first.text);
     return argument;
   }
 
@@ -90,6 +93,21 @@ class Tokens {
   size_t offset_ = 0;
   Token current_;
 };
+
+// Where an argument or a comma is missing, or the address is a URL with a login, the password may be anywhere.
+void add_mysql_secrets(const std::vector<Argument>& arguments, std::vector<std::string_view>& secrets) {
+  constexpr size_t kPassword = 3;
+  const auto is_one_string = [](const Argument& one) { return one.quoted == std::vector{one.text}; };
+  const bool is_usual = arguments.size() > kPassword && arguments[0].text.find('@') == std::string_view::npos &&
+                        std::all_of(arguments.begin(), arguments.begin() + kPassword, is_one_string);
+  for (size_t i = is_usual ? kPassword : 0; i < arguments.size(); ++i) {
+    if (i < kPassword) {
+      secrets.insert(secrets.end(), arguments[i].quoted.begin(), arguments[i].quoted.end());
+    } else {
+      secrets.push_back(arguments[i].text);
+    }
+  }
+}
 
 // In their order in `sql`.
 std::vector<std::string_view> find_secrets(std::string_view sql) {
@@ -103,7 +121,7 @@ std::vector<std::string_view> find_secrets(std::string_view sql) {
     if (called != "s3" && called != "materializedmysql" && called != "materializemysql") continue;
     const std::vector<Argument> arguments = tokens.take_arguments();
     if (called != "s3") {
-      for (size_t i = 3; i < arguments.size(); ++i) secrets.push_back(arguments[i].text);
+      add_mysql_secrets(arguments, secrets);
     } else if (arguments.size() > 2 && starts_keys(arguments[1].word)) {
       secrets.push_back(arguments[2].text);
       if (arguments.size() > 3 && starts_keys(arguments[3].word)) secrets.push_back(arguments[3].text);
