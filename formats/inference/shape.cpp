@@ -26,6 +26,9 @@ std::optional<Shape> shape_of_word(std::string_view word) {
   if (uint64_t value = 0; parse_integer(word, kStrictRules, value) == ParseStatus::ok) {
     return Shape{.kind = Kind::integer, .exceeds_int64 = true};
   }
+  if (Int128 value = 0; parse_integer(word, kStrictRules, value) == ParseStatus::ok) {
+    return Shape{.kind = Kind::integer, .needs_int128 = true};
+  }
   double value = 0;
   return parse_float(word, kStrictRules, value) == ParseStatus::ok ? std::optional(Shape{Kind::real}) : std::nullopt;
 }
@@ -57,7 +60,8 @@ Type scalar_type(const Shape& shape) {
   switch (shape.kind) {
     case Kind::boolean: return TypeId::boolean;
     case Kind::integer:
-      return !shape.exceeds_int64 ? TypeId::int64 : shape.has_negative ? TypeId::int128 : TypeId::uint64;
+      if (shape.needs_int128 || (shape.exceeds_int64 && shape.has_negative)) return TypeId::int128;
+      return shape.exceeds_int64 ? TypeId::uint64 : TypeId::int64;
     case Kind::real: return TypeId::float64;
     case Kind::date: return TypeId::date;
     case Kind::datetime: return TypeId::datetime;
@@ -165,6 +169,7 @@ void Shape::merge(const Shape& other, ValueSyntax syntax) {
     kind = std::max(kind, other.kind);
     has_negative |= other.has_negative;
     exceeds_int64 |= other.exceeds_int64;
+    needs_int128 |= other.needs_int128;
   } else if (both_within(Kind::object, Kind::object)) {
     std::vector<const std::string*> names(other.children.size());  // New members keep the order they were written in.
     for (const auto& [name, position] : other.child_by_name) names[position] = &name;

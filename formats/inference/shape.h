@@ -39,6 +39,7 @@ struct Shape {
   Kind kind = Kind::unknown;
   bool has_negative = false;
   bool exceeds_int64 = false;
+  bool needs_int128 = false;
   std::vector<Shape> children;
   std::map<std::string, size_t> child_by_name;  // Of an object.
 

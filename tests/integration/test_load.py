@@ -147,6 +147,19 @@ def test_columns_that_came_later_are_kept(db, load, tmp_path):
     assert db.query("SELECT * FROM t ORDER BY id") == f"1\t\\N\t01\n{2**40}\tnew\t01\n"
 
 
+def test_a_file_with_only_a_header_adds_no_columns(db, load, tmp_path):
+    write(tmp_path / "t/part-0.csv", "id,n\n")
+    write(tmp_path / "t/part-1.csv", "id,n\n1,2\n")
+    load.run("t")
+    assert db.query("SELECT * FROM t FORMAT TSVWithNames") == "id\tn\n1\t2\n"
+
+
+def test_long_integers_keep_their_digits(db, load, tmp_path):
+    write(tmp_path / "t.csv", "id,card\n1,7\n2,89014103211118510721\n")
+    load.run("t.csv")
+    assert db.query("SELECT card FROM t ORDER BY id") == "7\n89014103211118510721\n"
+
+
 def test_a_key_may_also_be_in_the_files(db, load, tmp_path):
     write(tmp_path / "t/year=2020/a.csv", "id,year\n1,2020\n")
     load.run("t")

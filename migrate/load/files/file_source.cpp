@@ -105,19 +105,26 @@ class FileSource final : public Source {
 
   Columns stored_columns() const override {
     const size_t text_stride = (files_.size() + kMaxSampledTextFiles - 1) / kMaxSampledTextFiles;
-    Columns all;
+    Columns named;
+    Columns numbered;  // Such as those of a header with no rows below it, which looks like a row.
     for (size_t i = 0; i < files_.size();) {
       check_stop();
       const Format& format = format_of(files_[i]);
       if (const std::optional<Columns> columns = input_file(files_[i]).columns(format, settings_)) {
+        Columns& all = !format.open_file && are_numbered(*columns) ? numbered : named;
         all = all.empty() ? *columns : merge_columns(all, *columns);
       }
       i += format.open_file ? 1 : text_stride;
     }
-    return all;
+    return named.empty() ? numbered : named;
   }
 
  private:
+  static bool are_numbered(const Columns& columns) {
+    size_t number = 0;
+    return std::ranges::all_of(columns, [&](const Column& one) { return one.name == fmt::format("c{}", ++number); });
+  }
+
   InputFile input_file(const FoundFile& found) const { return {*found.store, found.file, options_.compression}; }
 
   const Format& format_of(const FoundFile& found) const {
