@@ -92,11 +92,13 @@ class Session {
   void check_position() {
     if (!state_.position) state_.position = source_.committed_position();
     mysql::Position& position = *state_.position;
-    const bool is_same_binlog = (state_.server.empty() || state_.server == source_.server()) &&
-                                (position.file.empty() || source_.end_of_binlog().includes(position));
-    if (!is_same_binlog && !position.gtids) throw BinlogLost{position, true, "The source has another binlog now."};
+    const bool is_same_server = state_.server.empty() || state_.server == source_.server();
+    // A reset gives the old GTIDs to new transactions, so they prove nothing.
+    if (is_same_server && !position.file.empty() && !source_.end_of_binlog().includes(position))
+      throw BinlogLost{position, true, "The source has reset its binlog."};
+    if (!is_same_server && !position.gtids) throw BinlogLost{position, true, "The source has another binlog now."};
     if (position.gtids) position_after(position);
-    if (!is_same_binlog) {
+    if (!is_same_server) {
       position = {.gtids = position.gtids};
       for (const auto& [name, table] : std::map(state_.tables)) {
         if (table->from && !table->from->gtids) state_.copy_again(name, "Its position was in another server's binlog.");

@@ -85,8 +85,12 @@ void wait_until_current(const Ledger& ledger, const Options& options, const Quer
   Source source(options, never);
   const mysql::Position goal = source.end_of_binlog();
   const auto deadline = std::chrono::steady_clock::now() + kLongestWait;
-  for (auto state = ledger.state(); state->server != source.server() || !is_current(*state, goal);
-       state = ledger.state()) {
+  // A position past the end of the binlog is from before a reset, which the follower has yet to notice.
+  const auto has_arrived = [&](const State& state) {
+    return state.server == source.server() && is_current(state, goal) &&
+           source.end_of_binlog().includes(state.position.value());
+  };
+  for (auto state = ledger.state(); !has_arrived(*state); state = ledger.state()) {
     context.execution.check();
     context.tables.snapshot()->require_database(ledger.database());
     if (state->is_paused) throw Error(ErrorCode::ABORTED, "The follower is paused. Run ALTER DATABASE ... RESUME.");

@@ -61,6 +61,13 @@ FollowedTablePtr TableChanges::apply(const mysql::StatementMeaning& meaning, con
     for (const std::string& name : all_names()) {
       if (scope_.local_name(meaning.tables[0].database, name)) drop(name);
     }
+  } else if (statement.may_use_temporary_table && kind != Kind::drop && kind != Kind::create_if_missing) {
+    // The servers log the DROP of a temporary table as such, but no other statement. The copy finds what exists.
+    std::vector<mysql::TableName> named = meaning.tables;
+    if (meaning.new_name) named.push_back(*meaning.new_name);
+    for (const mysql::TableName& table : named) {
+      if (const auto name = local_name(table)) copy_again(*name, "A statement may have meant a temporary table.");
+    }
   } else if (kind == Kind::rename) {
     for (size_t i = 0; i < meaning.tables.size(); i += 2) rename(meaning.tables[i], meaning.tables[i + 1]);
   } else if (kind == Kind::alter) {

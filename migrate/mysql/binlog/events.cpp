@@ -47,6 +47,7 @@ constexpr size_t kTypeAt = 4;
 constexpr size_t kSizeAt = 9;
 constexpr size_t kEndOffsetAt = 13;
 constexpr size_t kFlagsAt = 17;
+constexpr uint16_t kThreadSpecific = 0x4;
 constexpr uint16_t kArtificial = 0x20;
 constexpr uint16_t kIgnorable = 0x80;
 constexpr size_t kChecksumBytes = 4;
@@ -141,12 +142,18 @@ TableMap parse_table_map(ByteReader in) {
 std::string read_session(ByteReader in, LoggedStatement& statement) {
   enum : uint8_t { kFlags = 0, kSqlMode = 1, kAutoIncrement = 3, kCharsets = 4, kCatalog = 6 };
   constexpr uint64_t kNoBackslashEscapes = 1 << 20;
+  constexpr uint64_t kOtherDialects = 1 << 9 | 1 << 12 | uint64_t{1} << 32;  // ORACLE, MAXDB, EMPTY_STRING_IS_NULL.
   while (!in.at_end()) {
     switch (in.fixed<uint8_t>()) {
       case kFlags:
       case kAutoIncrement: in.bytes(4); break;
       case kCatalog: in.bytes(in.fixed<uint8_t>()); break;
-      case kSqlMode: statement.has_backslash_escapes = (in.fixed<uint64_t>() & kNoBackslashEscapes) == 0; break;
+      case kSqlMode: {
+        const auto mode = in.fixed<uint64_t>();
+        statement.has_backslash_escapes = (mode & kNoBackslashEscapes) == 0;
+        statement.has_other_dialect = (mode & kOtherDialects) != 0;
+        break;
+      }
       case kCharsets: {
         const MARIADB_CHARSET_INFO* client = mariadb_get_charset_by_nr(in.fixed<uint16_t>());
         return client ? client->csname : "";
@@ -244,7 +251,7 @@ Event::Body EventParser::parse_body(uint8_t type, uint16_t flags, std::string_vi
     case kAnonymousGtid: return TransactionStart();
     case kQuery:
     case kCompressedQuery:
-    case kExecuteLoadQuery: return parse_query(type, body);
+    case kExecuteLoadQuery: return parse_query(type, flags, body);
     case kPartialUpdate: return RowsEvent{RowsEvent::Action::update, little_endian(in.bytes(kTableIdBytes)), false};
     case kXaPrepare: return XaPrepare{in.fixed<uint8_t>() != 0};
     case kHeartbeat: return Heartbeat();
@@ -275,9 +282,9 @@ RowsEvent EventParser::parse_rows(uint8_t type, std::string_view body) {
   return rows;
 }
 
-LoggedStatement EventParser::parse_query(uint8_t type, std::string_view body) {
+LoggedStatement EventParser::parse_query(uint8_t type, uint16_t flags, std::string_view body) {
   constexpr size_t kLoadFieldsBytes = 13;
-  LoggedStatement statement;
+  LoggedStatement statement{.may_use_temporary_table = (flags & kThreadSpecific) != 0};
   ByteReader in(body);
   in.bytes(8);  // The thread and the duration.
   const auto database_bytes = in.fixed<uint8_t>();

@@ -79,7 +79,7 @@ class EventParser {
   Event parse(std::string_view bytes);
   Event::Body parse_body(uint8_t type, uint16_t flags, std::string_view body);
   RowsEvent parse_rows(uint8_t type, std::string_view body);
-  LoggedStatement parse_query(uint8_t type, std::string_view body);
+  LoggedStatement parse_query(uint8_t type, uint16_t flags, std::string_view body);
   void open_payload(std::string_view body);
   bool read_from_payload();
   std::string_view inflate(std::string_view packed);

@@ -25,7 +25,8 @@ bool is_taken_literally(const DeclaredColumn& declared) {
   const std::string& text = declared.default_text;
   const size_t point = text.find('.');
   const size_t decimals = point == std::string::npos ? 0 : text.size() - point - 1;
-  const bool is_plain_number = text.find_first_not_of("-0123456789.") == std::string::npos;
+  const bool is_negative_zero = text.starts_with('-') && text.find_first_not_of("-0.") == std::string::npos;
+  const bool is_plain_number = text.find_first_not_of("-0123456789.") == std::string::npos && !is_negative_zero;
   const bool is_string = declared.default_kind == Default::string;
   switch (type.kind) {
     case Kind::integer:
@@ -65,6 +66,8 @@ std::string_view implicit_default(const ColumnType& type) {
 
 Value value_in_older_rows(const DeclaredColumn& declared) {
   Column column = declared.column;
+  if (column.type.charset != "utf8mb4" && !std::ranges::all_of(column.type.members, is_ascii))
+    give_up("adds a column whose members its character set may lack");
   if (!column.type.is_binary()) column.type.charset = "utf8mb4";  // As the statement is.
   ColumnBuilder value(column);
   if (declared.default_kind == Default::none || declared.default_kind == Default::null) {
@@ -92,7 +95,10 @@ bool keeps_values(const Column& before, const Column& after) {
 class Alteration {
  public:
   Alteration(const Table& table, const LoggedStatement& statement)
-      : before_(table), after_(table), in_(statement.text, statement.has_backslash_escapes) {
+      : before_(table),
+        after_(table),
+        in_(statement.text, statement.has_backslash_escapes),
+        has_other_dialect_(statement.has_other_dialect) {
     for (size_t i = 0; i < table.columns.size(); ++i) slots_.push_back({i, {table.columns[i]}});
   }
 
@@ -123,7 +129,11 @@ class Alteration {
     if (in_.accept("DROP")) return read_drop();
     if (in_.at_any({"MODIFY", "CHANGE"})) return read_change();
     if (in_.accept("RENAME")) return read_rename();
-    if (in_.accept_any({"ALTER", "PARTITION BY"})) return in_.skip_item();  // A default, a visibility or a layout.
+    if (in_.accept_any({"ALTER COLUMN IF EXISTS", "ALTER COLUMN", "ALTER IF EXISTS", "ALTER"})) {
+      adjusted_.push_back(in_.peek().text);
+      return in_.skip_item();  // A default or a visibility.
+    }
+    if (in_.accept("PARTITION BY")) return in_.skip_item();
     if (in_.accept_any({"FORCE", "NOWAIT", "DEFAULT", "ENABLE KEYS", "DISABLE KEYS", "REMOVE PARTITIONING",
                         "ENGINE = InnoDB", "ENGINE InnoDB"})) {
       return;
@@ -232,8 +242,11 @@ class Alteration {
     if (slot.origin && before_.is_in_key(*slot.origin) && before_.key_name == "PRIMARY") column.is_nullable = false;
     // Whether a TIMESTAMP is NOT NULL, and its default then, depend on a setting of the session.
     const bool is_vague = column.type.kind == Kind::timestamp && !declared.states_nullability;
-    if (is_vague || column.is_generated || declared.is_primary_key || declared.has_unknown_attributes ||
-        !declared.unlogged_changes.empty() ||
+    const bool has_later_default = !slot.origin && std::ranges::any_of(adjusted_, [&](const std::string& name) {
+      return equals_ignoring_case(name, column.name) || !is_ascii(name);
+    });
+    if (is_vague || has_later_default || has_other_dialect_ || column.is_generated || declared.is_primary_key ||
+        declared.has_unknown_attributes || !declared.unlogged_changes.empty() ||
         (slot.origin ? !keeps_values(before_.columns[*slot.origin], column) : column.is_auto_increment)) {
       give_up("changes the type or the values of the column " + backquote(column.name));
     }
@@ -259,6 +272,8 @@ class Alteration {
   const Table& before_;
   Table after_;
   Tokens in_;
+  const bool has_other_dialect_;
+  std::vector<std::string> adjusted_;  // The columns of ALTER COLUMN, which may be new ones.
   std::vector<Slot> slots_;
   std::vector<Slot> placed_;  // New and moved columns, which take their places last.
 };

@@ -14,7 +14,9 @@ struct LoggedStatement {
   std::string text;      // In UTF-8.
   std::string database;  // The session's current one.
   bool has_backslash_escapes = true;
-  bool has_failed = false;  // It was logged because it did some of its work first.
+  bool has_failed = false;               // It was logged because it did some of its work first.
+  bool may_use_temporary_table = false;  // One of its session, which hides a real table of the same name.
+  bool has_other_dialect = false;        // Its sql_mode gives some types or literals another meaning.
 };
 
 struct TableName {

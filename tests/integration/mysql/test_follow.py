@@ -124,6 +124,52 @@ def test_what_cannot_be_followed_is_copied_again(two):
         assert copied_again(two) == {"a"}, change
 
 
+def test_a_new_column_holds_what_the_source_gave_it(pair, tools):
+    changes = [
+        "ALTER TABLE {} ADD x DOUBLE DEFAULT -0.0, ADD y DECIMAL(50, 3) DEFAULT -0",
+        "ALTER TABLE {} ADD x ENUM('中', 'b') CHARACTER SET latin1 NOT NULL",
+        "ALTER TABLE {} ADD x INT, ALTER COLUMN x SET DEFAULT 5",
+        "ALTER TABLE {} ADD x INT NOT NULL DEFAULT 3, ALTER x DROP DEFAULT",
+        "SET sql_mode = ORACLE; ALTER TABLE {} ADD x DATE DEFAULT '2020-01-02'",
+        "SET sql_mode = EMPTY_STRING_IS_NULL; ALTER TABLE {} ADD x VARCHAR(4) DEFAULT ''",
+    ][: None if pair.source.flavor == "mariadb" else 1]
+    for i in range(len(changes)):
+        pair.write(f"CREATE TABLE t{i} (id INT PRIMARY KEY); INSERT INTO t{i} VALUES (1)")
+    pair.follow()
+    pair.sync()
+    for i, change in enumerate(changes):
+        pair.write(change.format(f"t{i}"))
+    pair.sync()
+    assert "0 different" in tools.diff()
+
+
+@pytest.mark.parametrize(
+    "change", ["TRUNCATE a", "ALTER TABLE a DROP v", "ALTER TABLE a RENAME c", "CREATE INDEX i ON a (v); DROP TABLE a"]
+)
+def test_a_temporary_table_is_not_taken_for_the_real_one(two, change):
+    two.write(f"SET binlog_format = MIXED; CREATE TEMPORARY TABLE a (id INT, v INT); {change}")
+    two.assert_equal()
+
+
+@pytest.mark.parametrize("later_transactions", [1, 20])
+def test_a_reset_binlog(make_pair, node, mysql, tmp_path, later_transactions):
+    """With 20, the new GTIDs have passed the old ones."""
+    source = type(mysql)(tmp_path / "source").start()
+    try:
+        pair = make_pair(node, source)
+        pair.write("CREATE TABLE t (id INT PRIMARY KEY); INSERT INTO t VALUES (100); FLUSH BINARY LOGS")
+        pair.follow()
+        pair.sync()
+        pair.alter("PAUSE")
+        pair.write("RESET MASTER" if source.flavor == "mariadb" else "RESET BINARY LOGS AND GTIDS")
+        pair.write(";".join(f"INSERT INTO t VALUES ({i})" for i in range(later_transactions)))
+        pair.alter("RESUME")
+        pair.assert_equal()
+        assert "has reset its binlog" in pair.status("last_error")["t"]
+    finally:
+        source.kill()
+
+
 def test_a_write_that_is_logged_as_a_statement(two):
     two.write("SET binlog_format = STATEMENT; UPDATE a SET v = 'unseen'")
     two.assert_equal()
