@@ -1,5 +1,6 @@
 #include "query/select.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/text/strings.h"
@@ -8,7 +9,9 @@
 #include "query/analyzer/set_operation.h"
 #include "query/analyzer/subquery.h"
 #include "query/plan/explain.h"
+#include "query/replanning.h"
 #include "query/table/context.h"
+#include "query/table/sharded_table.h"
 #include "sql/ast/statement.h"
 #include "sql/printer.h"
 
@@ -52,11 +55,12 @@ plan::ExplainOptions explain_options(const ast::Explain& explain, const QueryCon
   return options;
 }
 
-}  // namespace
+bool is_sharded(const TablePtr& table) { return dynamic_cast<const ShardedTable*>(table.get()) != nullptr; }
 
-SelectResult run_select(const ast::Query& query, const QueryContext& context) {
+SelectResult plan_select(const ast::Query& query, const QueryContext& context, bool& reads_shards) {
   Analysis analysis(Analysis::Purpose::run);
   analyzer::Relation relation = analyze(query, analysis, context);
+  reads_shards = std::ranges::any_of(analysis.tables_read, is_sharded);
   if (!analysis.has_newer_snapshot || analysis.tables_read.size() == 1) return analysis.run(std::move(relation));
 
   // All the waiting is over now, so the tables can be read from one snapshot.
@@ -65,6 +69,17 @@ SelectResult run_select(const ast::Query& query, const QueryContext& context) {
   Analysis again(Analysis::Purpose::run);
   again.awaited_tables = {analysis.tables_read.begin(), analysis.tables_read.end()};
   return again.run(analyze(query, again, renewed));
+}
+
+}  // namespace
+
+SelectResult run_select(const ast::Query& query, const QueryContext& context) {
+  bool reads_shards = false;
+  SelectResult result = plan_until_settled([&] { return plan_select(query, context, reads_shards); });
+  if (!reads_shards) return result;
+  return with_replanning(std::move(result), [query, context, reads_shards]() mutable {
+    return plan_select(query, context, reads_shards);
+  });
 }
 
 Columns describe_select(const ast::Query& query, const QueryContext& context) {

@@ -3,6 +3,7 @@
 #include "config/live_config.h"
 #include "shards/distributed_table.h"
 #include "shards/move/move_statement.h"
+#include "shards/move/move_watch.h"
 #include "shards/read/cluster_function.h"
 #include "shards/read/planning/leading_groups.h"
 #include "shards/read/serving/answer.h"
@@ -17,6 +18,7 @@ Service::Service(const LiveConfig& config, Node& self, PeerNetwork& network, Cat
       network_(network),
       nodes_(self, network, catalog),
       placement_(std::make_unique<PlacementRecord>()),
+      moves_(std::make_unique<MoveWatch>()),
       flat_aggregations_(std::make_unique<FlatAggregations>()) {}
 
 Service::~Service() = default;
@@ -36,8 +38,8 @@ void Service::register_engines(EngineRegistry& registry) {
 }
 
 void Service::serve(StatementHost& host) {
-  network_.route(std::string(kReadPath), [this, &host](IncomingCall& call) { serve_read(call, host, *placement_); });
-  network_.route(std::string(kInsertPath), [&host](IncomingCall& call) { receive_share(call, host); });
+  network_.route(std::string(kReadPath), [this, &host](IncomingCall& call) { serve_read(call, host, *this); });
+  network_.route(std::string(kInsertPath), [this, &host](IncomingCall& call) { receive_share(call, host, *moves_); });
   network_.route(std::string(kMovePath), [this, &host](IncomingCall& call) { serve_move(call, *this, host); });
 }
 

@@ -19,6 +19,7 @@ class LiveConfig;
 namespace varve::shards {
 
 class FlatAggregations;
+class MoveWatch;
 class PlacementRecord;
 
 class Service {
@@ -33,6 +34,7 @@ class Service {
   Cluster cluster(const std::string& name) const;  // As the configuration has it now. See Cluster::find().
   Nodes& nodes() { return nodes_; }
   PlacementRecord& placement() { return *placement_; }
+  MoveWatch& moves() { return *moves_; }
   FlatAggregations& flat_aggregations() { return *flat_aggregations_; }
 
  private:
@@ -40,6 +42,7 @@ class Service {
   PeerNetwork& network_;
   Nodes nodes_;
   const std::unique_ptr<PlacementRecord> placement_;
+  const std::unique_ptr<MoveWatch> moves_;
   const std::unique_ptr<FlatAggregations> flat_aggregations_;
 };
 

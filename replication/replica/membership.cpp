@@ -137,7 +137,7 @@ Task<> clear_dropped(Coordinator& coordinator, const TablePaths& paths) {
     if (id_after(names, TablePaths::kDroppedMarker) != paths.id) co_return;
     ZnodeOps ops;
     ops.push_back(ZnodeOp::remove(paths.dropped_marker()));
-    for (const char* name : {"log", "chunks", "blocks", "metadata"}) {
+    for (const char* name : {"log", "chunks", "blocks", "metadata", "moved"}) {
       if (has(names, name)) ops.push_back(ZnodeOp::remove(paths.child(name)));
     }
     for (const std::string& name : names) {

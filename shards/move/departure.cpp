@@ -34,11 +34,6 @@ Departure from_text(std::string_view text) {
   return departure;
 }
 
-Replica* replica_of(const MergeTreeBase& table) {
-  const auto* replicated = dynamic_cast<const ReplicatedTable*>(&table);
-  return replicated ? &replicated->replica() : nullptr;
-}
-
 Task<std::vector<Departure>> read_notes(const Replica& replica) {
   Coordinator& coordinator = replica.node.coordinator();
   const std::optional<std::vector<std::string>> names = co_await coordinator.children(replica.paths.root);
@@ -53,6 +48,15 @@ Task<std::vector<Departure>> read_notes(const Replica& replica) {
 }
 
 }  // namespace
+
+Replica* replica_of(const Table& table) {
+  const auto* replicated = dynamic_cast<const ReplicatedTable*>(&table);
+  return replicated ? &replicated->replica() : nullptr;
+}
+
+bool has_journaled_departure(const StoredTable& table) {
+  return !table.catalog().entries(table.id(), kKeyPrefix).empty();
+}
 
 DepartureHold::DepartureHold(MergeTreeBase& table, const QueryContext& context)
     : table_(table), context_(context), hold_(table.hold(context_)) {

@@ -11,6 +11,10 @@
 #include "query/engines/merge_tree_base.h"
 #include "query/rewrite/hold.h"
 
+namespace varve {
+struct Replica;
+}
+
 namespace varve::shards {
 
 struct Departure {
@@ -19,6 +23,11 @@ struct Departure {
   uint32_t to_shard = 0;
   std::vector<PartName> parts;
 };
+
+Replica* replica_of(const Table& table);  // Null unless it is replicated.
+
+// For a table that is not replicated: whether a departure was begun and not ended.
+bool has_journaled_departure(const StoredTable& table);
 
 // A hold on the table that is being left, whose commits also write the note. For one thread.
 class DepartureHold {

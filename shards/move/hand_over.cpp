@@ -13,6 +13,7 @@
 #include "query/views/materialized_view.h"
 #include "query/views/stand_in.h"
 #include "shards/move/departure.h"
+#include "shards/move/move_watch.h"
 #include "shards/service.h"
 #include "shards/write/sharded_write.h"
 #include "sql/printer.h"
@@ -104,10 +105,11 @@ class Arrival {
 };
 
 [[noreturn]] void fail_unfinished(const Departure& departure, const Error& cause) {
-  const Error error(ErrorCode::UNFINISHED,
-                    "The move to shard {} was cut off. Its rows are safe, but queries may miss them until you repeat "
-                    "the statement. The cause: {}",
-                    departure.to_shard, cause.message());
+  const Error error(
+      ErrorCode::UNFINISHED,
+      "The move to shard {} was cut off. Its rows are safe, but queries over the shards fail until you repeat "
+      "the statement. The cause: {}",
+      departure.to_shard, cause.message());
   log::warning("{}", error.message());
   throw Error(error);
 }
@@ -125,8 +127,7 @@ class HandOver {
       try {
         Arrival arrival(table_, move_.table, departure, service_, hold_.context());
         arrival.stage(made_readable(*parts, table_, hold_.context()));
-        arrival.commit();
-        hold_.end(departure);
+        complete(arrival, departure);
       } catch (const Error& error) {
         fail_unfinished(departure, error);
       }
@@ -144,8 +145,7 @@ class HandOver {
     arrival.stage(parts);
     try {
       if (!hold_.begin(departure)) return false;
-      arrival.commit();
-      hold_.end(departure);
+      complete(arrival, departure);
     } catch (const Error& error) {
       fail_unfinished(departure, error);
     }
@@ -153,6 +153,13 @@ class HandOver {
   }
 
  private:
+  // Steps 3 and 4.
+  void complete(Arrival& arrival, const Departure& departure) {
+    arrival.commit();
+    service_.moves().stamp(table_, hold_.context());
+    hold_.end(departure);
+  }
+
   const PartitionMove& move_;
   MergeTreeBase& table_;
   Service& service_;

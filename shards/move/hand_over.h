@@ -7,7 +7,7 @@
 //   4. One commit here drops the parts and the note.
 //
 // So the rows are always on disk, and never in both tables. The next move repeats 1, 3 and 4 for a note that it finds.
-// The table is held throughout. INSERTs go on, and their rows stay.
+// The table is held throughout. INSERTs go on, and their rows stay. move_watch.h keeps queries exact.
 #pragma once
 
 #include "shards/cluster.h"

@@ -86,7 +86,7 @@ void move_partition(const DistributedTable& table, std::span<const ast::AlterCom
   }
   if (failure) {
     throw Error(failure->code(),
-                "No replica could make the move. If it had begun, queries may miss its rows until you repeat the "
+                "No replica could make the move. If it had begun, queries over the shards fail until you repeat the "
                 "statement. {}",
                 failure->message());
   }

@@ -27,6 +27,7 @@ struct Common {
   const std::vector<Type> types;
   const Numbering numbering;
   const std::shared_ptr<RowsBeforeLimit> rows_before_limit;
+  std::optional<std::chrono::steady_clock::time_point> first_asked_at;
   Inbox inbox;
   Execution calls{context->execution.pool(), 1};  // Cancelled when no more rows are wanted.
 };
@@ -48,7 +49,8 @@ class ShardReader {
   // The started source and its morsels. Null if this node's replica cannot answer.
   std::pair<SourcePtr, size_t> start_here() try {
     errand_.request.freshness = failover_.current()->freshness;
-    SelectResult result = answer(errand_.request, *common_.context, common_.service.placement());
+    auto [result, last_move] = answer(errand_.request, *common_.context, common_.service);
+    if (last_move >= common_.first_asked_at) fail_overtaken_by_move();
     SourcePtr rows = std::move(result.rows);
     if (common_.numbering == Numbering::by_shard) {
       rows = make_transform(std::move(rows), [this]() -> ChunkFunction {
@@ -70,6 +72,7 @@ class ShardReader {
       const BudgetScope scope(budget);
       try {
         call_replicas();
+        note_heard();
         common_.inbox.finish(nullptr);
       } catch (...) {
         common_.inbox.finish(std::current_exception());
@@ -129,13 +132,20 @@ class ShardReader {
     note_request_sent();
 
     std::vector<Parcel> held;
+    bool is_vetted = false;  // By the first parcel. Later ones may have waited here, which makes a move look newer.
     while (const std::optional<std::string> message = call.receive()) {
       counters::add(counters::Event::bytes_from_shards, message->size());
       held.push_back(Parcel::decode(*message, common_.types));
+      if (!std::exchange(is_vetted, true) && held.back().last_move >= common_.first_asked_at) fail_overtaken_by_move();
+      note_heard();
       if (has_passed_on_rows_ || held.size() > kHeldParcels) pass_on(std::exchange(held, {}));
     }
     keep_connection();
     pass_on(std::move(held));
+  }
+
+  void note_heard() {
+    if (!std::exchange(is_heard_, true)) common_.inbox.note_heard();
   }
 
   void note_request_sent() {
@@ -172,6 +182,7 @@ class ShardReader {
   Errand errand_;
   Common& common_;
   Failover failover_;
+  bool is_heard_ = false;
   bool has_passed_on_rows_ = false;
   std::mutex mutex_;  // Guards the flag, and call_ itself but not what it points to.
   std::condition_variable request_sent_;
@@ -219,11 +230,17 @@ class GatherCursor final : public Cursor {
 class GatherSource final : public Source {
  public:
   GatherSource(Gathering gathering, Service& service, std::shared_ptr<const QueryContext> context)
-      : common_{service, std::move(context), std::move(gathering.types), gathering.numbering,
-                gathering.rows_before_limit},
+      : common_{service,
+                std::move(context),
+                std::move(gathering.types),
+                gathering.numbering,
+                gathering.rows_before_limit,
+                gathering.surveyed_at},
         answers_at_the_end_(gathering.answers_at_the_end) {
-    for (Errand& errand : gathering.errands)
+    for (Errand& errand : gathering.errands) {
+      errand.request.wants_early_parcel = !answers_at_the_end_;
       readers_.push_back(std::make_unique<ShardReader>(std::move(errand), common_));
+    }
   }
 
   ~GatherSource() override {
@@ -233,6 +250,7 @@ class GatherSource final : public Source {
   }
 
   size_t start() override {
+    if (!common_.first_asked_at) common_.first_asked_at = std::chrono::steady_clock::now();
     const auto here =
         std::ranges::stable_partition(readers_, [](const auto& reader) { return !reader->starts_here(); });
     std::for_each(readers_.begin(), here.begin(), [](const auto& reader) { reader->start_calling(); });
@@ -246,6 +264,7 @@ class GatherSource final : public Source {
     // Waiting on this thread leaves the pool's to other statements.
     const Execution& execution = common_.context->execution;
     const bool may_be_many = !answers_at_the_end_ || common_.inbox.await_full_or_finished(execution);
+    common_.inbox.await_all_heard(execution);
     return add_morsels(may_be_many ? execution.workers() : 1);
   }
 

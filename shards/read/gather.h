@@ -2,6 +2,9 @@
 //
 // Each shard's rows come from one replica, all of them or none: a replica is replaced only while none of its rows has
 // been passed on, so the first megabyte is held back. This node's own shard is read by the statement's own workers.
+//
+// It starts only once every shard has said that no partition has moved in or out since it asked them; if one has,
+// start() throws UNFINISHED. See shards/move/move_watch.h.
 #pragma once
 
 #include <memory>
@@ -39,6 +42,9 @@ struct Gathering {
   bool answers_at_the_end = false;  // The shards give no row before they have read all theirs.
   Numbering numbering = Numbering::none;
   std::shared_ptr<RowsBeforeLimit> rows_before_limit = std::make_shared<RowsBeforeLimit>();
+
+  // If the errands rest on what the shards were asked at this time, no partition may have moved since then either.
+  std::optional<std::chrono::steady_clock::time_point> surveyed_at;
 };
 
 // Nothing is asked before the source is started, and destroying it cancels the shards' work.

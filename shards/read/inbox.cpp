@@ -11,6 +11,12 @@ constexpr std::chrono::milliseconds kCancellationPoll{20};
 void Inbox::expect_sender() {
   const std::lock_guard lock(mutex_);
   ++senders_;
+  ++unheard_;
+}
+
+void Inbox::note_heard() {
+  const std::lock_guard lock(mutex_);
+  if (--unheard_ == 0) has_news_.notify_all();
 }
 
 void Inbox::deliver(std::vector<Chunk> parcel) {
@@ -47,6 +53,11 @@ bool Inbox::await_full_or_finished(const Execution& execution) {
   std::unique_lock lock(mutex_);
   await(lock, execution, [this] { return parcels_.size() >= kMostParcels || senders_ == 0; });
   return parcels_.size() >= kMostParcels;
+}
+
+void Inbox::await_all_heard(const Execution& execution) {
+  std::unique_lock lock(mutex_);
+  await(lock, execution, [this] { return unheard_ == 0; });
 }
 
 void Inbox::close() {

@@ -19,6 +19,7 @@ class Inbox {
  public:
   // For senders. Each is announced before anybody waits, and ends with finish().
   void expect_sender();
+  void note_heard();                        // Once, before the first deliver() or a finish() without a failure.
   void deliver(std::vector<Chunk> parcel);  // Waits for room.
   void finish(const std::exception_ptr& failure);
 
@@ -26,6 +27,7 @@ class Inbox {
   std::optional<Chunk> take_if_ready();
   std::optional<Chunk> take(const Execution& execution);    // Nothing once all senders have finished.
   bool await_full_or_finished(const Execution& execution);  // True if it is full.
+  void await_all_heard(const Execution& execution);
 
   void close();  // Nobody waits for room again.
 
@@ -40,6 +42,7 @@ class Inbox {
   std::deque<std::vector<Chunk>> parcels_;
   size_t taken_of_first_ = 0;
   size_t senders_ = 0;
+  size_t unheard_ = 0;
   std::exception_ptr failure_;
   bool is_closed_ = false;
 };

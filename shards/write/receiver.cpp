@@ -14,6 +14,7 @@
 #include "replication/engine/replicated_table.h"
 #include "replication/peers/peer_network.h"
 #include "replication/replica/replica.h"
+#include "shards/move/move_watch.h"
 #include "shards/write/protocol.h"
 #include "sql/printer.h"
 
@@ -151,7 +152,7 @@ TablePtr find_target(const Opening& opening, const QueryContext& context) {
   return table;
 }
 
-void store_share(IncomingCall& call, const Opening& opening, const QueryContext& context) {
+void store_share(IncomingCall& call, const Opening& opening, MoveWatch& moves, const QueryContext& context) {
   const TablePtr table = find_target(opening, context);
   const DefinitionPtr definition = table->definition(context);
   ColumnMatch match = (opening.is_move ? match_moved : match_inserted)(opening.columns, *definition);
@@ -173,14 +174,15 @@ void store_share(IncomingCall& call, const Opening& opening, const QueryContext&
 
   std::optional<InsertIdentity> identity = decode_commit(receive_next(call));
   if (identity && identity->token.empty() && !readiness.deduplicates) identity.reset();
+  if (opening.is_move) moves.stamp(*table, context);
   call.send_last(encode_outcome(commit_writers(writer, {.identity = std::move(identity)}, context)));
 }
 
 }  // namespace
 
-void receive_share(IncomingCall& call, StatementHost& host) {
+void receive_share(IncomingCall& call, StatementHost& host, MoveWatch& moves) {
   const Opening opening = Opening::decode(receive_next(call));
-  host.run(opening.statement, call, [&](const QueryContext& context) { store_share(call, opening, context); });
+  host.run(opening.statement, call, [&](const QueryContext& context) { store_share(call, opening, moves, context); });
 }
 
 }  // namespace varve::shards

@@ -9,9 +9,11 @@ class IncomingCall;
 
 namespace varve::shards {
 
+class MoveWatch;
+
 class StatementHost;
 
 // Serves a call to kInsertPath.
-void receive_share(IncomingCall& call, StatementHost& host);
+void receive_share(IncomingCall& call, StatementHost& host, MoveWatch& moves);
 
 }  // namespace varve::shards

@@ -69,7 +69,7 @@ class ShardedRows(Rows):
 
 
 class MovingRows(ShardedRows):
-    """Partitions go to and fro. A read may miss rows that are on their way, so they are counted only at rest."""
+    """Partitions go to and fro. Reads fail while a move is cut off, so the rows are counted only at rest."""
 
     def statements(self, may_lose_parts: bool) -> dict[Statement, float]:
         return {self.insert: 3} if may_lose_parts else {self.insert: 3, self.move: 1}

@@ -366,3 +366,86 @@ def test_a_move_that_is_refused_changes_nothing(tables):
     tables.second.query("ALTER TABLE local ADD COLUMN more UInt8")
     assert tables.first.error(move(0, 2, 1)).name == "INCOMPATIBLE_COLUMNS"
     assert tables.held() == before
+
+
+ROWS = 600
+EXACT = {
+    "SELECT count() FROM spread": f"{ROWS}",
+    "SELECT count(), sum(n) FROM cluster({cluster}, currentDatabase(), local)": f"{ROWS}\t{sum(range(ROWS))}",
+    "SELECT n FROM spread": " ".join(map(str, range(ROWS))),  # It streams.
+    "SELECT count() FROM spread WHERE n = 2": "1",  # It skips a shard while the rows lie where their key says.
+    "SELECT uniqExact(n), (SELECT count() FROM spread) FROM spread": f"{ROWS}\t{ROWS}",
+    "SELECT count() FROM cluster({cluster}, currentDatabase(), viewed)": f"{ROWS}",
+}
+
+
+@pytest.mark.parametrize(("engine", "cluster"), [(REPLICATED, SHARDS), ("MergeTree", "pair")], ids=["copied", "plain"])
+def test_queries_are_exact_while_a_partition_goes_to_and_fro(tables, engine, cluster):
+    tables.create("n", engine, cluster=cluster, clauses="PARTITION BY n % 2")
+    tables.on_each("CREATE VIEW viewed AS SELECT * FROM local")
+    tables.first.query(INSERT, csv(range(ROWS)))
+    stop = threading.Event()
+
+    def read(node):
+        while not stop.is_set():
+            for sql, expected in EXACT.items():
+                answer = node.query(sql.format(cluster=cluster), select_sequential_consistency=0)
+                assert sorted(answer.split()) == sorted(expected.split()), sql
+
+    with ThreadPoolExecutor(6) as pool:
+        readers = [pool.submit(read, node) for node in tables.nodes * 2]
+        try:
+            for _ in range(25):
+                tables.second.query(move(0, 1, 2))
+                tables.second.query(move(0, 2, 1))
+        finally:
+            stop.set()
+    for reader in readers:
+        reader.result()
+
+
+def assert_queries_name_the_move(tables):
+    with ThreadPoolExecutor(3) as pool:
+        errors = pool.map(lambda node: node.error("SELECT count() FROM spread", skip_unavailable_shards=1), tables.nodes)
+    for error in errors:
+        assert error.name == "PART_IS_TEMPORARILY_LOCKED"
+        assert "repeat the ALTER TABLE ... MOVE PARTITION" in error.text
+
+
+@pytest.mark.parametrize(("source", "target"), [(1, 2), (2, 1)], ids=["copied", "plain"])
+def test_queries_fail_after_a_crash_until_the_move_is_repeated(tables, source, target):
+    if source == 1:
+        tables.create()
+    else:
+        tables.third.query(f"CREATE TABLE local ({COLUMNS}) ENGINE = MergeTree ORDER BY n")
+        for node in (tables.first, tables.second):
+            node.query(f"CREATE TABLE local ({COLUMNS}) ENGINE = {REPLICATED} ORDER BY n")
+        tables.distribute("spread", "n")
+    tables.servers[1].kill()  # It never gets the parts, so only the note tells it of them.
+    tables.first.query(INSERT, csv([2, 3, 4, 5]))
+    assert tables.first.error(move("tuple()", source, target), insert_quorum=3).name == "UNFINISHED"
+    tables.servers.kill()
+    for node in tables.servers:
+        node.start()
+    tables.servers.await_each_other()
+
+    assert_queries_name_the_move(tables)
+    tables.third.query(move("tuple()", source, target))
+    assert [node.value("SELECT count(), sum(n) FROM spread") for node in tables.nodes] == ["4\t14"] * 3
+
+
+def test_without_zookeeper_only_parts_that_were_detached_unseen_stop_a_query(tables, shared_zookeeper):
+    create_partitioned(tables)
+    count = "SELECT count() FROM spread SETTINGS select_sequential_consistency = 0"
+    tables.third.query("ALTER TABLE local DETACH PARTITION 1")
+    assert [node.value(count) for node in tables.nodes] == ["4"] * 3
+    shared_zookeeper.stop()
+    try:
+        assert tables.first.value(count) == "4"
+        tables.servers[2].kill()
+        tables.servers[2].start()
+        assert "whether they are on their way to another shard" in tables.first.error(count).text
+    finally:
+        shared_zookeeper.start()
+    eventually(lambda: tables.first.value(count), "4")
+    eventually(lambda: {node.value("SELECT max(is_readonly) FROM system.replicas") for node in tables.nodes}, {"0"})

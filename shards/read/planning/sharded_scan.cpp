@@ -191,6 +191,7 @@ bool ShardedScan::is_placed() {
 }
 
 void ShardedScan::survey() {
+  if (!surveyed_at_) surveyed_at_ = std::chrono::steady_clock::now();
   RemoteStatement statement = statement_;
   statement.sql = "DESCRIBE " + target_.source;
   statement.only_asks = true;
@@ -245,6 +246,7 @@ plan::Gather ShardedScan::gather(plan::NodePtr fragment, Expressions columns, Nu
   if (encoded.depends_on_time_zone) request.time_zone = own_time_zone();
   Gathering gathering{
       .types = plan::types_of(columns), .answers_at_the_end = answers_at_the_end(*fragment), .numbering = numbering};
+  if (shards_.size() < target_.cluster.shards.size()) gathering.surveyed_at = surveyed_at_;
   for (const Shard& shard : shards_) {
     request.select = select_for(scan, shard);
     if (relies_on_placement_) request.misplaced = misplaced_on(shard);

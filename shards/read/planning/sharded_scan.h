@@ -57,6 +57,7 @@ class ShardedScan {
   ExpressionPtr shard_number_;  // Null if the scan lacks it.
 
   std::optional<bool> is_placed_;  // Nothing until a shard has answered a survey.
+  std::optional<std::chrono::steady_clock::time_point> surveyed_at_;
   std::string combining_definition_;
   bool relies_on_placement_ = false;
   bool keeps_deletions_ = false;

@@ -11,6 +11,7 @@
 #include "shards/read/serving/placement.h"
 #include "shards/read/wire/expression_codec.h"
 #include "shards/read/wire/fragment_codec.h"
+#include "shards/service.h"
 #include "sql/parser.h"
 #include "sql/printer.h"
 
@@ -76,17 +77,19 @@ TablePtr await_table(const Request& request, QueryContext& context) {
   return table;
 }
 
-SourcePtr survey(const Request& request, QueryContext& context, PlacementRecord& placement) {
+Answer survey(const Request& request, QueryContext& context, Service& service) {
   const TablePtr table = await_table(request, context);
   if (context.settings.final && dynamic_cast<const ShardedTable*>(table.get())) {
     throw Error(ErrorCode::NOT_IMPLEMENTED,
                 "FINAL through one Distributed table into another is not implemented. Set final = 0.");
   }
-  const bool is_placed =
-      table && !request.misplaced.empty() && placement.has_no_misplaced_row(*table, request.misplaced, context);
+  const LastMove last_move = table ? service.moves().last_move(*table, context) : std::nullopt;
+  const bool is_placed = table && !request.misplaced.empty() &&
+                         service.placement().has_no_misplaced_row(*table, request.misplaced, context);
   const bool combines = table && table->abilities().final && dynamic_cast<const MergeTreeBase*>(table.get());
-  return source_of_rows(survey_answer_types(),
-                        {{is_placed, combines ? definition_to_text(*table->definition(context)) : ""}});
+  SourcePtr row = source_of_rows(survey_answer_types(),
+                                 {{is_placed, combines ? definition_to_text(*table->definition(context)) : ""}});
+  return {{.rows = std::move(row)}, last_move};
 }
 
 void require_same_time_zone(const Request& request) {
@@ -116,32 +119,38 @@ analyzer::Relation analyze_current(const Request& request, const TablePtr& await
   return analyze();
 }
 
-SelectResult run_fragment(const Request& request, QueryContext& context, PlacementRecord& placement) {
+Answer run_fragment(const Request& request, QueryContext& context, Service& service) {
   require_same_time_zone(request);
   const TablePtr table = await_table(request, context);
-  if (!request.misplaced.empty() && !(table && placement.has_no_misplaced_row(*table, request.misplaced, context))) {
+  if (!request.misplaced.empty() &&
+      !(table && service.placement().has_no_misplaced_row(*table, request.misplaced, context))) {
     throw Error(ErrorCode::UNFINISHED,
                 "Rows whose key belongs on another shard arrived just as the query started. Run it again.");
   }
 
   analyzer::Analysis analysis(analyzer::Analysis::Purpose::run);
   analyzer::Relation relation = analyze_current(request, table, analysis, context);
+  LastMove last_move;
+  for (const TablePtr& read : analysis.tables_read)
+    last_move = std::max(last_move, service.moves().last_move(*read, context));
   if (request.keeps_deletions) keep_deletions(*relation.plan);
 
   DecodedFragment fragment = decode_fragment(request.fragment, std::move(relation.plan), relation.values(),
                                              analysis.columns, context.functions);
   analyzer::Relation whole{.plan = std::move(fragment.plan), .context = relation.context};
   for (ExpressionPtr& column : fragment.output) whole.columns.push_back({"", std::move(column)});
-  return analysis.run(std::move(whole));
+  return {analysis.run(std::move(whole)), last_move};
 }
 
-void send_rows(const SelectResult& result, IncomingCall& call, Execution& execution) {
+void send_rows(const Answer& answer, const Request& request, IncomingCall& call, Execution& execution) {
+  const SelectResult& result = answer.result;
   const Progress& progress = execution.progress();
   const auto totals = [&] {
     return Tally{progress.read_rows, progress.read_bytes, result.rows_before_limit ? result.rows_before_limit() : 0};
   };
-  ParcelWriter parcel;
+  ParcelWriter parcel(answer.last_move);
   OrderedReader reader(*result.rows, execution);
+  if (request.wants_early_parcel) call.send(parcel.seal({}));
   while (const std::optional<Chunk> chunk = reader.next()) {
     parcel.add(*chunk);
     if (!parcel.is_full()) continue;
@@ -153,7 +162,9 @@ void send_rows(const SelectResult& result, IncomingCall& call, Execution& execut
 
 }  // namespace
 
-SelectResult answer(const Request& request, QueryContext context, PlacementRecord& placement) {
+Answer answer(const Request& request, QueryContext context, Service& service) {
+  context.renew_snapshot();  // The statement's own may be from before a move that the other shards have seen.
+
   // What only the initiator's statement can see is not there for a shard, even in the same process.
   context.distributed_route = request.statement.route;
   context.session = nullptr;
@@ -161,18 +172,19 @@ SelectResult answer(const Request& request, QueryContext context, PlacementRecor
   context.external_tables.clear();
 
   switch (request.kind) {
-    case Request::Kind::columns: return {.rows = list_columns(request, context)};
-    case Request::Kind::survey: return {.rows = survey(request, context, placement)};
-    case Request::Kind::rows: return run_fragment(request, context, placement);
+    case Request::Kind::columns: return {.result = {.rows = list_columns(request, context)}};
+    case Request::Kind::survey: return survey(request, context, service);
+    case Request::Kind::rows: return run_fragment(request, context, service);
   }
   throw Error(ErrorCode::INCORRECT_DATA, "Another node asks something that this release does not know.");
 }
 
-void serve_read(IncomingCall& call, StatementHost& host, PlacementRecord& placement) {
+void serve_read(IncomingCall& call, StatementHost& host, Service& service) {
   call.abandon_at_shutdown();
   const Request request = Request::decode(call.receive().value_or(""));
-  host.run(request.statement, call,
-           [&](QueryContext& context) { send_rows(answer(request, context, placement), call, context.execution); });
+  host.run(request.statement, call, [&](QueryContext& context) {
+    send_rows(answer(request, context, service), request, call, context.execution);
+  });
 }
 
 }  // namespace varve::shards

@@ -2,16 +2,22 @@
 #pragma once
 
 #include "query/select.h"
+#include "shards/move/move_watch.h"
 #include "shards/read/wire/protocol.h"
 
 namespace varve::shards {
 
-class PlacementRecord;
+class Service;
+
+struct Answer {
+  SelectResult result;
+  LastMove last_move;  // Of all the tables that it reads.
+};
 
 // The same for a node's own shard as for a call. The source keeps what it needs of `context`.
-SelectResult answer(const Request& request, QueryContext context, PlacementRecord& placement);
+Answer answer(const Request& request, QueryContext context, Service& service);
 
 // The handler of kReadPath.
-void serve_read(IncomingCall& call, StatementHost& host, PlacementRecord& placement);
+void serve_read(IncomingCall& call, StatementHost& host, Service& service);
 
 }  // namespace varve::shards

@@ -7,7 +7,15 @@
 namespace varve::shards {
 namespace {
 
-constexpr size_t kHeadBytes = 32;  // A Tally, and padding that aligns the images after it.
+using SteadyClock = std::chrono::steady_clock;
+
+struct Head {
+  Tally tally;
+  int64_t nanoseconds_since_move = 0;  // Zero if there was none.
+};
+
+constexpr size_t kHeadBytes = 32;  // It aligns the images after it.
+static_assert(sizeof(Head) == kHeadBytes);
 constexpr size_t kParcelBytes = 256 << 10;
 
 }  // namespace
@@ -21,6 +29,7 @@ std::string Request::encode() const {
   out.varint(keeps_deletions);
   for (const std::string* text : {&table.database, &table.table, &select, &fragment, &misplaced, &time_zone})
     out.string(*text);
+  out.varint(wants_early_parcel);
   return bytes;
 }
 
@@ -31,6 +40,7 @@ Request Request::decode(std::string_view bytes) {
   for (std::string* text : {&request.table.database, &request.table.table, &request.select, &request.fragment,
                             &request.misplaced, &request.time_zone})
     *text = in.string();
+  request.wants_early_parcel = !in.at_end() && in.varint() != 0;  // Release 0.1.0 does not send it.
   return request;
 }
 
@@ -41,11 +51,14 @@ std::string own_time_zone() {
 
 Parcel Parcel::decode(std::string_view bytes, const std::vector<Type>& types) {
   ByteReader in(bytes);
-  const auto tally = ByteReader(in.bytes(kHeadBytes)).fixed<Tally>();
-  return {tally, ChunkImageReader(Buffer::copy_of(in.rest())).rest(types)};
+  const auto head = in.fixed<Head>();
+  Parcel parcel{head.tally, ChunkImageReader(Buffer::copy_of(in.rest())).rest(types)};
+  if (const std::chrono::nanoseconds age(head.nanoseconds_since_move); age.count() > 0)
+    parcel.last_move = SteadyClock::now() - (age - age / 1000);  // The other clock may run a little faster.
+  return parcel;
 }
 
-ParcelWriter::ParcelWriter() { clear(); }
+ParcelWriter::ParcelWriter(std::optional<SteadyClock::time_point> last_move) : last_move_(last_move) { clear(); }
 
 void ParcelWriter::add(const Chunk& chunk) { append_chunk_image(chunk, bytes_); }
 
@@ -55,7 +68,9 @@ std::string_view ParcelWriter::seal(const Tally& totals) {
   const Tally news{totals.read_rows - told_.read_rows, totals.read_bytes - told_.read_bytes,
                    totals.rows_before_limit - told_.rows_before_limit};
   told_ = totals;
-  std::memcpy(bytes_.data(), &news, sizeof(news));
+  Head head{news};
+  if (last_move_) head.nanoseconds_since_move = std::chrono::nanoseconds(SteadyClock::now() - *last_move_).count() + 1;
+  std::memcpy(bytes_.data(), &head, sizeof(head));
   return bytes_;
 }
 

@@ -3,6 +3,8 @@
 // A call is one Request, and then any number of parcels. Every answer is rows, whatever the question.
 #pragma once
 
+#include <chrono>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -45,6 +47,9 @@ struct Request {
 
   bool keeps_deletions = false;  // Its FINAL is not the last, so the rows that only mark a deletion must stay.
   std::string time_zone;         // The initiator's own_time_zone(), if that matters.
+
+  // The first parcel is to leave once the snapshot is taken, without rows. The initiator gives none until it has that.
+  bool wants_early_parcel = false;
 };
 
 // The name, the type as write_type() has it, the ast::DefaultKind, and its expression.
@@ -70,11 +75,14 @@ struct Parcel {
 
   Tally tally;
   std::vector<Chunk> chunks;
+
+  // See shards/move/move_watch.h. It travels as an age, so clocks need not agree, and the way only makes it later.
+  std::optional<std::chrono::steady_clock::time_point> last_move;
 };
 
 class ParcelWriter {
  public:
-  ParcelWriter();
+  explicit ParcelWriter(std::optional<std::chrono::steady_clock::time_point> last_move);
 
   void add(const Chunk& chunk);
   bool is_full() const;
@@ -84,6 +92,7 @@ class ParcelWriter {
   void clear();
 
  private:
+  const std::optional<std::chrono::steady_clock::time_point> last_move_;
   std::string bytes_;
   Tally told_;
 };
