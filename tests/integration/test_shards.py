@@ -387,6 +387,19 @@ def test_each_row_knows_its_shard_and_node(events):
     assert "Gather from 1 of 3" in events.here.query("EXPLAIN SELECT count() FROM events WHERE _shard_num = 3")
 
 
+def test_shard_num_and_shard_count(events):
+    by_shard = "SELECT shardNum(), shardCount(), count() FROM events WHERE shardNum() != 2 GROUP BY ALL ORDER BY 1"
+    assert events.outside.rows(by_shard) == [["1", "3", "10020"], ["3", "3", "9990"]]
+    assert events.here.value("SELECT DISTINCT shardNum(), shardCount() FROM events_local") == "0\t0"
+
+
+@pytest.mark.parametrize("fallback", [0, 1])
+def test_settings_about_stale_replicas_are_accepted(events, fallback):
+    settings = f"fallback_to_stale_replicas_for_distributed_queries = {fallback}"
+    settings += ", max_replica_delay_for_distributed_queries = 1"
+    assert events.here.value(f"SELECT count() FROM events SETTINGS {settings}") == str(ROWS)
+
+
 def test_cluster_functions(events):
     here, name = events.here, events.name
     for table in (f"{name}.events_local", f"'{name}.events_local'", f"{name}, events_local", "events_local"):

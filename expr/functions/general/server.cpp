@@ -155,6 +155,14 @@ void register_facts(FunctionRegistry& registry) {
        .summary = "The seconds since the server started.",
        .example = {"uptime() >= 0", "1"},
        .bind = fact(uptime)});
+  add({.name = "shardNum",
+       .summary = "The number of the shard that a row of a Distributed table comes from. Otherwise 0.",
+       .example = {"shardNum()", "0"},
+       .bind = fact([](const FunctionContext&) { return make_constant(TypeId::uint32, 0U); })});
+  add({.name = "shardCount",
+       .summary = "How many shards the Distributed table has that a row comes from. Otherwise 0.",
+       .example = {"shardCount()", "0"},
+       .bind = fact([](const FunctionContext&) { return make_constant(TypeId::uint32, 0U); })});
   add({.name = "getMacro",
        .summary = "A macro from the server's configuration.",
        .example = {"getMacro('shard')", "01"},

@@ -218,10 +218,13 @@ std::string ShardedScan::select_for(const plan::Scan& scan, const Shard& shard) 
   for (const plan::ScannedColumn& scanned : scan.columns) {
     const std::string& name = scanned.name;
     const bool is_virtual = !definition->find_column(name);
-    if (is_virtual && name == kShardNumberColumn) {
+    const std::string fact = is_virtual && name.starts_with(kNodeFactPrefix) ? name.substr(kNodeFactPrefix.size()) : "";
+    if ((is_virtual && name == kShardNumberColumn) || fact == "shardNum()") {
       values.push_back(fmt::format("toUInt32({})", shard.number));
-    } else if (is_virtual && name.starts_with(kNodeFactPrefix)) {
-      values.push_back(name.substr(kNodeFactPrefix.size()));
+    } else if (fact == "shardCount()") {
+      values.push_back(fmt::format("toUInt32({})", target_.cluster.shards.size()));
+    } else if (!fact.empty()) {
+      values.push_back(fact);
     } else {
       values.push_back(backquote(name));
     }
