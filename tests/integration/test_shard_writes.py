@@ -12,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from harness import eventually
+from harness.loader import Loader
 from harness.shards import SHARDS, ShardedCluster
 
 pytestmark = pytest.mark.xdist_group("shard_writes")
@@ -255,6 +256,13 @@ def test_a_large_insert_fits_in_little_memory(tables):
     assert tables.second.value("SELECT count(), uniqExact(n) FROM spread") == "4000000\t4000000"
 
 
+def test_varve_load_fills_the_shards(tables, tmp_path):
+    tables.create()
+    (tmp_path / "rows.csv").write_text("n,s\n" + csv(range(6)))
+    assert "Loaded 6 rows" in Loader(tables.second, tmp_path).run("rows.csv", "--table", "spread")
+    assert tables.held() == [[0, 2, 4], [0, 2, 4], [1, 3, 5]]
+
+
 def move(partition, source, target):
     return f"ALTER TABLE spread MOVE PARTITION {partition} FROM SHARD {source} TO SHARD {target}"
 
@@ -406,7 +414,9 @@ def test_queries_are_exact_while_a_partition_goes_to_and_fro(tables, engine, clu
 
 def assert_queries_name_the_move(tables):
     with ThreadPoolExecutor(3) as pool:
-        errors = pool.map(lambda node: node.error("SELECT count() FROM spread", skip_unavailable_shards=1), tables.nodes)
+        errors = pool.map(
+            lambda node: node.error("SELECT count() FROM spread", skip_unavailable_shards=1), tables.nodes
+        )
     for error in errors:
         assert error.name == "PART_IS_TEMPORARILY_LOCKED"
         assert "repeat the ALTER TABLE ... MOVE PARTITION" in error.text
