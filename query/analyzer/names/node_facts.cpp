@@ -13,7 +13,8 @@
 namespace varve::analyzer {
 namespace {
 
-constexpr auto kPlainFacts = std::to_array<std::string_view>({"hostName", "shardCount", "shardNum", "uptime", "version"});
+constexpr auto kPlainFacts =
+    std::to_array<std::string_view>({"hostName", "shardCount", "shardNum", "uptime", "version"});
 constexpr std::string_view kMacroFact = "getMacro";
 
 std::string column_of(std::string_view function, std::string_view arguments) {
