@@ -27,9 +27,9 @@ std::string Request::encode() const {
   out.fixed(kind);
   out.fixed(freshness);
   out.varint(keeps_deletions);
+  out.varint(wants_early_parcel);
   for (const std::string* text : {&table.database, &table.table, &select, &fragment, &misplaced, &time_zone})
     out.string(*text);
-  out.varint(wants_early_parcel);
   return bytes;
 }
 
@@ -37,10 +37,10 @@ Request Request::decode(std::string_view bytes) {
   ByteReader in(bytes);
   Request request{RemoteStatement::read(in), in.fixed<Kind>(), in.fixed<Freshness>()};
   request.keeps_deletions = in.varint() != 0;
+  request.wants_early_parcel = in.varint() != 0;
   for (std::string* text : {&request.table.database, &request.table.table, &request.select, &request.fragment,
                             &request.misplaced, &request.time_zone})
     *text = in.string();
-  request.wants_early_parcel = !in.at_end() && in.varint() != 0;  // Release 0.1.0 does not send it.
   return request;
 }
 
