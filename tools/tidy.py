@@ -5,6 +5,7 @@ A file that passed is not checked again until it, a project header that it inclu
 That record is kept outside the checkout and names no path, so every checkout shares it.
 """
 
+import argparse
 import hashlib
 import json
 import os
@@ -49,11 +50,22 @@ def passes(file: Path, record: Path) -> bool:
 
 
 def main() -> int:
-    entries = json.loads((ROOT / "build/compile_commands.json").read_text())
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("files", nargs="*", type=Path, metavar="FILE", help="a .cpp file that the build compiles")
+    named = parser.parse_args().files
+    database = ROOT / "build/compile_commands.json"
+    if not database.exists():
+        parser.error("there is no build/compile_commands.json. Run ./run build first.")
+    entries = json.loads(database.read_text())
     commands = {
         Path(entry["file"]).resolve(): entry["command"] for entry in entries if "cmake_pch" not in entry["file"]
     }
-    files = [Path(name).resolve() for name in sys.argv[1:]] or sorted(commands)
+    if unknown := [str(file) for file in named if file.resolve() not in commands]:
+        parser.error(
+            f"the build does not compile {', '.join(unknown)}. "
+            "For a header, name a .cpp file that includes it. For a new file, run ./run build first."
+        )
+    files = [file.resolve() for file in named] or sorted(commands)
     version = subprocess.check_output([TIDY[0], "--version"], text=True).splitlines()[0]
     records = {file: record_of(file, commands[file], version) for file in files}
     unchecked = {file: record for file, record in records.items() if not record.exists()}

@@ -5,6 +5,7 @@
 #include "core/text/strings.h"
 #include "migrate/diff/literals.h"
 #include "migrate/mysql/column_builder.h"
+#include "migrate/mysql/hidden_members.h"
 #include "migrate/mysql/key_ranges.h"
 #include "migrate/mysql/schema/translate.h"
 #include "migrate/mysql/server.h"
@@ -21,6 +22,7 @@ class MySqlTable final : public TableSide {
  public:
   MySqlTable(MySqlSessions& sessions, FoundTable found, const std::string& create)
       : sessions_(sessions), found_(std::move(found)), table_(mysql::parse_create_table(create)) {
+    mysql::reveal_members(sessions[0], found_.name.database, found_.name.table, table_);
     structure_ = {.columns = mysql::translate_columns(table_), .estimated_rows = found_.estimated_rows};
     for (const mysql::Column& column : table_.columns) {
       if (column.is_generated) structure_.generated.insert(column.name);
@@ -134,7 +136,7 @@ class MySqlTable final : public TableSide {
 
   MySqlSessions& sessions_;
   const FoundTable found_;
-  const mysql::Table table_;
+  mysql::Table table_;
   Structure structure_;
   std::vector<std::string> ranges_;
   std::mutex mutex_;

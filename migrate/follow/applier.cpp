@@ -65,6 +65,7 @@ void Applier::settle() {
 
 void Applier::on(const mysql::TransactionStart& start) {
   abandon();
+  if (start.gtid && start.gtid->server && position_.gtids && position_.gtids->contains(*start.gtid)) distrust_gtids();
   OpenTransaction& open = transaction();
   open.gtid = start.gtid;
   open.has_begun = start.implies_begin;
@@ -151,6 +152,10 @@ void Applier::on(const mysql::XaPrepare& prepare) {
 
 void Applier::on(const mysql::Rotate& /*rotate*/) { abandon(); }
 
+void Applier::on(const mysql::FileStart& /*start*/) {
+  if (changes_.scope().is_main) state_.file = {place_->file, timestamp_};
+}
+
 void Applier::on(const mysql::Heartbeat& /*heartbeat*/) {
   if (!transaction_) note_time(std::time(nullptr));
 }
@@ -159,6 +164,14 @@ void Applier::on(const mysql::Incident& /*incident*/) {
   const bool stands_alone = !transaction().has_begun;
   changes_.copy_all_again("The source noted in its binlog that it failed to log some changes.");
   if (stands_alone) end_transaction();
+}
+
+// MariaDB's numbers have gone back, so they no longer tell which transactions an arriving table already has.
+void Applier::distrust_gtids() {
+  for (const auto& [name, table] : std::map(state_.tables)) {
+    if (table->from && table->from->gtids && (changes_.scope().is_main || owns(*table)))
+      state_.copy_again(name, "The source's GTIDs went out of order. Set gtid_strict_mode = ON there.");
+  }
 }
 
 void Applier::take_back(const std::string& why) {

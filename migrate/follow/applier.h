@@ -49,12 +49,14 @@ class Applier {
   void on(const mysql::Commit& commit);
   void on(const mysql::XaPrepare& prepare);
   void on(const mysql::Rotate& rotate);
+  void on(const mysql::FileStart& start);
   void on(const mysql::Heartbeat& heartbeat);
   void on(const mysql::Incident& incident);
   void on(const mysql::Ignored& /*ignored*/) {}
 
   void add_rows(const mysql::TableMap& map, const mysql::RowsEvent& rows);
   void add_prepared(const PreparedChanges* changes);
+  void distrust_gtids();
   void take_back(const std::string& why);
   void abandon();
   void end_transaction();

@@ -76,6 +76,8 @@ class Session {
 
   [[noreturn]] void run() {
     check_position();
+    prefer_offsets();
+    check_members();
     Stream main(work_, state_, source_.folds_case(), std::nullopt);
     for (milliseconds interval{0};; interval = work_.options.commit_interval) {
       main.advance(steady_clock::now() + interval);
@@ -96,15 +98,49 @@ class Session {
     // A reset gives the old GTIDs to new transactions, so they prove nothing.
     if (is_same_server && !position.file.empty() && !source_.end_of_binlog().includes(position))
       throw BinlogLost{position, true, "The source has reset its binlog."};
+    if (is_same_server && !source_.has_file(state_.file))
+      throw BinlogLost{position, true, "The source has reset its binlog, or purged the file that was being read."};
     if (!is_same_server && !position.gtids) throw BinlogLost{position, true, "The source has another binlog now."};
     if (position.gtids) position_after(position);
     if (!is_same_server) {
       position = {.gtids = position.gtids};
+      state_.file = {};
       for (const auto& [name, table] : std::map(state_.tables)) {
         if (table->from && !table->from->gtids) state_.copy_again(name, "Its position was in another server's binlog.");
       }
     }
     state_.server = source_.server();
+  }
+
+  // MariaDB's GTIDs may have gone back between a loaded table's position and the stream's. Offsets never do.
+  void prefer_offsets() {
+    for (auto& [name, table] : state_.tables) {
+      if (table->phase != Phase::catching_up || !source_.is_exact(table->from.value()) ||
+          !source_.is_exact(state_.position.value())) {
+        continue;
+      }
+      FollowedTable placed = *table;
+      placed.from = table->from->without_gtids();
+      table = std::make_shared<FollowedTable>(std::move(placed));
+    }
+  }
+
+  // A definition that came with a loaded table may hide members.
+  void check_members() {
+    for (const auto& [name, table] : std::map(state_.tables)) {
+      if (table->phase != Phase::catching_up) continue;
+      mysql::Table revealed = *table->schema;
+      try {
+        const bool is_in_doubt = source_.reveal_members(name, revealed).has_value();
+        if (is_in_doubt || !std::ranges::equal(revealed.columns, table->schema->columns, {}, &mysql::Column::type,
+                                               &mysql::Column::type)) {
+          state_.copy_again(name, "Its definition may have had ? for another character in an ENUM or a SET.");
+        }
+      } catch (const mysql::ServerError& error) {
+        if (error.code() != ErrorCode::SYNC_MYSQL_USER_ACCESS_ERROR) throw;
+        state_.refuse(name, error.message());
+      }
+    }
   }
 
   // What the stream has read may take a moment to commit. If it never does, the source has lost it.
@@ -153,7 +189,14 @@ class Session {
       state_.tables.erase(name);
       return;
     }
-    FollowedTable table = make_table(mysql::parse_create_table(*create));
+    mysql::Table schema = mysql::parse_create_table(*create);
+    if (const std::optional<std::string> column = source_.reveal_members(name, schema)) {
+      throw Error(ErrorCode::NOT_IMPLEMENTED,
+                  "The ENUM {} has a member with ?, which may stand for an emoji, and no row holds it to tell. Write "
+                  "such a row on the source, or rename the member.",
+                  mysql::quote_name(*column));
+    }
+    FollowedTable table = make_table(std::move(schema));
     table.phase = Phase::copying;
     table.note = state_.find(name)->note;
     table.from = from;

@@ -42,6 +42,8 @@ void apply_setting(const ast::Setting& setting, Options& options) {
     for (std::string& table : split_items(text_of(setting), false)) options.listed_tables.insert(std::move(table));
   } else if (name == "table_filter") {
     if (const auto rules = split_items(text_of(setting), true); !rules.empty()) options.filter.emplace(rules);
+  } else if (name == "unrelated_databases") {
+    options.unrelated_databases = split_items(text_of(setting), false);
   } else if (name == "max_flush_data_time") {
     options.commit_interval = milliseconds(number_of(setting, 1));
   } else if (name == "max_wait_time_when_mysql_unavailable") {

@@ -5,6 +5,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <vector>
 
 #include "migrate/mysql/connection.h"
 #include "migrate/mysql/table_filter.h"
@@ -21,6 +22,7 @@ struct Options {
 
   std::set<std::string, std::less<>> listed_tables;
   std::optional<mysql::TableFilter> filter;
+  std::vector<std::string> unrelated_databases;  // Whose writes, the user says, never reach a followed table.
 
   std::chrono::milliseconds commit_interval{200};
   std::chrono::milliseconds retry_pause{1000};

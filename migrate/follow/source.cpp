@@ -6,6 +6,8 @@
 #include <map>
 
 #include "core/text/strings.h"
+#include "migrate/mysql/binlog/reader.h"
+#include "migrate/mysql/hidden_members.h"
 #include "migrate/mysql/server.h"
 
 namespace varve::follow {
@@ -99,6 +101,16 @@ std::optional<std::string> Source::show_create_table(const std::string& table) {
   return mysql::show_create_table(connection_, options_.database, table);
 }
 
+std::optional<std::string> Source::reveal_members(const std::string& name, mysql::Table& table) {
+  return mysql::reveal_members(connection_, options_.database, name, table);
+}
+
+bool Source::has_file(const mysql::BinlogFile& file) {
+  return file.name.empty() || mysql::has_binlog_file(options_.login, cancellation_, file);
+}
+
+bool Source::is_exact(const mysql::Position& position) { return mysql::is_exact_in_mariadb(connection_, position); }
+
 mysql::Position Source::end_of_binlog() { return read_status(connection_).end.without_gtids(); }
 
 // MySQL counts a GTID as executed once it has committed. MariaDB does when it has logged it, but tells where a snapshot
@@ -111,6 +123,9 @@ mysql::Position Source::committed_position() {
     const mysql::Position later = end_of_binlog();
     while (!mysql::begin_mariadb_snapshot(connection_).includes(later)) cancellation_.sleep_for(kCommitPause);
     connection_.execute("COMMIT");
+    if (later != earlier) {  // The GTIDs may be ahead of the offset.
+      if (auto gtids = mysql::mariadb_gtids_at(connection_, earlier)) position.gtids = std::move(gtids);
+    }
   }
   return {earlier.file, earlier.offset, std::move(position.gtids)};
 }

@@ -7,6 +7,7 @@
 
 #include "migrate/follow/options.h"
 #include "migrate/mysql/position.h"
+#include "migrate/mysql/schema/table.h"
 
 namespace varve::follow {
 
@@ -21,6 +22,10 @@ class Source {
   void require_database();
   std::vector<std::string> wanted_tables();
   std::optional<std::string> show_create_table(const std::string& table);
+  std::optional<std::string> reveal_members(const std::string& name, mysql::Table& table);  // See hidden_members.h.
+
+  bool has_file(const mysql::BinlogFile& file);    // True for one without a name.
+  bool is_exact(const mysql::Position& position);  // See is_exact_in_mariadb().
 
   // A file and an offset after every transaction that any query has seen so far.
   mysql::Position end_of_binlog();

@@ -5,11 +5,13 @@
 namespace varve::follow {
 namespace {
 
-constexpr uint64_t kFormatVersion = 1;
+constexpr uint64_t kFirstVersion = 1;
+constexpr uint64_t kStateVersion = 2;  // It added the file.
 
 // A Writer and a Reader take the same calls, so each stored form is spelt out once.
 struct Writer {
   ByteWriter out;
+  uint64_t version;
 
   void field(const std::string& text) { out.string(text); }
   void field(const std::optional<mysql::Position>& position) {
@@ -29,6 +31,7 @@ struct Writer {
 
 struct Reader {
   ByteReader in;
+  uint64_t version = 0;
 
   void field(std::string& text) { text = in.string(); }
   void field(std::optional<mysql::Position>& position) {
@@ -53,6 +56,7 @@ void field_list(auto& io, auto& values) {
 
 void state_fields(auto& io, auto& state) {
   fields(io, state.position, state.server, state.source_time, state.version, state.is_paused, state.needs_listing);
+  if (io.version >= kStateVersion) fields(io, state.file.name, state.file.created);
 }
 
 void table_fields(auto& io, auto& table) {
@@ -75,15 +79,16 @@ void progress_fields(auto& io, auto& progress) {
   field_list(io, progress.last_key);
 }
 
-Writer start_writing(std::string& bytes) {
-  Writer writer{ByteWriter(bytes)};
-  writer.field(kFormatVersion);
+Writer start_writing(std::string& bytes, uint64_t version = kFirstVersion) {
+  Writer writer{ByteWriter(bytes), version};
+  writer.field(version);
   return writer;
 }
 
-Reader start_reading(std::string_view bytes) {
+Reader start_reading(std::string_view bytes, uint64_t newest = kFirstVersion) {
   Reader reader{ByteReader(bytes)};
-  if (reader.in.varint() == kFormatVersion) return reader;
+  reader.field(reader.version);
+  if (reader.version >= kFirstVersion && reader.version <= newest) return reader;
   throw Error(ErrorCode::UNKNOWN_FORMAT_VERSION,
               "A newer release of Varve wrote the follower's state. Run that release.");
 }
@@ -105,7 +110,7 @@ void State::refuse(const std::string& name, std::string why) { set(name, {Phase:
 
 std::string to_bytes(const State& state) {
   std::string bytes;
-  Writer writer = start_writing(bytes);
+  Writer writer = start_writing(bytes, kStateVersion);
   state_fields(writer, state);
   return bytes;
 }
@@ -126,7 +131,7 @@ std::string to_bytes(const CopyProgress& progress) {
 }
 
 State state_from_bytes(std::string_view bytes) {
-  Reader reader = start_reading(bytes);
+  Reader reader = start_reading(bytes, kStateVersion);
   State state;
   state_fields(reader, state);
   return state;

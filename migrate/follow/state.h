@@ -58,6 +58,7 @@ using PreparedTransactions = std::map<std::string, std::shared_ptr<const Prepare
 struct State {
   std::optional<mysql::Position> position;  // Nothing before the first connection.
   std::string server;                       // Which one the position's file and offset belong to.
+  mysql::BinlogFile file;                   // The last that the stream entered there. It has no name before the first.
   int64_t source_time = 0;                  // When the source last stood at `position`, in seconds since 1970.
   uint64_t version = 1;                     // The highest _version so far.
   bool is_paused = false;

@@ -85,10 +85,11 @@ void wait_until_current(const Ledger& ledger, const Options& options, const Quer
   Source source(options, never);
   const mysql::Position goal = source.end_of_binlog();
   const auto deadline = std::chrono::steady_clock::now() + kLongestWait;
-  // A position past the end of the binlog is from before a reset, which the follower has yet to notice.
+  // A position past the end of the binlog, or in a file that is gone, is from before a reset, which the follower has
+  // yet to notice.
   const auto has_arrived = [&](const State& state) {
     return state.server == source.server() && is_current(state, goal) &&
-           source.end_of_binlog().includes(state.position.value());
+           source.end_of_binlog().includes(state.position.value()) && source.has_file(state.file);
   };
   for (auto state = ledger.state(); !has_arrived(*state); state = ledger.state()) {
     context.execution.check();

@@ -1,5 +1,7 @@
 #include "migrate/follow/table_changes.h"
 
+#include <algorithm>
+
 #include "core/text/strings.h"
 #include "migrate/follow/definitions.h"
 
@@ -9,6 +11,12 @@ namespace {
 using Kind = mysql::StatementMeaning::Kind;
 
 constexpr const char* kChangedUnderCopy = "The source changed the table while it was being copied.";
+
+// A view, trigger or routine of any database can write to a followed table, and the follower's user may not see it.
+bool may_reach_tables(const mysql::LoggedStatement& statement, const Options& options) {
+  const auto concerns = [&](const std::string& database) { return mysql::concerns_database(statement, database); };
+  return concerns(options.database) || std::ranges::none_of(options.unrelated_databases, concerns);
+}
 
 }  // namespace
 
@@ -54,8 +62,10 @@ FollowedTablePtr TableChanges::apply(const mysql::StatementMeaning& meaning, con
                         ? Kind::replace
                         : meaning.kind;
   if (kind == Kind::unknown) {
-    if (!mysql::concerns_database(statement, scope_.options.database)) return nullptr;
-    copy_all_again("The binlog has a write as a statement. Every session of the source needs binlog_format = ROW.");
+    if (!may_reach_tables(statement, scope_.options)) return nullptr;
+    copy_all_again(
+        "The binlog has a write as a statement. Every session of the source needs binlog_format = ROW, unless it keeps "
+        "to the databases of the setting unrelated_databases.");
     state_.needs_listing = true;
   } else if (kind == Kind::drop_database) {
     for (const std::string& name : all_names()) {

@@ -61,4 +61,12 @@ struct Position {
   bool operator==(const Position&) const = default;
 };
 
+// After a reset, a server gives the same names to new files.
+struct BinlogFile {
+  std::string name;
+  uint32_t created = 0;  // In seconds since 1970.
+
+  bool operator==(const BinlogFile&) const = default;
+};
+
 }  // namespace varve::mysql

@@ -67,6 +67,17 @@ std::optional<BinlogStatus> read_binlog_status(Connection& connection) {
   return status;
 }
 
+std::optional<GtidSet> mariadb_gtids_at(Connection& connection, const Position& place) {
+  const std::string text = connection.value(
+      fmt::format("SELECT IFNULL(BINLOG_GTID_POS({}, {}), 'none')", quote_text(place.file), place.offset));
+  return text == "none" ? std::nullopt : std::optional(GtidSet::parse(text));
+}
+
+bool is_exact_in_mariadb(Connection& connection, const Position& position) {
+  return connection.is_mariadb() && position.gtids && !position.file.empty() &&
+         mariadb_gtids_at(connection, position) == position.gtids;
+}
+
 void begin_snapshot(Connection& connection) {
   connection.execute("START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY");
 }

@@ -33,6 +33,13 @@ struct BinlogStatus {
 // Nothing if the binlog is off. Under writes, the GTIDs and the offset may be a few transactions apart.
 std::optional<BinlogStatus> read_binlog_status(Connection& connection);
 
+// MariaDB's GTIDs at the position's file and offset. Nothing if its binlog has no such place. Reads that file.
+std::optional<GtidSet> mariadb_gtids_at(Connection& connection, const Position& place);
+
+// Whether the server is MariaDB, and the position's GTIDs are those at its file and offset there. These are then the
+// better guide, since MariaDB lets a GTID repeat or go back.
+bool is_exact_in_mariadb(Connection& connection, const Position& position);
+
 // Starts a read-only transaction, whose queries all see the rows as they are now.
 void begin_snapshot(Connection& connection);
 

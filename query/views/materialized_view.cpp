@@ -112,6 +112,10 @@ std::vector<MaterializedView> views_of(const Table& source, const QueryContext& 
 }
 
 ColumnMatch match_columns(const Columns& result, const TableDefinition& target) {
+  if (target.is_followed) {
+    throw Error(ErrorCode::NOT_IMPLEMENTED,
+                "A materialized view cannot write to a table that follows MySQL. Give it another target.");
+  }
   ColumnMatch match;
   for (size_t position = 0; position < target.columns.size(); ++position) {
     const TableColumn& column = target.columns[position];

@@ -39,8 +39,8 @@ enum EventType : uint8_t {
   kFirstCompressedRowsV2 = 169,
 };
 
-// The start and the end of a file, notes about transactions, and the context of statements that are events too.
-constexpr uint8_t kIgnoredTypes[] = {3, 5, 9, 11, 13, 14, 15, 17, 28, 29, 35, 36, 37, 160, 161, 163, 164};
+// The end of a file, notes about transactions, and the context of statements that are events too.
+constexpr uint8_t kIgnoredTypes[] = {3, 5, 9, 11, 13, 14, 17, 28, 29, 35, 36, 37, 160, 161, 163, 164};
 
 constexpr size_t kHeaderBytes = 19;
 constexpr size_t kTypeAt = 4;
@@ -254,6 +254,7 @@ Event::Body EventParser::parse_body(uint8_t type, uint16_t flags, std::string_vi
     case kExecuteLoadQuery: return parse_query(type, flags, body);
     case kPartialUpdate: return RowsEvent{RowsEvent::Action::update, little_endian(in.bytes(kTableIdBytes)), false};
     case kXaPrepare: return XaPrepare{in.fixed<uint8_t>() != 0};
+    case kFormatDescription: return FileStart();
     case kHeartbeat: return Heartbeat();
     case kIncident: return Incident();
     case kRotate: {

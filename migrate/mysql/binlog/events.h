@@ -53,13 +53,14 @@ struct Rotate {
   std::string file;
   uint64_t offset = 0;
 };
+struct FileStart {};  // Its timestamp is when the file was created, also if the stream starts further on.
 struct Heartbeat {};  // The server has nothing to send.
 struct Incident {};   // The server changed rows and failed to log them.
 struct Ignored {};
 
 struct Event {
   using Body = std::variant<Ignored, TransactionStart, TableMap, RowsEvent, LoggedStatement, Commit, XaPrepare, Rotate,
-                            Heartbeat, Incident>;
+                            FileStart, Heartbeat, Incident>;
   uint32_t timestamp = 0;
   uint32_t end_offset = 0;  // The low bits of where the next event begins in its file; or 0 if it is in none.
   Body body;

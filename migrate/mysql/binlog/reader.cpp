@@ -3,6 +3,7 @@
 #include <mariadb/mysqld_error.h>
 
 #include "core/io/bytes.h"
+#include "migrate/mysql/server.h"
 #include "storage/catalog/random_id.h"
 
 namespace varve::mysql {
@@ -31,7 +32,7 @@ BinlogReader::BinlogReader(Login login, Cancellation& cancellation, const Positi
       "SET @master_binlog_checksum = @@global.binlog_checksum, @source_binlog_checksum = @@global.binlog_checksum, "
       "@master_heartbeat_period = {0}, @source_heartbeat_period = {0}, @mariadb_slave_capability = 4",
       std::chrono::nanoseconds(heartbeat).count()));
-  start.gtids ? request_by_gtids(*start.gtids) : request_by_file(start);
+  start.gtids && !is_exact_in_mariadb(connection_, start) ? request_by_gtids(*start.gtids) : request_by_file(start);
 }
 
 void BinlogReader::request_by_gtids(const GtidSet& known) {
@@ -79,6 +80,19 @@ void BinlogReader::move_past(const Event& event) {
     place_ = {rotate->file, rotate->offset};
   } else if (const uint32_t step = event.end_offset - place_.offset; event.end_offset != 0 && step <= INT32_MAX) {
     place_.offset += step;
+  }
+}
+
+bool has_binlog_file(const Login& login, Cancellation& cancellation, const BinlogFile& file) {
+  constexpr std::chrono::milliseconds kHeartbeat{100};  // By which the server notices that the reader has gone.
+  try {
+    for (BinlogReader reader(login, cancellation, {file.name, kFirstOffset}, kHeartbeat);;) {
+      const Event event = reader.next();
+      if (std::holds_alternative<FileStart>(event.body)) return event.timestamp == file.created;
+    }
+  } catch (const ServerError& error) {
+    if (!is_unavailable_binlog(error)) throw;
+    return false;
   }
 }
 

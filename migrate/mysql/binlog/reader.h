@@ -10,7 +10,8 @@ namespace varve::mysql {
 
 class BinlogReader {
  public:
-  // Starts by the position's GTIDs if it has them. While the server has nothing to send, it sends heartbeats.
+  // Starts by the position's GTIDs if it has them, unless is_exact_in_mariadb(). While the server has nothing to send,
+  // it sends heartbeats.
   BinlogReader(Login login, Cancellation& cancellation, const Position& start, std::chrono::milliseconds heartbeat);
 
   Event next();  // Waits for it. Its views last until the next call.
@@ -27,6 +28,9 @@ class BinlogReader {
   EventParser parser_;
   Position place_;
 };
+
+// False if the file was purged, or if a reset has given its name to another.
+bool has_binlog_file(const Login& login, Cancellation& cancellation, const BinlogFile& file);
 
 // Whether the server cannot give the binlog from where it was asked, mostly because that was purged.
 bool is_unavailable_binlog(const ServerError& error);

@@ -50,6 +50,8 @@ class Interpreter {
   Meaning read_create() {
     const bool replaces = in_.accept("OR REPLACE");
     if (replaces && in_.accept_any({"DATABASE", "SCHEMA"})) return read_dropped_database();
+    // Under binlog_format = ROW the query is left out. Here it may call a function that writes.
+    if (in_.at_any({"TABLE", "TEMPORARY TABLE"}) && has_query()) return Meaning::unknown;
     if (in_.accept("TABLE"))
       return read_tables(in_.accept("IF NOT EXISTS") ? Meaning::create_if_missing : Meaning::replace);
     return in_.at("UNIQUE INDEX") ? read_indexed_table() : Meaning::harmless;
@@ -112,6 +114,13 @@ class Interpreter {
   TableName read_name() {
     std::string first = in_.name();
     return in_.accept(".") ? TableName{std::move(first), in_.name()} : TableName{database_, std::move(first)};
+  }
+
+  bool has_query() const {
+    for (Tokens rest = in_; !rest.at_end(); rest.take()) {
+      if (rest.at("SELECT")) return true;
+    }
+    return false;
   }
 
   void skip_past(std::string_view word) {

@@ -22,6 +22,14 @@ def two(pair):
     return pair
 
 
+@pytest.fixture
+def own_source(mysql, tmp_path):
+    """A server whose binlog the test may spoil."""
+    source = type(mysql)(tmp_path / "source").start()
+    yield source
+    source.kill()
+
+
 def copied_again(pair):
     return {table for table, note in pair.status("last_error").items() if note}
 
@@ -54,6 +62,7 @@ def test_statements_cannot_change_it(two):
         "RENAME TABLE a TO default.taken",
         "CREATE TABLE c (id UInt8) ORDER BY id",
         "CREATE MATERIALIZED VIEW default.fed ORDER BY id AS SELECT id FROM a",
+        "CREATE MATERIALIZED VIEW default.feeding TO a AS SELECT toInt32(dummy) AS id FROM system.one",
         f"RENAME DATABASE {two.name} TO other",
     ]:
         assert two.varve.error(sql).name == "NOT_IMPLEMENTED", sql
@@ -152,22 +161,148 @@ def test_a_temporary_table_is_not_taken_for_the_real_one(two, change):
 
 
 @pytest.mark.parametrize("later_transactions", [1, 20])
-def test_a_reset_binlog(make_pair, node, mysql, tmp_path, later_transactions):
+def test_a_reset_binlog(make_pair, node, own_source, later_transactions):
     """With 20, the new GTIDs have passed the old ones."""
-    source = type(mysql)(tmp_path / "source").start()
-    try:
-        pair = make_pair(node, source)
-        pair.write("CREATE TABLE t (id INT PRIMARY KEY); INSERT INTO t VALUES (100); FLUSH BINARY LOGS")
-        pair.follow()
-        pair.sync()
-        pair.alter("PAUSE")
-        pair.write("RESET MASTER" if source.flavor == "mariadb" else "RESET BINARY LOGS AND GTIDS")
-        pair.write(";".join(f"INSERT INTO t VALUES ({i})" for i in range(later_transactions)))
-        pair.alter("RESUME")
-        pair.assert_equal()
-        assert "has reset its binlog" in pair.status("last_error")["t"]
-    finally:
-        source.kill()
+    pair = make_pair(node, own_source)
+    pair.write("CREATE TABLE t (id INT PRIMARY KEY); INSERT INTO t VALUES (100); FLUSH BINARY LOGS")
+    pair.follow()
+    pair.sync()
+    pair.alter("PAUSE")
+    pair.write("RESET MASTER" if own_source.flavor == "mariadb" else "RESET BINARY LOGS AND GTIDS")
+    pair.write(";".join(f"INSERT INTO t VALUES ({i})" for i in range(later_transactions)))
+    pair.alter("RESUME")
+    pair.assert_equal()
+    assert "has reset its binlog" in pair.status("last_error")["t"]
+
+
+@pytest.mark.parametrize("later_transactions", [3, 20])
+def test_a_reset_binlog_that_has_reached_the_old_position(make_pair, start_node, own_source, later_transactions):
+    """With 3, it ends at the very same offset and GTID."""
+
+    def reset_and_write(keys):
+        pair.write("RESET MASTER" if own_source.flavor == "mariadb" else "RESET BINARY LOGS AND GTIDS")
+        pair.write(";".join(f"INSERT INTO t VALUES ({key})" for key in keys))
+
+    pair = make_pair(start_node(), own_source)
+    pair.write("CREATE TABLE t (id INT PRIMARY KEY)")
+    reset_and_write(range(3))
+    second = own_source.value("SELECT UNIX_TIMESTAMP()")
+    pair.follow()
+    pair.sync()
+    pair.alter("PAUSE")
+    pair.node.restart()
+    eventually(lambda: own_source.value("SELECT UNIX_TIMESTAMP()") > second)
+    reset_and_write(range(10, 10 + later_transactions))
+    pair.alter("RESUME")
+    pair.assert_equal()
+    assert "has reset its binlog" in pair.status("last_error")["t"]
+
+
+@pytest.fixture
+def counted(make_pair, node, mysql, request):
+    """A followed table t on a MariaDB of its own, whose GTIDs have passed 20."""
+    if mysql.flavor != "mariadb":
+        pytest.skip("Only MariaDB repeats a GTID")
+    pair = make_pair(node, request.getfixturevalue("own_source"))
+    pair.write("CREATE TABLE t (id INT PRIMARY KEY, v INT)")
+    pair.write(";".join(f"INSERT INTO t VALUES ({i}, 0)" for i in range(20)))
+    pair.follow()
+    pair.sync()
+    return pair
+
+
+def test_gtids_that_repeat(counted):
+    last = counted.source.value("SELECT @@gtid_binlog_pos").split("-")[2]
+    counted.alter("PAUSE")
+    counted.write(f"SET gtid_seq_no = {last}; UPDATE t SET v = 1 WHERE id = 1; FLUSH BINARY LOGS")
+    counted.alter("RESUME")
+    counted.assert_equal()
+    counted.write("SET gtid_seq_no = 2; UPDATE t SET v = 2")
+    counted.assert_equal()
+    counted.alter("PAUSE")
+    counted.alter("RESUME")
+    counted.write("UPDATE t SET v = 3 WHERE id = 3")
+    counted.assert_equal()
+    assert copied_again(counted) == set()
+    counted.alter("RELOAD TABLE t")
+    counted.assert_equal()
+
+
+def test_gtids_that_go_back_under_a_copy(counted):
+    counted.alter("MODIFY SETTING max_copy_rows_per_second = 1")
+    counted.alter("RELOAD TABLE t")
+    eventually(lambda: int(counted.status("copied_rows")["t"]) > 0)
+    counted.write("SET gtid_seq_no = 2; UPDATE t SET v = 1 WHERE id = 0; UPDATE t SET v = 2 WHERE id = 1")
+    eventually(lambda: "out of order" in counted.status("last_error")["t"])
+    counted.alter("MODIFY SETTING max_copy_rows_per_second = 0")
+    counted.assert_equal()
+
+
+def hand_over(pair, table, columns, rows, position):
+    pair.node.query(
+        f"CREATE TABLE default.loaded (id Int32, {columns}, _sign Int8 MATERIALIZED 1,"
+        " _version UInt64 MATERIALIZED 1) ENGINE = ReplacingMergeTree(_version) ORDER BY id"
+    )
+    pair.node.query(f"INSERT INTO default.loaded VALUES {rows}")
+    create = pair.write(f"SHOW CREATE TABLE {table}")[0][1].replace("'", "''")
+    pair.alter(f"ATTACH TABLE {table} FROM default.loaded AT '{position}' AS '{create}'")
+
+
+def test_gtids_that_went_back_after_a_dump(counted):
+    counted.alter("MODIFY SETTING materialized_mysql_tables_list = 't'")
+    counted.write("CREATE TABLE u LIKE t; INSERT INTO u VALUES (1, 0)")
+    position = f"{counted.source.binlog_position()};{counted.source.value('SELECT @@gtid_binlog_pos')}"
+    counted.write("SET gtid_seq_no = 2; UPDATE u SET v = 1")
+    counted.sync()
+    hand_over(counted, "u", "v Nullable(Int32)", "(1, 0)", position)
+    counted.assert_equal()
+    assert copied_again(counted) == set()
+
+
+@pytest.mark.parametrize("charset", ["utf8mb4", "utf16"])
+def test_members_that_a_definition_hides(pair, tools, charset):
+    members = f"('😀', 'b', '?', 'x😎') CHARACTER SET {charset} COLLATE {charset}_bin"
+    pair.write(f"CREATE TABLE t (id INT PRIMARY KEY, e ENUM{members}, s SET{members})")
+    pair.write("INSERT INTO t VALUES (1, 1, 15), (2, 3, 4), (3, 4, 10)")
+    pair.follow()
+    pair.sync()
+    pair.write("INSERT INTO t SELECT id + 3, e, s FROM t")
+    pair.sync()
+    assert pair.varve.rows("SELECT e, s FROM t ORDER BY id") == [["😀", "15"], ["?", "4"], ["x😎", "10"]] * 2
+    assert "1 table equal, 0 different" in tools.diff()
+
+
+def test_a_hidden_member_that_no_row_holds(pair):
+    pair.write("CREATE TABLE t (id INT PRIMARY KEY, e ENUM('😀', 'b'))")
+    pair.follow()
+    pair.sync()
+    pair.write("INSERT INTO t VALUES (1, '😀')")
+    if pair.source.flavor == "mysql":
+        assert "The ENUM `e` has a member with ?" in pair.varve.error("SELECT * FROM t").text
+        pair.alter("RELOAD TABLE t")
+    pair.assert_equal()
+
+
+def test_a_hidden_member_of_a_loaded_table(pair):
+    pair.write("CREATE TABLE t (id INT PRIMARY KEY, e ENUM('😀', 'b') NOT NULL); INSERT INTO t VALUES (1, 'b')")
+    position = pair.source.binlog_position()
+    pair.write("INSERT INTO t VALUES (2, '😀')")
+    pair.follow(table_filter="!*.*")
+    hand_over(pair, "t", "e Enum8('' = 0, '?' = 1, 'b' = 2)", "(1, 'b')", position)
+    pair.assert_equal()
+
+
+def test_a_statement_that_writes_through_another_database(two, make_pair):
+    other = make_pair(two.node)
+    other.write(f"CREATE VIEW seen AS SELECT * FROM {two.name}.a; CREATE TABLE beat (n INT)")
+    two.alter(f"MODIFY SETTING unrelated_databases = 'x, {other.name}'")
+    other.write("SET binlog_format = STATEMENT; INSERT INTO beat VALUES (1)")
+    two.sync()
+    assert copied_again(two) == set()
+    two.alter("MODIFY SETTING unrelated_databases = 'x'")
+    other.write("SET binlog_format = STATEMENT; UPDATE seen SET v = 'unseen'")
+    two.assert_equal()
+    assert "binlog_format = ROW" in two.status("last_error")["a"]
 
 
 def test_a_write_that_is_logged_as_a_statement(two):
