@@ -7,14 +7,14 @@ struct KernelWithRecipe {
   Vector operator()(const Batch& batch) const { return kernel(batch); }
 
   Kernel kernel;
-  Recipe recipe;
+  CallRecipe recipe;
 };
 
 }  // namespace
 
-Kernel with_recipe(Kernel kernel, Recipe recipe) { return KernelWithRecipe{std::move(kernel), std::move(recipe)}; }
+Kernel with_recipe(Kernel kernel, CallRecipe recipe) { return KernelWithRecipe{std::move(kernel), std::move(recipe)}; }
 
-const Recipe* recipe_of(const Expression& call) {
+const CallRecipe* recipe_of(const Expression& call) {
   const auto* kernel = call.function().kernel.target<KernelWithRecipe>();
   return kernel ? &kernel->recipe : nullptr;
 }

@@ -11,14 +11,14 @@
 namespace varve {
 
 // make_call() of these gives the same function. For in and notIn, the one argument is make_in()'s `nulls_match`.
-struct Recipe {
+struct CallRecipe {
   std::string function;
   Expressions arguments;
 };
 
-Kernel with_recipe(Kernel kernel, Recipe recipe);
+Kernel with_recipe(Kernel kernel, CallRecipe recipe);
 
 // Null for a cast, which its name and its type describe.
-const Recipe* recipe_of(const Expression& call);
+const CallRecipe* recipe_of(const Expression& call);
 
 }  // namespace varve

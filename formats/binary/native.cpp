@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "core/memory/budget.h"
-#include "formats/binary/column_match.h"
+#include "formats/binary/column_matcher.h"
 #include "formats/binary/header.h"
 #include "formats/binary/native_block.h"
 #include "formats/registry.h"
@@ -61,7 +61,7 @@ class NativeWriter final : public FormatWriter {
 class NativeReader final : public FormatReader {
  public:
   explicit NativeReader(const ReadRequest& request)
-      : input_(request.input), match_(request), execution_(request.execution) {}
+      : input_(request.input), matcher_(request), execution_(request.execution) {}
 
   std::optional<InputChunk> next() override {
     while (next_row_ == block_.rows) {
@@ -69,7 +69,7 @@ class NativeReader final : public FormatReader {
       read_block();
     }
     const size_t rows = std::min(block_.rows - next_row_, kBlockRows);
-    InputChunk piece = match_.convert({.chunk = block_.slice(next_row_, rows)}, sources_, rows_given_);
+    InputChunk piece = matcher_.convert({.chunk = block_.slice(next_row_, rows)}, sources_, rows_given_);
     next_row_ += rows;
     rows_given_ += rows;
     return piece;
@@ -83,16 +83,16 @@ class NativeReader final : public FormatReader {
     if (block.chunk.rows > 0 && block.columns.empty()) {
       throw Error(ErrorCode::INCORRECT_DATA, "The data is not in the Native format: a block has rows but no columns");
     }
-    sources_ = match_.by_name(block.columns);
+    sources_ = matcher_.by_name(block.columns);
     block_ = std::move(block.chunk);
     next_row_ = 0;
   }
 
   BufferedInput input_;
-  const ColumnMatch match_;
+  const ColumnMatcher matcher_;
   const Execution& execution_;
   Chunk block_;
-  ColumnMatch::Sources sources_;
+  ColumnMatcher::Sources sources_;
   size_t next_row_ = 0;  // In block_.
   uint64_t rows_given_ = 0;
 };

@@ -7,7 +7,7 @@
 #include "core/text/strings.h"
 #include "core/text/utf8.h"
 #include "core/vector/builder.h"
-#include "formats/binary/column_match.h"
+#include "formats/binary/column_matcher.h"
 #include "formats/binary/header.h"
 #include "formats/binary/wire_order.h"
 #include "formats/registry.h"
@@ -72,7 +72,7 @@ class RowBinaryReader final : public FormatReader {
  public:
   RowBinaryReader(const ReadRequest& request, HeaderRows header_rows, DefaultFlags flags)
       : input_(request.input),
-        match_(request),
+        matcher_(request),
         execution_(request.execution),
         header_rows_(header_rows),
         flags_(flags),
@@ -84,13 +84,13 @@ class RowBinaryReader final : public FormatReader {
     if (input_.at_end()) return std::nullopt;
     execution_.check();
     const uint64_t first_row = rows_read_;
-    return match_.convert(read_rows(), sources_, first_row);
+    return matcher_.convert(read_rows(), sources_, first_row);
   }
 
  private:
   void start() {
     Columns given = header_rows_ == HeaderRows::none ? columns_ : read_header(input_, header_rows_);
-    sources_ = uses_names_ ? match_.by_name(given) : match_.by_position(given);
+    sources_ = uses_names_ ? matcher_.by_name(given) : matcher_.by_position(given);
     if (header_rows_ == HeaderRows::names) take_wanted_types(given);
     columns_ = std::move(given);
     for (const Column& column : columns_) {
@@ -142,14 +142,14 @@ class RowBinaryReader final : public FormatReader {
   }
 
   BufferedInput input_;
-  const ColumnMatch match_;
+  const ColumnMatcher matcher_;
   const Execution& execution_;
   const HeaderRows header_rows_;
   const DefaultFlags flags_;
   const bool uses_names_;
 
   Columns columns_;  // The wanted ones, and after start() those of the input.
-  ColumnMatch::Sources sources_;
+  ColumnMatcher::Sources sources_;
   std::vector<VectorBuilder> values_;  // For each column of the input.
   uint64_t rows_read_ = 0;
 };

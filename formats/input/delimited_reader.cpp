@@ -114,7 +114,7 @@ class DelimitedReader final : public TextReader {
   }
 
   const HeaderRows header_rows_;
-  Layout layout_;
+  TextLayout layout_;
 };
 
 }  // namespace

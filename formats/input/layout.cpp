@@ -39,14 +39,14 @@ class LayoutDetector {
         settings_(settings),
         names_(columns, settings) {}
 
-  Layout detect(Dialect dialect) {
+  TextLayout detect(Dialect dialect) {
     const char* start = text_.data();
     dialect.line_end = detect_line_end(text_);
     skip_first_lines(dialect);
 
     const Sample sample = best_sample(dialect);
     dialect.delimiter = sample.delimiter;
-    Layout layout{.dialect = std::move(dialect)};
+    TextLayout layout{.dialect = std::move(dialect)};
     if (sample.header || header_rows_ != HeaderRows::none) {
       read_header(sample, layout);
     } else {
@@ -146,7 +146,7 @@ class LayoutDetector {
     return fmt::format("Line {} looks like the header, so set {} = {}", lines + 1, dialect.skip_setting, lines);
   }
 
-  void map_by_position(const Sample& sample, Layout& layout) const {
+  void map_by_position(const Sample& sample, TextLayout& layout) const {
     for (size_t i = 0; i < columns_.size(); ++i) layout.column_of_field.emplace_back(i);
     // Some programs end every line with a delimiter.
     const size_t width = sample.rows.empty() ? 0 : sample.rows[0].fields.size();
@@ -154,7 +154,7 @@ class LayoutDetector {
       layout.column_of_field.resize(width);
   }
 
-  void map_by_name(const Fields& header, Layout& layout) const {
+  void map_by_name(const Fields& header, TextLayout& layout) const {
     NamedRow row(columns_, names_);
     for (const Field& field : header) layout.column_of_field.push_back(row.claim(field.text));
     layout.omitted_columns = row.finish();
@@ -162,7 +162,7 @@ class LayoutDetector {
   }
 
   // The first field that does not name its column's type, if any.
-  std::optional<Error> check_types(const Fields& types, const Layout& layout) const {
+  std::optional<Error> check_types(const Fields& types, const TextLayout& layout) const {
     for (size_t i = 0; i < layout.column_of_field.size(); ++i) {
       if (!layout.column_of_field[i]) continue;
       const TargetColumn& column = columns_[*layout.column_of_field[i]];
@@ -174,7 +174,7 @@ class LayoutDetector {
     return std::nullopt;
   }
 
-  void read_header(const Sample& sample, Layout& layout) try {
+  void read_header(const Sample& sample, TextLayout& layout) try {
     size_t last = sample.header.value_or(0);
     if (sample.rows.empty() && trim(text_).empty()) return map_by_position(sample, layout);
     if (sample.rows.empty()) {
@@ -217,8 +217,8 @@ char detect_line_end(std::string_view text) {
   return text.find('\n') == std::string_view::npos && text.find('\r') < text.size() - 1 ? '\r' : '\n';
 }
 
-Layout detect_layout(std::string_view text, bool is_whole_input, Dialect dialect, HeaderRows header_rows,
-                     const TargetColumns& columns, const Settings& settings) {
+TextLayout detect_layout(std::string_view text, bool is_whole_input, Dialect dialect, HeaderRows header_rows,
+                         const TargetColumns& columns, const Settings& settings) {
   return LayoutDetector(text, is_whole_input, header_rows, columns, settings).detect(std::move(dialect));
 }
 

@@ -10,7 +10,7 @@
 
 namespace varve {
 
-struct Layout {
+struct TextLayout {
   Dialect dialect;
   size_t data_offset = 0;  // After any title and header.
   bool has_header = false;
@@ -27,7 +27,7 @@ char detect_line_end(std::string_view text);
 
 // Finds the delimiter, the line ends, a title, and a header even where the format promises none. `text` is the start
 // of the input. Throws for a header that does not suit the columns.
-Layout detect_layout(std::string_view text, bool is_whole_input, Dialect dialect, HeaderRows header_rows,
-                     const TargetColumns& columns, const Settings& settings);
+TextLayout detect_layout(std::string_view text, bool is_whole_input, Dialect dialect, HeaderRows header_rows,
+                         const TargetColumns& columns, const Settings& settings);
 
 }  // namespace varve

@@ -215,7 +215,7 @@ void ExpressionWriter::write(const Expressions& expressions) {
 void ExpressionWriter::write_call(const Expression& call) {
   has_computed_with_times_ |=
       holds_times(call.type()) || std::ranges::any_of(plan::types_of(call.arguments()), holds_times);
-  const Recipe* recipe = recipe_of(call);
+  const CallRecipe* recipe = recipe_of(call);
   if (!recipe) {
     out_.fixed(Tag::cast);
     out_.fixed(mode_of(call));

@@ -1,4 +1,4 @@
-// formats/binary/column_match.h: from the typed columns that an input has to those that a ReadRequest wants.
+// formats/binary/column_matcher.h: from the typed columns that an input has to those that a ReadRequest wants.
 #pragma once
 
 #include <optional>
@@ -9,9 +9,9 @@
 
 namespace varve {
 
-class ColumnMatch {
+class ColumnMatcher {
  public:
-  explicit ColumnMatch(const ReadRequest& request);
+  explicit ColumnMatcher(const ReadRequest& request);
 
   // For each wanted column, the position in the input of the one that fills it.
   using Sources = std::vector<std::optional<size_t>>;

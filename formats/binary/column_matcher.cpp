@@ -1,4 +1,4 @@
-#include "formats/binary/column_match.h"
+#include "formats/binary/column_matcher.h"
 
 #include "config/settings.h"
 #include "core/text/strings.h"
@@ -18,10 +18,10 @@ Buffer omitted_rows(const InputChunk& given, size_t source, const Type& target) 
 
 }  // namespace
 
-ColumnMatch::ColumnMatch(const ReadRequest& request)
+ColumnMatcher::ColumnMatcher(const ReadRequest& request)
     : columns_(make_target_columns(request, {})), settings_(request.settings), names_(columns_, settings_) {}
 
-ColumnMatch::Sources ColumnMatch::by_name(const Columns& given) const {
+ColumnMatcher::Sources ColumnMatcher::by_name(const Columns& given) const {
   Sources sources(columns_.size());
   NamedRow row(columns_, names_);
   for (size_t position = 0; position < given.size(); ++position) {
@@ -31,7 +31,7 @@ ColumnMatch::Sources ColumnMatch::by_name(const Columns& given) const {
   return sources;
 }
 
-ColumnMatch::Sources ColumnMatch::by_position(const Columns& given) const {
+ColumnMatcher::Sources ColumnMatcher::by_position(const Columns& given) const {
   if (given.size() != columns_.size()) {
     throw Error(ErrorCode::INCORRECT_NUMBER_OF_COLUMNS, "The data has {} columns, where {} are expected", given.size(),
                 columns_.size());
@@ -41,7 +41,7 @@ ColumnMatch::Sources ColumnMatch::by_position(const Columns& given) const {
   return sources;
 }
 
-InputChunk ColumnMatch::convert(const InputChunk& given, const Sources& sources, uint64_t first_row) const {
+InputChunk ColumnMatcher::convert(const InputChunk& given, const Sources& sources, uint64_t first_row) const {
   const size_t rows = given.chunk.rows;
   InputChunk result{.chunk = {.rows = rows}, .omitted = std::vector<Buffer>(columns_.size())};
   for (size_t i = 0; i < columns_.size(); ++i) {
@@ -64,7 +64,7 @@ InputChunk ColumnMatch::convert(const InputChunk& given, const Sources& sources,
   return result;
 }
 
-Vector ColumnMatch::convert_column(const Vector& values, const Type& target) const {
+Vector ColumnMatcher::convert_column(const Vector& values, const Type& target) const {
   require_valid_values(values);
   const bool refuses_null = !target.is_nullable() && !settings_.input_format_null_as_default;
   if (const size_t row = first_set(values.null_buffer(), values.size()); refuses_null && row < values.size()) {
