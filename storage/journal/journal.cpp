@@ -154,11 +154,14 @@ Journal::Copies Journal::start_generation(std::string_view snapshot) {
   return copies;
 }
 
-void Journal::remove_other_generations() {
+// The fold has succeeded by now. A caller that was told otherwise would append again what its snapshot holds.
+void Journal::remove_other_generations() try {
   for (const std::string& name : files_.list(directory_)) {
     const uint64_t generation = generation_of(name);
     if (generation != 0 && generation != generation_) files_.remove(fmt::format("{}/{}", directory_, name));
   }
+} catch (const Error& error) {
+  log::warning("An outdated journal stays until the next fold. {}", error.message());
 }
 
 void Journal::append(std::string_view record) {
