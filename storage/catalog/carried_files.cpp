@@ -51,6 +51,7 @@ bool CarriedFiles::restore(const DataFile& file, const std::string& bytes) {
     return true;
   } catch (const Error& error) {
     log::error("A small part will be restored from the journal after the next commit. {}", error.message());
+    file.suspect();  // Whoever opens it meanwhile must open it again once it is settled.
     return false;
   }
 }

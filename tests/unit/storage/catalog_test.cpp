@@ -280,6 +280,22 @@ TEST_CASE("after one failed write or sync, a commit's answer is true, also acros
   }
 }
 
+TEST_CASE("a deferred commit is recorded once, whichever step of a fold fails") {
+  for (size_t step = 0; step < 20; ++step) {
+    Folder folder;
+    folder.disk.fail_after(0, true);
+    folder.reopen();  // It cannot open the journal for writing, so the next synced commit folds.
+    Transaction deferred;
+    deferred.create_database("once", "");
+    folder.catalog->commit(deferred, Durability::deferred);
+    folder.disk.fail_after(step, false);
+    failure_of([&] { folder.catalog->commit({}); });
+    folder.disk.stop_failing();
+    folder.reopen();
+    REQUIRE(folder.catalog->snapshot()->find_database("once"));
+  }
+}
+
 // Every commit appends one letter to both tables and counts it, or merges a table's parts.
 TEST_CASE("crashes at any step keep every acknowledged commit, and no part of any other") {
   for (uint64_t seed = 0; seed < 150; ++seed) {
@@ -340,6 +356,19 @@ TEST_CASE_METHOD(Folder, "a commit of an unsynced file syncs only the journal, a
   reopen();
   CHECK(contents(kFirst) == "small rows");
   CHECK(journal(0).find("small rows") == std::string::npos);
+}
+
+TEST_CASE_METHOD(Folder, "a torn file that the disk will not take back at the start is suspect until it is restored") {
+  insert_unsynced(kFirst, "small rows");
+  const auto stored = [&] { return catalog->snapshot()->find_table(kFirst)->parts.begin()->file; };
+  disk.bytes(stored()->path()) = "small r0ws";
+  disk.fail_after(0, true);
+  reopen();
+  CHECK(stored()->health() == DataFile::Health::suspect);
+
+  disk.stop_failing();
+  catalog->commit({});
+  CHECK(contents(kFirst) == "small rows");
 }
 
 TEST_CASE("a record that adds a part without a file is refused") {
