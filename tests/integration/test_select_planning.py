@@ -4,6 +4,8 @@ import random
 
 import pytest
 
+from harness.sanitizer import SLOWDOWN
+
 UNOPTIMIZED = {"query_plan_enable_optimizations": 0}
 JOINS = ["INNER", "LEFT", "RIGHT", "FULL", "LEFT SEMI", "LEFT ANTI", "RIGHT ANTI"]
 
@@ -124,7 +126,7 @@ def chain(first, step, count):
     ids=["doubling aliases", "deep aliases", "doubling CTEs", "doubling asterisks", "deep CTEs", "steps", "lambda"],
 )
 def test_a_query_that_expands_too_far_is_refused(db, sql, code):
-    assert db.error(sql, max_execution_time=10).code == code
+    assert db.error(sql, max_execution_time=10 * SLOWDOWN).code == code
 
 
 def test_doubling_aliases_of_a_constant_are_each_computed_once(db):

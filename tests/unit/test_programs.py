@@ -7,6 +7,11 @@ from pathlib import Path
 import pytest
 
 from harness import VARVE
+from harness.node import STACK_BYTES
+from harness.sanitizer import SANITIZER
+
+# A sanitizer's frames are so large that the deepest SQL needs the stack that the server's threads have.
+LAUNCHER = ["prlimit", f"--stack={STACK_BYTES}"] if SANITIZER else []
 
 
 def names_in(program):
@@ -27,7 +32,11 @@ def cases():
 def test_case(program, name):
     pattern = re.sub(r'([\\,\[\]*~"])', r"\\\1", name)
     run = subprocess.run(
-        [program, "--warn", "NoTests", pattern], capture_output=True, text=True, errors="replace", timeout=600
+        [*LAUNCHER, program, "--warn", "NoTests", pattern],
+        capture_output=True,
+        text=True,
+        errors="replace",
+        timeout=600,
     )
     if run.returncode != 0:
         pytest.fail(run.stdout + run.stderr, pytrace=False)

@@ -251,6 +251,7 @@ def hand_over(pair, table, columns, rows, position):
 def test_gtids_that_went_back_after_a_dump(counted):
     counted.alter("MODIFY SETTING materialized_mysql_tables_list = 't'")
     counted.write("CREATE TABLE u LIKE t; INSERT INTO u VALUES (1, 0)")
+    counted.sync()  # A table that is still joining the stream would be copied again.
     position = f"{counted.source.binlog_position()};{counted.source.value('SELECT @@gtid_binlog_pos')}"
     counted.write("SET gtid_seq_no = 2; UPDATE u SET v = 1")
     counted.sync()
