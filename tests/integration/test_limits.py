@@ -255,7 +255,8 @@ def test_sessions(start_capped):
 
 
 @pytest.mark.parametrize("sql", ["USE system", f"SET log_comment = '{'x' * 200_000}'"], ids=["many", "large"])
-def test_sessions_cannot_take_the_memory(capped, sql):
+def test_sessions_cannot_take_the_memory(start_capped, sql):
+    capped = start_capped(seconds=10 * SECONDS)  # It takes tens of thousands of requests.
     with capped.one_connection() as client, pytest.raises(QueryError, match="an eighth of max_server_memory"):
         for number in range(MEMORY // 8 // max(len(sql), KIB) + 1):
             client.query(sql, session_id=f"{number:01024}", session_timeout=3600)
