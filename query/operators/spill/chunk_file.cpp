@@ -4,11 +4,16 @@
 
 namespace varve {
 
+// Not std::call_once: after an exception, its other callers can wait for ever.
+void ChunkFile::open_for(const Chunk& chunk) {
+  const std::lock_guard lock(opening_);
+  if (file_) return;
+  file_.emplace();
+  for (const Vector& column : chunk.columns) types_.push_back(column.type());
+}
+
 ScratchBlock ChunkFile::write(const Chunk& chunk) {
-  std::call_once(opened_, [&] {
-    file_.emplace();
-    for (const Vector& column : chunk.columns) types_.push_back(column.type());
-  });
+  open_for(chunk);
   std::string image;
   image.reserve(chunk.byte_size());
   append_chunk_image(chunk, image);

@@ -17,7 +17,9 @@ class ChunkFile {
   Chunk read(const ScratchBlock& block) const;  // Flat vectors.
 
  private:
-  std::once_flag opened_;
+  void open_for(const Chunk& chunk);
+
+  std::mutex opening_;
   std::optional<ScratchFile> file_;  // Most are never written to.
   std::vector<Type> types_;
 };
