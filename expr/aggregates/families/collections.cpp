@@ -1,12 +1,12 @@
 // Functions that gather the values themselves: groupArray, groupUniqArray, topK and their kin.
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <string>
-#include <unordered_map>
 
 #include "core/vector/sort.h"
 #include "expr/aggregates/registry.h"
 #include "expr/aggregates/state/arena_list.h"
 #include "expr/aggregates/state/arena_set.h"
-#include "expr/aggregates/state/row_bytes.h"
+#include "expr/aggregates/state/items.h"
 #include "expr/aggregates/state/typed_aggregate.h"
 #include "expr/cast.h"
 
@@ -22,61 +22,81 @@ Vector to_vector(std::span<const StringRef> values, const Type& type) {
   return builder.finish();
 }
 
-void append_array(std::span<const StringRef> values, VectorBuilder& results) {
-  for (const StringRef& value : values) RowBytes::append(value.view(), results.elements());
+template <typename Item>
+void append_array(std::span<Item> items, VectorBuilder& results) {
+  VectorBuilder& elements = results.elements();
+  for (const Item& item : items) Items<Item>::append(item, elements);
   results.end_row();
 }
 
-// Gathers values into a list until it has `limit`, and after that for as long as Derived's make_room() agrees.
-template <typename Derived>
-class Gather : public TypedAggregate<Derived, List> {
+template <typename Item>
+void save_list(const ArenaList<Item>& list, ByteWriter& out) {
+  out.varint(list.size());
+  for (const Item& item : list.items()) Items<Item>::save(item, out);
+}
+
+// Gathers values into a list of up to `limit`. Derived may replace is_closed() and take() to keep other values.
+template <typename Derived, typename Item = StringRef>
+class Gather : public TypedAggregate<Derived, ArenaList<Item>> {
  public:
+  using State = ArenaList<Item>;
+
   // NOLINTNEXTLINE(bugprone-crtp-constructor-accessibility): derived classes inherit it.
-  Gather(const Type& result, size_t limit) : TypedAggregate<Derived, List>(result), limit_(limit) {}
+  Gather(const Type& result, size_t limit) : TypedAggregate<Derived, State>(result), limit_(limit) {}
 
   auto adder(Arguments arguments, Arena& arena) const {
-    return [this, &arena, bytes = RowBytes(arguments)](List& list, size_t row) mutable {
-      if (has_room(list)) list.push_back(arena.store(bytes[row]), arena);
+    return [this, &arena, items = Items<Item>(arguments[0])](State& list, size_t row) mutable {
+      if (!self().is_closed(list)) self().take(list, items[row], copy_into(arena), arena);
     };
   }
-  void combine(List& list, const List& other, Arena& arena) const {
-    for (const StringRef& value : other.items()) {
-      if (has_room(list)) list.push_back(value, arena);
+  void combine(State& list, const State& other, Arena& arena) const {
+    for (const Item& item : other.items()) {
+      if (!self().is_closed(list)) self().take(list, item, std::identity(), arena);
     }
   }
-  void save(const List& list, ByteWriter& out) const { list.save(out); }
-  void load(List& list, ByteReader& in, Arena& arena) const {
+  void save(const State& list, ByteWriter& out) const { save_list(list, out); }
+  void load(State& list, ByteReader& in, Arena& arena) const {
     for (size_t left = in.count(); left > 0; --left) {
-      const std::string_view value = in.string();
-      if (has_room(list)) list.push_back(arena.store(value), arena);
+      const Item item = Items<Item>::read_saved(in);
+      if (!self().is_closed(list)) self().take(list, item, copy_into(arena), arena);
     }
   }
 
-  bool make_room(List&) const { return false; }
+  bool is_closed(const State& list) const { return list.size() >= limit_; }
+
+  // `keep` gives the item in a form that lasts as long as the list.
+  void take(State& list, const Item& item, const auto& keep, Arena& arena) const { list.push_back(keep(item), arena); }
 
  protected:
   const size_t limit_;
 
  private:
-  bool has_room(List& list) const { return list.size() < limit_ || static_cast<const Derived*>(this)->make_room(list); }
+  const Derived& self() const { return static_cast<const Derived&>(*this); }
+  static auto copy_into(Arena& arena) {
+    return [&arena](const Item& item) { return Items<Item>::keep(item, arena); };
+  }
 };
 
-class GroupArray final : public Gather<GroupArray> {
+template <typename Item>
+class GroupArray final : public Gather<GroupArray<Item>, Item> {
  public:
-  using Gather::Gather;
+  using Gather<GroupArray, Item>::Gather;
 
-  void result(const List& list, VectorBuilder& results) const { append_array(list.items(), results); }
+  void result(const ArenaList<Item>& list, VectorBuilder& results) const { append_array(list.items(), results); }
 };
 
 class GroupArrayLast final : public Gather<GroupArrayLast> {
  public:
   using Gather::Gather;
 
-  bool make_room(List& list) const {
-    if (list.size() / 2 < limit_) return true;
-    std::ranges::copy(list.items().last(limit_), list.items().begin());
-    list.truncate(limit_);
-    return true;
+  bool is_closed(const List&) const { return false; }
+
+  void take(List& list, const StringRef& item, const auto& keep, Arena& arena) const {
+    if (list.size() / 2 >= limit_) {
+      std::ranges::copy(list.items().last(limit_), list.items().begin());
+      list.truncate(limit_);
+    }
+    list.push_back(keep(item), arena);
   }
 
   void result(const List& list, VectorBuilder& results) const {
@@ -84,29 +104,40 @@ class GroupArrayLast final : public Gather<GroupArrayLast> {
   }
 };
 
+// A full list is a heap with the greatest value first, so one comparison turns most values away.
 class GroupArraySorted final : public Gather<GroupArraySorted> {
  public:
-  using Gather::Gather;
+  GroupArraySorted(const Type& result, size_t limit) : Gather(result, limit), element_(result.element()) {}
 
-  bool make_room(List& list) const {
-    if (list.size() / 2 >= std::max<size_t>(limit_, 256)) keep_least(list);
-    return true;
+  bool is_closed(const List&) const { return false; }
+
+  void take(List& list, const StringRef& item, const auto& keep, Arena& arena) const {
+    if (list.size() < limit_) {
+      list.push_back(keep(item), arena);
+      if (list.size() == limit_) std::ranges::make_heap(list.items(), is_less());
+    } else if (is_less()(item, list[0])) {
+      std::ranges::pop_heap(list.items(), is_less());
+      list.items().back() = keep(item);
+      std::ranges::push_heap(list.items(), is_less());
+    }
   }
 
-  void result(List& list, VectorBuilder& results) const {
-    keep_least(list);
-    append_array(list.items(), results);
+  void result(const List& list, VectorBuilder& results) const {
+    std::vector<StringRef> sorted(list.items().begin(), list.items().end());
+    std::ranges::sort(sorted, is_less());
+    append_array(std::span(sorted), results);
   }
 
  private:
-  void keep_least(List& list) const {
-    const std::vector<StringRef> unsorted(list.items().begin(), list.items().end());
-    const Vector values = to_vector(unsorted, result_type().element());
-    const SortKey ascending;
-    const std::vector<uint32_t> order = sort_rows({&values, 1}, values.size(), {&ascending, 1});
-    list.truncate(limit_);
-    for (size_t i = 0; i < list.size(); ++i) list[i] = unsorted[order[i]];
-  }
+  struct Less {
+    bool operator()(const StringRef& left, const StringRef& right) const {
+      return RowBytes::compare(type, left.view(), right.view()) < 0;
+    }
+    const Type& type;
+  };
+  Less is_less() const { return {element_}; }
+
+  Type element_;
 };
 
 class GroupConcat final : public Gather<GroupConcat> {
@@ -135,46 +166,58 @@ AggregateFunctionPtr bind_group_concat(const AggregateSite& site) {
   return std::make_shared<GroupConcat>(site.arguments[0], separator, site.count_parameter(1, SIZE_MAX));
 }
 
+template <typename Item>
 struct DistinctValues {
-  ArenaSet<StringRef> seen;  // Empty while there are so few values that searching them is quicker.
-  List values;
+  using Set = ArenaSet<std::conditional_t<std::is_integral_v<Item>, uint64_t, Item>>;
+
+  Set seen;  // Empty while there are so few values that searching them is quicker.
+  ArenaList<Item> values;
+
+  void prefetch() const { values.prefetch(); }
 };
 
-class GroupUniqArray final : public TypedAggregate<GroupUniqArray, DistinctValues> {
+template <typename Item>
+class GroupUniqArray final : public TypedAggregate<GroupUniqArray<Item>, DistinctValues<Item>> {
  public:
-  GroupUniqArray(const Type& result, size_t limit) : TypedAggregate(result), limit_(limit) {}
+  using State = DistinctValues<Item>;
+
+  GroupUniqArray(const Type& result, size_t limit) : TypedAggregate<GroupUniqArray, State>(result), limit_(limit) {}
 
   auto adder(Arguments arguments, Arena& arena) const {
-    return [this, &arena, bytes = RowBytes(arguments)](DistinctValues& state, size_t row) mutable {
-      insert(state, bytes[row], arena);
+    return [this, &arena, items = Items<Item>(arguments[0])](State& state, size_t row) mutable {
+      insert(state, items[row], arena);
     };
   }
-  void combine(DistinctValues& state, const DistinctValues& other, Arena& arena) const {
-    for (const StringRef& value : other.values.items()) insert(state, value.view(), arena);
+  void combine(State& state, const State& other, Arena& arena) const {
+    constexpr size_t kLookAhead = 16;
+    const std::span<Item> items = other.values.items();
+    for (size_t i = 0; i < items.size(); ++i) {
+      if (i + kLookAhead < items.size()) state.seen.prefetch(State::Set::hash(items[i + kLookAhead]));
+      insert(state, items[i], arena);
+    }
   }
-  void result(const DistinctValues& state, VectorBuilder& results) const {
-    append_array(state.values.items(), results);
-  }
-  void save(const DistinctValues& state, ByteWriter& out) const { state.values.save(out); }
-  void load(DistinctValues& state, ByteReader& in, Arena& arena) const {
-    for (size_t left = in.count(); left > 0; --left) insert(state, in.string(), arena);
+  void result(const State& state, VectorBuilder& results) const { append_array(state.values.items(), results); }
+  void save(const State& state, ByteWriter& out) const { save_list(state.values, out); }
+  void load(State& state, ByteReader& in, Arena& arena) const {
+    for (size_t left = in.count(); left > 0; --left) insert(state, Items<Item>::read_saved(in), arena);
   }
 
  private:
-  void insert(DistinctValues& state, std::string_view value, Arena& arena) const {
-    if (state.values.size() < limit_ && is_new(state, StringRef(value), arena)) {
-      state.values.push_back(arena.store(value), arena);
+  void insert(State& state, const Item& item, Arena& arena) const {
+    if (state.values.size() < limit_ && is_new(state, item, arena)) {
+      state.values.push_back(Items<Item>::keep(item, arena), arena);
     }
   }
 
-  static bool is_new(DistinctValues& state, const StringRef& value, Arena& arena) {
+  static bool is_new(State& state, const Item& item, Arena& arena) {
     constexpr size_t kMostSearched = 16;
-    const auto values = state.values.items();
-    if (values.size() <= kMostSearched) return std::ranges::find(values, value) == values.end();
+    const std::span<Item> values = state.values.items();
+    if (values.size() <= kMostSearched) return std::ranges::find(values, item) == values.end();
     if (state.seen.size() == 0) {
-      for (const StringRef& known : values) state.seen.insert(known, arena);
+      state.seen.reserve(values.size(), arena);
+      for (const Item& known : values) state.seen.insert(known, arena);
     }
-    return state.seen.insert(value, arena);
+    return state.seen.insert(item, arena);
   }
 
   size_t limit_;
@@ -238,13 +281,21 @@ class TopValues final : public TypedAggregate<TopValues, Counters> {
   }
 
   void rank(Counters& state) const {
-    std::unordered_map<std::string_view, Counter*> firsts(state.used);
+    struct Hash {
+      size_t operator()(const StringRef& value) const { return hash_string(value); }
+    };
+    boost::unordered_flat_map<StringRef, size_t, Hash> places(state.used);
     for (Counter& counter : in_use(state)) {
-      const auto [first, is_new] = firsts.try_emplace(counter.value.view(), &counter);
-      if (!is_new) first->second->count += std::exchange(counter.count, 0);
+      const auto [place, is_new] = places.try_emplace(StringRef(counter.value.view()), places.size());
+      if (is_new) {
+        std::swap(state.all[place->second], counter);
+      } else {
+        state.all[place->second].count += counter.count;
+      }
     }
+    state.used = places.size();
     std::ranges::stable_sort(in_use(state), std::greater(), &Counter::count);
-    state.used = std::min(kept_, firsts.size());
+    state.used = std::min(kept_, state.used);
     while (state.used > 0 && state.all[state.used - 1].count == 0) --state.used;
   }
 
@@ -265,6 +316,11 @@ AggregateFunctionPtr bind_limited(const AggregateSite& site) {
   return std::make_shared<Function>(Type::array(site.arguments[0]), site.count_parameter(0, SIZE_MAX));
 }
 
+template <template <typename> typename Function>
+AggregateFunctionPtr bind_by_item(const AggregateSite& site) {
+  return dispatch_item(site.arguments[0], [&]<typename Item>() { return bind_limited<Function<Item>>(site); });
+}
+
 }  // namespace
 
 void register_collections(AggregateDefinitions& registry) {
@@ -275,7 +331,7 @@ void register_collections(AggregateDefinitions& registry) {
                       .example = {"groupArray(3)(number)", "[0,1,2]"},
                       .parameters = {0, 1},
                       .depends_on_row_order = true,
-                      .bind = bind_limited<GroupArray>});
+                      .bind = bind_by_item<GroupArray>});
   registry.push_back({.name = "groupArrayLast",
                       .summary = "Gathers the last N values into an array.",
                       .example = {"groupArrayLast(2)(number)", "[3,4]"},
@@ -292,7 +348,7 @@ void register_collections(AggregateDefinitions& registry) {
                       .example = {"groupUniqArray(number % 2)", "[0,1]"},
                       .parameters = {0, 1},
                       .depends_on_row_order = true,
-                      .bind = bind_limited<GroupUniqArray>});
+                      .bind = bind_by_item<GroupUniqArray>});
   registry.push_back({.name = "groupConcat",
                       .aliases = {"group_concat"},
                       .ignores_case = true,

@@ -15,6 +15,9 @@ namespace {
 
 using Arguments = std::span<const Vector>;
 
+// The sets are scattered over memory, so each row's slot is fetched this many rows before its turn.
+constexpr size_t kLookAhead = 16;
+
 // Each row as one key of a set.
 template <typename Key>
 class RowKeys {
@@ -50,9 +53,7 @@ class ExactCount final : public TypedAggregate<ExactCount<Key>, ArenaSet<Key>> {
     };
   }
 
-  // The sets are scattered over memory, so each row's slot is fetched well before its turn.
   void add(States states, Arguments arguments, Arena& arena) const override {
-    constexpr size_t kLookAhead = 16;
     const RowKeys<Key> keys(arguments, states.size());
     std::vector<uint64_t> hashes(states.size());
     for (size_t row = 0; row < states.size(); ++row) hashes[row] = Set::hash(keys[row]);
@@ -64,7 +65,9 @@ class ExactCount final : public TypedAggregate<ExactCount<Key>, ArenaSet<Key>> {
     }
   }
 
-  void combine(Set& set, Set& other, Arena& arena) const { set.merge(other, arena); }
+  void combine(Set& set, Set& other, Arena& arena) const {
+    if (set.size() < most_) set.merge(other, arena);
+  }
   void result(const Set& set, VectorBuilder& results) const { results.append(std::min<uint64_t>(set.size(), most_)); }
   void save(const Set& set, ByteWriter& out) const { set.save(out); }
   void load(Set& set, ByteReader& in, Arena& arena) const { set.load(in, arena); }
@@ -80,10 +83,14 @@ AggregateFunctionPtr make_exact_count(const AggregateSite& site, uint64_t most) 
   return std::make_shared<ExactCount<StringRef>>(most);
 }
 
+using Hashes = ArenaSet<uint64_t>;
+
 // The hashes whose lowest `skipped_bits` bits are zero. Each stands for 2^skipped_bits values.
 struct Sample {
-  ArenaSet<uint64_t> hashes;
+  Hashes hashes;
   uint64_t skipped_bits;
+
+  void prefetch() const { hashes.prefetch(); }
 };
 
 // Adaptive sampling: exact up to 65,536 values, and within about 0.5% beyond. The result does not depend on the order
@@ -94,9 +101,28 @@ class SampledCount final : public TypedAggregate<SampledCount, Sample> {
 
   auto adder(Arguments arguments, Arena& arena) const {
     return [&arena, bytes = RowBytes(arguments)](Sample& sample, size_t row) mutable {
-      const std::string_view value = bytes[row];
-      insert(sample, XXH3_64bits(value.data(), value.size()), arena);
+      insert(sample, stable_hash(bytes[row]), arena);
     };
+  }
+
+  void add(States states, Arguments arguments, Arena& arena) const override {
+    struct Candidate {
+      Sample* sample;
+      uint64_t hash;
+    };
+    RowBytes bytes(arguments);
+    std::vector<Candidate> candidates(states.size());
+    size_t count = 0;
+    for (size_t row = 0; row < states.size(); ++row) {
+      const Candidate candidate{&typed(states[row]), stable_hash(bytes[row])};
+      candidates[count] = candidate;
+      count += is_sampled(*candidate.sample, candidate.hash);
+    }
+    for (size_t i = 0; i < count; ++i) {
+      if (const size_t ahead = i + kLookAhead; ahead < count)
+        candidates[ahead].sample->hashes.prefetch(Hashes::hash(candidates[ahead].hash));
+      insert(*candidates[i].sample, candidates[i].hash, arena);
+    }
   }
 
   void combine(Sample& sample, Sample& other, Arena& arena) const {
@@ -126,8 +152,10 @@ class SampledCount final : public TypedAggregate<SampledCount, Sample> {
  private:
   static constexpr size_t kMostHashes = 65536;
 
+  static uint64_t stable_hash(std::string_view value) { return XXH3_64bits(value.data(), value.size()); }
+
   static bool is_sampled(const Sample& sample, uint64_t hash) {
-    return std::cmp_greater_equal(std::countr_zero(hash), sample.skipped_bits);
+    return (hash & ((uint64_t{1} << sample.skipped_bits) - 1)) == 0;
   }
 
   static void thin_out(Sample& sample, uint64_t skipped_bits) {
@@ -135,9 +163,14 @@ class SampledCount final : public TypedAggregate<SampledCount, Sample> {
     sample.hashes.retain([&](uint64_t hash) { return is_sampled(sample, hash); });
   }
 
+  // A full sample is thinned before it takes more, so that its table never doubles for the sake of one hash.
   static void insert(Sample& sample, uint64_t hash, Arena& arena) {
-    if (!is_sampled(sample, hash) || !sample.hashes.insert(hash, arena)) return;
-    while (sample.hashes.size() > kMostHashes) thin_out(sample, sample.skipped_bits + 1);
+    const uint64_t place = Hashes::hash(hash);
+    while (is_sampled(sample, hash)) {
+      if (sample.hashes.size() < kMostHashes) return void(sample.hashes.insert(hash, place, arena));
+      if (sample.hashes.contains(hash, place)) return;
+      thin_out(sample, sample.skipped_bits + 1);
+    }
   }
 };
 

@@ -72,11 +72,7 @@ struct BytesRanking {
 
   bool comes_before(std::string_view left, std::string_view right) const {
     if (!type.is_nested()) return order.descending ? left > right : left < right;
-    VectorBuilder pair(type, 2);
-    RowBytes::append(left, pair);
-    RowBytes::append(right, pair);
-    const Vector values = pair.finish();
-    return compare_rows(values, 0, values, 1, order) < 0;
+    return RowBytes::compare(type, left, right, order) < 0;
   }
 };
 

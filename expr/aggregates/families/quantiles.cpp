@@ -1,6 +1,4 @@
 // Quantiles. Each kind has three names: quantileX for one level, quantilesX for several, and medianX.
-#include <pdqsort.h>
-
 #include <cmath>
 
 #include "core/types/dispatch.h"
@@ -8,6 +6,7 @@
 #include "expr/aggregates/state/arena_list.h"
 #include "expr/aggregates/state/row_bytes.h"
 #include "expr/aggregates/state/typed_aggregate.h"
+#include "expr/aggregates/state/weighted.h"
 
 namespace varve {
 namespace {
@@ -39,18 +38,15 @@ struct Kind {
 constexpr double kLongestTiming = 30000;
 
 template <typename T>
-struct Weighted {
-  T value;
-  uint64_t weight;
-};
-
-template <typename T>
 struct Distribution {
   ArenaList<Weighted<T>> values;
-  size_t size_when_compacted;
+  size_t sorted;  // So many values at the start are ascending and distinct.
+  size_t size_to_compact;
+
+  void prefetch() const { values.prefetch(); }
 };
 
-// T is the widened type of the argument. Equal values share an entry, so repeats cost no memory.
+// T is the widened type of the argument. Equal values come to share an entry, so memory follows the distinct ones.
 template <typename T>
 class Quantiles final : public TypedAggregate<Quantiles<T>, Distribution<T>> {
  public:
@@ -73,14 +69,24 @@ class Quantiles final : public TypedAggregate<Quantiles<T>, Distribution<T>> {
 
   void combine(State& state, const State& other, Arena& arena) const {
     state.values.append(other.values.items(), arena);
+    if (!kind_.approximate) state.size_to_compact += other.size_to_compact;
     compact_if_large(state);
   }
 
   void result(State& state, VectorBuilder& results) const {
-    merge_equal(state);
+    constexpr size_t kMostSelections = 6;
+    const bool selects = state.values.size() - state.sorted > 2 * kExactEntries && levels_.size() <= kMostSelections &&
+                         total_weight(state.values.items()) < 0x1p63;
+    if (selects) {
+      state.sorted = 0;
+    } else {
+      merge_equal(state);
+    }
     const bool is_list = results.type().id() == TypeId::array;
-    for (const double level : levels_)
-      append_level(state.values.items(), level, is_list ? results.elements() : results);
+    for (const double level : levels_) {
+      append_level(state.values.items(), selects ? select_rank<T> : value_at_rank<T>, level,
+                   is_list ? results.elements() : results);
+    }
     if (is_list) results.end_row();
   }
 
@@ -111,29 +117,30 @@ class Quantiles final : public TypedAggregate<Quantiles<T>, Distribution<T>> {
   }
 
   static double total_weight(Entries entries) {
-    double total = 0;
+    UInt128 total = 0;
     for (const auto& entry : entries) total += entry.weight;
-    return total;
-  }
-
-  static T value_at(Entries sorted, double rank) {
-    for (const auto& entry : sorted) {
-      rank -= entry.weight;
-      if (rank < 0) return entry.value;
-    }
-    return sorted.back().value;
+    return static_cast<double>(total);
   }
 
   void compact_if_large(State& state) const {
-    if (state.values.size() < 2 * std::max(kExactEntries, state.size_when_compacted)) return;
+    if (state.values.size() >= std::max(2 * kExactEntries, state.size_to_compact)) compact(state);
+  }
+
+  // A result can be selected without sorting, so the fewer repeats a sort has found, the longer the next is put off.
+  void compact(State& state) const {
+    constexpr size_t kMostPutOff = 1 << 21;
+    const size_t before = state.values.size();
     merge_equal(state);
     if (kind_.approximate && state.values.size() > kExactEntries) merge_neighbours(state);
-    state.size_when_compacted = state.values.size();
+    const size_t kept = state.values.size();
+    const size_t growth = kind_.approximate ? 2 : std::clamp<size_t>(4 * kept / (before - kept + 1), 2, 64);
+    state.size_to_compact = std::max(2 * kept, std::min(growth * kept, kMostPutOff));
   }
 
   static void merge_equal(State& state) {
     const Entries entries = state.values.items();
-    pdqsort_branchless(entries.begin(), entries.end(), [](const auto& a, const auto& b) { return a.value < b.value; });
+    sort_weighted(entries.subspan(state.sorted));
+    std::inplace_merge(entries.begin(), entries.begin() + state.sorted, entries.end());
     size_t kept = 0;
     for (const auto& entry : entries) {
       if (kept > 0 && entries[kept - 1].value == entry.value) {
@@ -143,6 +150,7 @@ class Quantiles final : public TypedAggregate<Quantiles<T>, Distribution<T>> {
       }
     }
     state.values.truncate(kept);
+    state.sorted = kept;
   }
 
   // Replaces runs of sorted values by their middle one. Runs are shorter towards the ends, where p99 and its kin lie.
@@ -152,24 +160,26 @@ class Quantiles final : public TypedAggregate<Quantiles<T>, Distribution<T>> {
     size_t kept = 0;
     double before = 0;
     for (size_t start = 0, end = 1; start < entries.size(); start = end++) {
-      const double heaviest = 2 * std::sqrt(before * (total - before)) / (kExactEntries / 4.0);
+      const double bound = 2 * std::sqrt(before * std::max(total - before, 0.0)) / (kExactEntries / 4.0);
+      const auto heaviest = static_cast<uint64_t>(std::min(bound, 0x1p63));
       uint64_t weight = entries[start].weight;
       while (end < entries.size() && weight + entries[end].weight <= heaviest) weight += entries[end++].weight;
       // Alternating between the two middles keeps the error from drifting one way.
       const double middle = (weight - kept % 2) / 2.0;
-      entries[kept++] = {value_at(entries.subspan(start, end - start), middle), weight};
+      entries[kept++] = {value_at_rank(entries.subspan(start, end - start), middle), weight};
       before += weight;
     }
     state.values.truncate(kept);
+    state.sorted = kept;
   }
 
-  void append_level(Entries sorted, double level, VectorBuilder& results) const {
-    if (sorted.empty()) return results.type().is_float() ? results.append_value(NAN) : results.append_default();
-    const double position = kind_.position(level, total_weight(sorted));
+  void append_level(Entries entries, T (*value_at)(Entries, double rank), double level, VectorBuilder& results) const {
+    if (entries.empty()) return results.type().is_float() ? results.append_value(NAN) : results.append_default();
+    const double position = kind_.position(level, total_weight(entries));
     const double fraction = position - std::floor(position);
-    const T below = value_at(sorted, std::floor(position));
+    const T below = value_at(entries, std::floor(position));
     if (fraction == 0) return results.append_value(below);
-    const auto above = static_cast<double>(value_at(sorted, std::ceil(position)));
+    const auto above = static_cast<double>(value_at(entries, std::ceil(position)));
     results.append_value(static_cast<double>(below) * (1 - fraction) + above * fraction);
   }
 

@@ -15,6 +15,7 @@ class ArenaList {
   size_t size() const { return size_; }
   std::span<T> items() const { return {items_, size_}; }
   T& operator[](size_t index) const { return items_[index]; }
+  void prefetch() const { __builtin_prefetch(items_); }
   void truncate(size_t size) { size_ = std::min(size_, size); }
 
   void push_back(const T& item, Arena& arena) {

@@ -31,6 +31,7 @@ class ArenaSet {
 
   size_t size() const { return size_t{used_} + has_zero_; }
 
+  void prefetch() const { __builtin_prefetch(slots_); }
   void prefetch(uint64_t hash) const {
     if (slots_) __builtin_prefetch(slots_ + (hash >> (64 - bits_)));
   }
@@ -38,13 +39,20 @@ class ArenaSet {
   // Another set's keys come in the order of their hashes, and would pile up at one end of a table that is still to
   // grow.
   void reserve(size_t count, Arena& arena) {
-    if (2 * count > capacity()) rehash(std::bit_width(2 * count - 1), arena);
+    if (slots_for(count) > capacity()) rehash(std::bit_width(slots_for(count) - 1), arena);
+  }
+
+  bool contains(const Key& key, uint64_t hash) const {
+    return key == Key{} ? has_zero_ : slots_ && !(find_slot(key, hash) == Key{});
   }
 
   // Whether the key is new. A new string is copied into the arena.
   bool insert(const Key& key, uint64_t hash, Arena& arena) {
     if (key == Key{}) return !std::exchange(has_zero_, true);
-    reserve(size_t{used_} + 1, arena);
+    if (slots_for(size_t{used_} + 1) > capacity()) {
+      if (contains(key, hash)) return false;
+      reserve(size_t{used_} + 1, arena);
+    }
     Key& slot = find_slot(key, hash);
     if (!(slot == Key{})) return false;
     if constexpr (kHoldsStrings) {
@@ -69,15 +77,15 @@ class ArenaSet {
   // Drops the keys that fail `keep`, and allocates nothing in the arena.
   template <typename Predicate>
   void retain(Predicate keep) {
-    const std::vector<Key> old(slots_, slots_ + capacity());
-    std::ranges::fill(slots(), Key{});
+    std::vector<Key> kept(size_t{used_} + 1);
     used_ = 0;
-    has_zero_ = has_zero_ && keep(Key{});
-    for (const Key& key : old) {
-      if (key == Key{} || !keep(key)) continue;
-      find_slot(key, hash(key)) = key;
-      ++used_;
+    for (const Key& key : slots()) {
+      kept[used_] = key;
+      used_ += static_cast<uint32_t>(!(key == Key{})) & static_cast<uint32_t>(keep(key));
     }
+    std::ranges::fill(slots(), Key{});
+    has_zero_ = has_zero_ && keep(Key{});
+    for (const Key& key : std::span(kept).first(used_)) find_slot(key, hash(key)) = key;
   }
 
   // `other` is spent afterwards.
@@ -112,6 +120,9 @@ class ArenaSet {
   }
 
  private:
+  // Most sets are tiny, and those need only the one free slot that ends a search.
+  static size_t slots_for(size_t count) { return count + (count < 8 ? std::min<size_t>(count, 1) : count); }
+
   size_t capacity() const { return slots_ ? size_t{1} << bits_ : 0; }
   std::span<Key> slots() const { return {slots_, capacity()}; }
 

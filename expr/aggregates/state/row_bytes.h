@@ -7,6 +7,7 @@
 
 #include "core/io/bytes.h"
 #include "core/vector/builder.h"
+#include "core/vector/sort.h"
 
 namespace varve {
 
@@ -25,6 +26,9 @@ class RowBytes {
   // The reverse: appends one row to the builders, which have the types of the columns.
   static void append(std::string_view bytes, std::span<VectorBuilder> columns);
   static void append(std::string_view bytes, VectorBuilder& column) { append(bytes, {&column, 1}); }
+
+  // As compare_rows() would compare the two values of one column.
+  static int compare(const Type& type, std::string_view left, std::string_view right, SortOrder order = {});
 
  private:
   std::string_view serialize(size_t row);

@@ -5,8 +5,10 @@
 //   void combine(State&, State&, Arena&)
 //   void result(State&, VectorBuilder&)
 // and, if the state points into the arena, save(const State&, ByteWriter&) and load(State&, ByteReader&, Arena&),
-// which folds what was saved into the state.
+// which folds what was saved into the state. Such a State may have prefetch(), which merges call ahead of its turn.
 #pragma once
+
+#include <algorithm>
 
 #include "expr/aggregates/aggregate_function.h"
 
@@ -52,7 +54,15 @@ class TypedAggregate : public AggregateFunction {
   }
 
   void merge(States targets, States sources, Arena& arena) const final {
-    for (size_t i = 0; i < targets.size(); ++i) derived().combine(typed(targets[i]), typed(sources[i]), arena);
+    for (size_t i = 0; i < targets.size(); ++i) {
+      if constexpr (requires(State state) { state.prefetch(); }) {
+        constexpr size_t kLookAhead = 8;
+        const size_t ahead = std::min(i + kLookAhead, targets.size() - 1);
+        typed(targets[ahead]).prefetch();
+        typed(sources[ahead]).prefetch();
+      }
+      derived().combine(typed(targets[i]), typed(sources[i]), arena);
+    }
   }
 
   void serialize(const char* state, ByteWriter& out) const final {
