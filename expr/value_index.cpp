@@ -17,10 +17,35 @@ struct KeyHash {
 };
 
 // A value's key is a word if it fits one, and otherwise its bytes.
-enum class KeyKind : uint8_t { word, string, serialized };
+// The word of a tuple of numbers is their bytes in a row.
+enum class KeyKind : uint8_t { word, tuple_word, string, serialized };
+
+bool is_tuple_in_word(const Type& type) {
+  if (type.physical() != Physical::tuple) return false;
+  size_t width = 0;
+  for (const Type& field : type.fields()) {
+    if (!field.is_fixed_width() || field.is_nullable()) return false;
+    width += field.width();
+  }
+  return width <= sizeof(uint64_t);
+}
+
+std::vector<uint64_t> tuple_words(const Vector& tuples) {
+  std::vector<uint64_t> words(tuples.size());
+  size_t shift = 0;
+  for (const Vector& field : tuples.fields()) {
+    dispatch_width(field.type().width(), [&]<typename T>() {
+      const std::span<const T> values = field.values<T>();
+      for (size_t row = 0; row < words.size(); ++row) words[row] |= static_cast<uint64_t>(values[row]) << shift;
+    });
+    shift += 8 * field.type().width();
+  }
+  return words;
+}
 
 KeyKind key_kind(const Type& type) {
   if (type.is_fixed_width() && type.width() <= sizeof(uint64_t)) return KeyKind::word;
+  if (is_tuple_in_word(type)) return KeyKind::tuple_word;
   return type.physical() == Physical::string ? KeyKind::string : KeyKind::serialized;
 }
 
@@ -51,6 +76,7 @@ struct ValueIndex::Tables {
           fill([keys = values.values<T>()](size_t row) { return static_cast<uint64_t>(keys[row]); });
         });
         break;
+      case KeyKind::tuple_word: fill([keys = tuple_words(values)](size_t row) { return keys[row]; }); break;
       case KeyKind::string: fill([keys = values.values<StringRef>()](size_t row) { return keys[row]; }); break;
       case KeyKind::serialized: {
         const Vector present = values.with_type(type.plain());
@@ -110,7 +136,8 @@ Vector ValueIndex::values() const {
   std::vector<uint32_t> row_of_number(size());
   for (const auto& [word, number] : tables.words) {
     row_of_number[number] = unordered.size();
-    dispatch_width(plain.width(), [&, bits = word]<typename T>() { unordered.append(static_cast<T>(bits)); });
+    ByteReader reader({reinterpret_cast<const char*>(&word), sizeof(word)});
+    read_binary(reader, unordered);
   }
   for (const auto& [text, number] : tables.strings) {
     row_of_number[number] = unordered.size();

@@ -1,5 +1,7 @@
 #include "core/text/write_scalar.h"
 
+#include <fmt/compile.h>
+
 #include <cmath>
 #include <string_view>
 
@@ -14,8 +16,13 @@ void append_any_float(T value, std::string& out) {
   if (std::signbit(value)) out += '-';
   if (std::isinf(value)) return void(out += "inf");
 
-  // The library gives d.ddde+xx, or de+xx; what follows only moves the point.
+  // In this range fmt writes no exponent, and finds the digits sooner than the standard library.
   std::array<char, 32> text;
+  if (std::abs(value) >= 1e-4 && std::abs(value) < (sizeof(T) == sizeof(float) ? 1e7 : 1e15)) {
+    return void(out.append(text.data(), fmt::format_to(text.data(), FMT_COMPILE("{}"), std::abs(value)) - text.data()));
+  }
+
+  // The library gives d.ddde+xx, or de+xx; what follows only moves the point.
   const char* end = std::to_chars(text.begin(), text.end(), std::abs(value), std::chars_format::scientific).ptr;
   const std::string_view scientific(text.data(), end);
   const std::string_view mantissa = scientific.substr(0, scientific.find('e'));

@@ -1,7 +1,9 @@
 // Conversions to and from strings.
 #include "core/text/parse.h"
 #include "core/text/write.h"
+#include "core/types/dispatch.h"
 #include "expr/cast/conversion.h"
+#include "expr/narrow_range.h"
 
 namespace varve {
 namespace {
@@ -19,6 +21,15 @@ Vector trim_padding(const Vector& source) {
   }
   result.keep_alive(source.string_owner());
   return result;
+}
+
+Vector text_of(const Vector& source) {
+  const auto write = [](const Vector& values) { return to_text(values); };
+  if (!source.is_flat() || !source.type().is_fixed_width()) return write(source);
+  return dispatch_number(source.type().physical(), [&]<typename T>() {
+    if constexpr (std::is_integral_v<T> && sizeof(T) < sizeof(int64_t)) return compute_over_range<T>(source, write);
+    return write(source);
+  });
 }
 
 Conversion pad(const Vector& source, const Type& target) {
@@ -51,9 +62,9 @@ ParseStatus parse_nested(const TextParser& parser, std::string_view text, Vector
 
 Conversion convert_to_string(const Vector& source, const Type& target) {
   const bool is_text = source.type().physical() == Physical::string;
-  if (target.id() == TypeId::fixed_string) return pad(is_text ? source : to_text(source), target);
+  if (target.id() == TypeId::fixed_string) return pad(is_text ? source : text_of(source), target);
   if (source.type().id() == TypeId::fixed_string) return {.values = trim_padding(source)};
-  return {.values = is_text ? source.with_type(target) : to_text(source)};
+  return {.values = is_text ? source.with_type(target) : text_of(source)};
 }
 
 Conversion convert_from_string(const Vector& source, const Type& target, Strictness strictness) {

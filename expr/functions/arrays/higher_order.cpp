@@ -1,11 +1,12 @@
 // Functions of a lambda and arrays. The evaluator applies the lambda, so argument 0 is the array of its results.
 #include <algorithm>
+#include <array>
 #include <numeric>
 
-#include "core/vector/sort.h"
 #include "expr/cast/conversion.h"
 #include "expr/evaluation/masks.h"
 #include "expr/functions/arrays/access.h"
+#include "expr/functions/arrays/element_order.h"
 #include "expr/functions/families.h"
 #include "expr/functions/typing.h"
 
@@ -135,23 +136,45 @@ Bind rebuild(Vector (*kernel)(const Batch&), bool nests = false) {
   };
 }
 
-Vector sort_arrays(const Batch& batch, SortOrder order) {
+// Fills `sorted` with the positions from `begin` on, in order. Equal elements keep theirs.
+void sort_positions(uint32_t begin, std::span<uint32_t> sorted, const auto& comes_before) {
+  constexpr size_t kMostCounted = 16;
+  if (sorted.size() > kMostCounted) {
+    std::iota(sorted.begin(), sorted.end(), begin);
+    return std::stable_sort(sorted.begin(), sorted.end(), comes_before);
+  }
+  // A short array's sort mostly pays for its branches, and counting the elements before each one needs none.
+  std::array<uint32_t, kMostCounted> places{};
+  for (uint32_t later = 1; later < sorted.size(); ++later) {
+    uint32_t passed = 0;
+    for (uint32_t earlier = 0; earlier < later; ++earlier) {
+      const bool passes = comes_before(begin + later, begin + earlier);
+      places[earlier] += passes;
+      passed += passes;
+    }
+    places[later] = later - passed;
+  }
+  for (uint32_t i = 0; i < sorted.size(); ++i) sorted[places[i]] = begin + i;
+}
+
+template <bool kDescending>
+Vector sort_arrays(const Batch& batch) {
   const Vector& keys = batch[0].elements();
   const Vector arrays = subject_of(batch).flatten();
+  const std::span<const uint32_t> offsets = arrays.offsets();
   std::vector<uint32_t> positions(keys.size());
-  std::iota(positions.begin(), positions.end(), 0);
-  for (size_t row = 0; row < batch.rows; ++row) {
-    std::stable_sort(positions.begin() + arrays.offsets()[row], positions.begin() + arrays.offsets()[row + 1],
-                     [&](uint32_t left, uint32_t right) { return compare_rows(keys, left, keys, right, order) < 0; });
-  }
+  with_element_order<kDescending>(keys, [&](const auto& comes_before) {
+    for (size_t row = 0; row < batch.rows; ++row) {
+      const uint32_t begin = offsets[row];
+      sort_positions(begin, std::span(positions).subspan(begin, offsets[row + 1] - begin), comes_before);
+    }
+  });
   return with_elements(arrays, batch.result_type, arrays.elements().take(positions));
 }
 
 template <bool kDescending>
 BoundFunction bind_sort(CallSite& call) {
-  return {.result_type = call.type(subject_index(call)),
-          .kernel = [](const Batch& batch) { return sort_arrays(batch, {.descending = kDescending}); },
-          .is_costly = true};
+  return {.result_type = call.type(subject_index(call)), .kernel = sort_arrays<kDescending>, .is_costly = true};
 }
 
 // The order past the limit is not defined, so a whole sort gives a right answer.

@@ -1,11 +1,12 @@
 // Sums and extremes of the elements of each array.
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 
 #include "core/types/dispatch.h"
-#include "core/vector/sort.h"
 #include "expr/cast/conversion.h"
 #include "expr/functions/arrays/access.h"
+#include "expr/functions/arrays/element_order.h"
 #include "expr/functions/families.h"
 #include "expr/functions/typing.h"
 
@@ -119,14 +120,12 @@ BoundFunction bind_extreme(CallSite& call) {
     const ArrayReader arrays(batch[0]);
     const Vector& elements = arrays.elements();
     std::vector<uint32_t> best(batch.rows, kNoPosition);
-    for (size_t row = 0; row < batch.rows; ++row) {
-      for (uint32_t position = arrays.begin(row); position < arrays.end(row); ++position) {
-        if (best[row] == kNoPosition ||
-            compare_rows(elements, position, elements, best[row], {.descending = kLargest}) < 0) {
-          best[row] = position;
-        }
+    with_element_order<kLargest>(elements, [&](const auto& comes_before) {
+      for (size_t row = 0; row < batch.rows; ++row) {
+        const auto positions = std::views::iota(arrays.begin(row), arrays.end(row));
+        if (!positions.empty()) best[row] = std::ranges::min(positions, comes_before);
       }
-    }
+    });
     return take_or_default(elements, best);
   };
   return {.result_type = element_type(call, 0).low_cardinality(false), .kernel = kernel};

@@ -99,10 +99,12 @@ class NumberedArrays {
     return std::span(numbers_[argument]).subspan(arrays.begin(row), arrays.length(row));
   }
 
+  uint32_t in_first(uint32_t position) const { return numbers_[0][position]; }
+
   // A counter for each value, which is 0 when a row first asks for it.
   uint32_t& tally(size_t row, uint32_t number) {
     Tally& tally = tallies_[number];
-    if (tally.row != row) tally = {.row = static_cast<uint32_t>(row)};
+    tally = {.row = static_cast<uint32_t>(row), .count = tally.count * (tally.row == row)};
     return tally.count;
   }
 
@@ -143,15 +145,16 @@ Bind bind_overlap(Overlap overlap) {
   };
 }
 
-// Keeps the elements of the first array for which `keeps(numbered, row, offset)` holds, asking in their order.
+// Keeps the elements of the first array for which `keeps(numbered, row, position, is_first)` holds, asking in their
+// order.
 template <typename Keeps>
 Vector keep_elements(const Batch& batch, const Keeps& keeps) {
   NumberedArrays numbered(batch);
   const ArrayReader first(batch[0]);
   ArrayPicker picker(first.elements());
   for (size_t row = 0; row < batch.rows; ++row) {
-    for (uint32_t offset = 0; offset < first.length(row); ++offset) {
-      if (keeps(numbered, row, offset)) picker.add(first.begin(row) + offset);
+    for (uint32_t begin = first.begin(row), end = first.end(row), position = begin; position < end; ++position) {
+      if (keeps(numbered, row, position, position == begin)) picker.add(position);
     }
     picker.end_row();
   }
@@ -161,15 +164,15 @@ Vector keep_elements(const Batch& batch, const Keeps& keeps) {
 Vector distinct(const Batch& batch) {
   const ArrayReader arrays(batch[0]);
   const bool drops_nulls = !batch.result_type.element().is_nullable();
-  return keep_elements(batch, [&](NumberedArrays& numbered, size_t row, uint32_t offset) {
-    if (drops_nulls && arrays.elements().is_null(arrays.begin(row) + offset)) return false;
-    return numbered.tally(row, numbered.of(0, row)[offset])++ == 0;
+  return keep_elements(batch, [&](NumberedArrays& numbered, size_t row, uint32_t position, bool) {
+    if (drops_nulls && arrays.elements().is_null(position)) return false;
+    return numbered.tally(row, numbered.in_first(position))++ == 0;
   });
 }
 
 Vector compact(const Batch& batch) {
-  return keep_elements(batch, [](NumberedArrays& numbered, size_t row, uint32_t offset) {
-    return offset == 0 || numbered.of(0, row)[offset] != numbered.of(0, row)[offset - 1];
+  return keep_elements(batch, [](NumberedArrays& numbered, size_t, uint32_t position, bool is_first) {
+    return is_first || numbered.in_first(position) != numbered.in_first(position - 1);
   });
 }
 
@@ -183,9 +186,9 @@ void tally_other_arrays(NumberedArrays& numbered, size_t arguments, size_t row) 
 }
 
 Vector intersect(const Batch& batch) {
-  return keep_elements(batch, [&](NumberedArrays& numbered, size_t row, uint32_t offset) {
-    if (offset == 0) tally_other_arrays(numbered, batch.size(), row);
-    uint32_t& tally = numbered.tally(row, numbered.of(0, row)[offset]);
+  return keep_elements(batch, [&](NumberedArrays& numbered, size_t row, uint32_t position, bool is_first) {
+    if (is_first) tally_other_arrays(numbered, batch.size(), row);
+    uint32_t& tally = numbered.tally(row, numbered.in_first(position));
     if (tally != batch.size() - 1) return false;
     ++tally;  // So that a repeat is dropped.
     return true;
@@ -193,9 +196,9 @@ Vector intersect(const Batch& batch) {
 }
 
 Vector except(const Batch& batch) {
-  return keep_elements(batch, [&](NumberedArrays& numbered, size_t row, uint32_t offset) {
-    if (offset == 0) tally_other_arrays(numbered, batch.size(), row);
-    return numbered.tally(row, numbered.of(0, row)[offset]) == 0;
+  return keep_elements(batch, [&](NumberedArrays& numbered, size_t row, uint32_t position, bool is_first) {
+    if (is_first) tally_other_arrays(numbered, batch.size(), row);
+    return numbered.tally(row, numbered.in_first(position)) == 0;
   });
 }
 

@@ -7,6 +7,7 @@
 #include "core/text/utf8.h"
 #include "expr/functions/dates/time_argument.h"
 #include "expr/functions/families.h"
+#include "expr/functions/strings/pattern_argument.h"
 #include "expr/row_kernel.h"
 
 namespace varve {
@@ -100,18 +101,33 @@ BoundFunction bind_cidr_range(CallSite& call) {
   return {Type::tuple({kType, kType}), kernel};
 }
 
-bool is_in_range(std::string_view address, std::string_view range) {
-  const std::string_view network = range.substr(0, range.find('/'));
-  const uint64_t width = is_ipv4(network) ? 32 : 128;
-  uint64_t bits = 0;
-  if (network.size() == range.size() || !parse_digits(range.substr(network.size() + 1), bits) || bits > width) {
-    throw Error(ErrorCode::CANNOT_PARSE_TEXT, "Cannot read {} as a network. Write it as 192.0.2.0/24",
-                quote_excerpt(range));
+class Network {
+ public:
+  explicit Network(std::string_view range) {
+    const std::string_view first = range.substr(0, range.find('/'));
+    is_ipv4_ = is_ipv4(first);
+    const uint64_t width = is_ipv4_ ? 32 : 128;
+    uint64_t bits = 0;
+    if (first.size() == range.size() || !parse_digits(range.substr(first.size() + 1), bits) || bits > width) {
+      throw Error(ErrorCode::CANNOT_PARSE_TEXT, "Cannot read {} as a network. Write it as 192.0.2.0/24",
+                  quote_excerpt(range));
+    }
+    first_ = require_parsed(parse_ipv6(first), TypeId::ipv6, first);
+    prefix_mask_ = ~host_mask<UInt128>(bits + 128 - width);
   }
-  const UInt128 difference = require_parsed(parse_ipv6(address), TypeId::ipv6, address) ^
-                             require_parsed(parse_ipv6(network), TypeId::ipv6, network);
-  return is_ipv4(address) == is_ipv4(network) && (difference & ~host_mask<UInt128>(bits + 128 - width)) == 0;
-}
+
+  bool contains(std::string_view text) const {
+    const std::optional<uint32_t> short_form = parse_ipv4(text);
+    const UInt128 address =
+        short_form ? ipv4_to_ipv6(*short_form) : require_parsed(parse_ipv6(text), TypeId::ipv6, text);
+    return short_form.has_value() == is_ipv4_ && ((address ^ first_) & prefix_mask_) == 0;
+  }
+
+ private:
+  UInt128 first_;
+  UInt128 prefix_mask_;
+  bool is_ipv4_;
+};
 
 BoundFunction bind_in_range(CallSite& call) {
   call.require_count(2);
@@ -122,7 +138,15 @@ BoundFunction bind_in_range(CallSite& call) {
     const ExpressionPtr is_inside = call.call(call.name(), {readable, call.expression(1)});
     return replace_with(call.call("and", {call.call("isNotNull", {address}), is_inside}));
   }
-  return row_function<is_in_range>()(call);
+  call.require_string(0);
+  const PatternArgument<Network> argument(call, 1);
+  const auto kernel = [=](const Batch& batch) {
+    auto networks = argument;
+    return map_rows(batch, [&](std::string_view address, std::string_view range) {
+      return networks.compile(range).contains(address);
+    });
+  };
+  return {.result_type = TypeId::uint8, .kernel = kernel, .can_throw = true, .is_costly = true};
 }
 
 void register_ipv4(FunctionRegistry& registry) {

@@ -30,11 +30,13 @@ BoundFunction bind_digits(CallSite& call) {
     VectorBuilder result(batch.result_type, batch.rows);
     std::string bytes;
     std::string digits;
-    for (size_t row = 0; row < batch.rows; ++row, bytes.clear(), digits.clear()) {
+    for (size_t row = 0; row < batch.rows; ++row, bytes.clear()) {
       append_bytes_of(batch[0], row, bytes);
+      digits.resize(bytes.size() * 8 / kBits);
+      char* next = digits.data();
       for (const uint8_t byte : bytes) {
         for (int shift = 8 - kBits; shift >= 0; shift -= kBits)
-          digits += ascii::kUpperHex[byte >> shift & ((1 << kBits) - 1)];
+          *next++ = ascii::kUpperHex[byte >> shift & ((1 << kBits) - 1)];
       }
       result.append_string(digits);
     }
@@ -86,13 +88,17 @@ constexpr Base64 kForUrls("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0
 
 template <const Base64& kKind>
 void encode_base64(std::string& out, std::string_view bytes) noexcept {
-  unsigned pending = 0;
-  int bits = 0;
-  for (const uint8_t byte : bytes) {
-    pending = pending << 8 | byte;
-    for (bits += 8; bits >= 6; bits -= 6) out += kKind.alphabet[pending >> (bits - 6) & 63];
+  out.resize((bytes.size() + 2) / 3 * 4);
+  char* next = out.data();
+  const auto byte_at = [&](size_t at) -> unsigned { return at < bytes.size() ? static_cast<uint8_t>(bytes[at]) : 0; };
+  for (size_t at = 0; at < bytes.size(); at += 3, next += 4) {
+    const unsigned group = byte_at(at) << 16 | byte_at(at + 1) << 8 | byte_at(at + 2);
+    next[0] = kKind.alphabet[group >> 18];
+    next[1] = kKind.alphabet[group >> 12 & 63];
+    next[2] = kKind.alphabet[group >> 6 & 63];
+    next[3] = kKind.alphabet[group & 63];
   }
-  if (bits > 0) out += kKind.alphabet[pending << (6 - bits) & 63];
+  out.resize((4 * bytes.size() + 2) / 3);
   if (kKind.pads) out.append(-out.size() % 4, '=');
 }
 

@@ -1,7 +1,10 @@
 // The parts of URLs. As in ClickHouse, nothing is validated, and a part that is missing is ''.
 #include <algorithm>
+#include <array>
+#include <bit>
 
 #include "core/text/ascii.h"
+#include "core/text/byte_scanner.h"
 #include "core/text/parse_number.h"
 #include "expr/functions/families.h"
 #include "expr/functions/strings/text.h"
@@ -13,7 +16,21 @@ using Text = std::string_view;
 
 constexpr size_t kNotFound = Text::npos;
 
-Text before(Text text, Text stops) { return text.substr(0, text.find_first_of(stops)); }
+// The text up to the first of kStops. The library's find_first_of() makes a call for each byte.
+template <char... kStops>
+Text before(Text text) {
+  constexpr size_t kWindow = 16;
+  if (text.size() < kWindow) {
+    return {text.begin(), std::ranges::find_if(text, [](char byte) { return ((byte == kStops) || ...); })};
+  }
+  const size_t last_window = text.size() - kWindow;
+  for (size_t start = 0;; start = std::min(start + kWindow, last_window)) {
+    const uint32_t stops = match_16_bytes(text.data() + start, std::array{kStops...});
+    if (stops != 0) return {text.data(), start + std::countr_zero(stops)};
+    if (start == last_window) return text;
+  }
+}
+
 Text after(Text text, char mark) { return text.substr(std::min(text.find(mark), text.size() - 1) + 1); }
 
 Text protocol(Text url) noexcept {
@@ -30,13 +47,19 @@ Text without_protocol(Text url) {
   return rest.starts_with("//") ? rest.substr(2) : url;
 }
 
-Text network_location(Text url) noexcept { return before(without_protocol(url), "/?#"); }
+Text network_location(Text url) noexcept { return before<'/', '?', '#'>(without_protocol(url)); }
+
+constexpr std::array<bool, 256> kBreaksHost = [] {
+  std::array<bool, 256> breaks{};
+  for (const uint8_t byte : Text(" \t<>%{}|\\^~[];=&")) breaks[byte] = true;
+  return breaks;
+}();
 
 // A host has a dot in it.
 Text domain(Text url) noexcept {
-  const Text location = before(network_location(url), ":");
-  const Text host = location.substr(location.rfind('@') + 1);
-  const bool is_plain = host.find_first_of(" \t<>%{}|\\^~[];=&") == kNotFound;
+  const Text location = before<':'>(network_location(url));
+  const Text host = location.substr(before<'@'>(location).size() < location.size() ? location.rfind('@') + 1 : 0);
+  const bool is_plain = std::ranges::none_of(host, [](uint8_t byte) { return kBreaksHost[byte]; });
   return is_plain && host.find('.') != kNotFound && !host.ends_with('.') ? host : Text();
 }
 
@@ -64,7 +87,7 @@ Text significant_labels(Text host) {
 
 Text significant_domain(Text url) noexcept { return significant_labels(domain_without_www(url)); }
 Text significant_domain_with_www(Text url) noexcept { return significant_labels(domain(url)); }
-Text significant_subdomain(Text url) noexcept { return before(significant_domain(url), "."); }
+Text significant_subdomain(Text url) noexcept { return before<'.'>(significant_domain(url)); }
 
 uint16_t port(Text url, uint16_t otherwise) noexcept {
   const Text location = network_location(url);
@@ -83,16 +106,18 @@ Text full_path(Text url) noexcept {
   return rest.substr(std::min(rest.find('/'), rest.size()));
 }
 
-Text path(Text url) noexcept { return before(full_path(url), "?#"); }
+Text path(Text url) noexcept { return before<'?', '#'>(full_path(url)); }
 Text fragment(Text url) noexcept { return after(url, '#'); }
-Text query_string(Text url) noexcept { return before(after(url, '?'), "#"); }
+Text query_string(Text url) noexcept { return before<'#'>(after(url, '?')); }
 
 Text query_and_fragment(Text url) noexcept {
   return url.find('?') != kNotFound ? after(url, '?') : url.substr(std::min(url.find('#'), url.size()));
 }
 
-Text without_fragment(Text url) noexcept { return before(url, "#"); }
-Text without_query_and_fragment(Text url) noexcept { return before(url, url.find('?') != kNotFound ? "?" : "#"); }
+Text without_fragment(Text url) noexcept { return before<'#'>(url); }
+Text without_query_and_fragment(Text url) noexcept {
+  return url.find('?') != kNotFound ? before<'?'>(url) : before<'#'>(url);
+}
 Text base_name(Text path) noexcept { return path.substr(path.find_last_of("/\\") + 1); }
 
 void append_without(Text url, const char* start, const char* end, std::string& out) {
@@ -100,7 +125,7 @@ void append_without(Text url, const char* start, const char* end, std::string& o
 }
 
 void without_query(std::string& out, Text url) noexcept {
-  append_without(url, before(url, "?").end(), query_string(url).end(), out);
+  append_without(url, before<'?'>(url).end(), query_string(url).end(), out);
 }
 
 void without_www(std::string& out, Text url) noexcept {
@@ -111,13 +136,13 @@ void without_www(std::string& out, Text url) noexcept {
 // The name=value pairs of the query string and of the fragment.
 class Parameters {
  public:
-  explicit Parameters(Text url) : rest_(url.substr(before(url, "?#").size())) {}
+  explicit Parameters(Text url) : rest_(url.substr(before<'?', '#'>(url).size())) {}
 
   std::optional<Text> next() {
     while (!rest_.empty()) {
-      const Text piece = before(rest_.substr(1), "&#");
+      const Text piece = before<'&', '#'>(rest_.substr(1));
       rest_.remove_prefix(piece.size() + 1);
-      const Text pair = piece.substr(before(piece, "=").rfind('?') + 1);
+      const Text pair = piece.substr(before<'='>(piece).rfind('?') + 1);
       if (!pair.empty() && (!rest_.empty() || pair.find('=') != kNotFound)) return pair;
     }
     return std::nullopt;
@@ -149,14 +174,14 @@ void add_parameters(Text url, VectorBuilder& pieces) {
 
 void add_parameter_names(Text url, VectorBuilder& pieces) {
   for (Parameters parameters(url); const std::optional<Text> pair = parameters.next();)
-    pieces.append_string(before(*pair, "="));
+    pieces.append_string(before<'='>(*pair));
 }
 
 // Adds the text from `start` up to each separator of `rest`, and to its end. A run of separators counts once.
 void add_prefixes(const char* start, Text rest, VectorBuilder& pieces) {
   constexpr Text kSeparators = "/?#";
   for (size_t at = 0; (at = rest.find_first_not_of(kSeparators, at)) != kNotFound;) {
-    at = std::min(rest.find_first_of(kSeparators, at), rest.size() - 1) + 1;
+    at = std::min(at + before<'/', '?', '#'>(rest.substr(at)).size() + 1, rest.size());
     pieces.append_string({start, rest.begin() + at});
   }
 }
@@ -188,10 +213,14 @@ void encode(std::string& out, Text text) noexcept {
 
 template <bool kIsForm>
 void decode(std::string& out, Text text) noexcept {
-  for (size_t i = 0; i < text.size(); ++i) {
-    const int byte = text[i] == '%' ? ascii::hex_byte(text.substr(i + 1)) : -1;
-    out += byte >= 0 ? static_cast<char>(byte) : kIsForm && text[i] == '+' ? ' ' : text[i];
-    if (byte >= 0) i += 2;
+  while (true) {
+    const Text plain = kIsForm ? before<'%', '+'>(text) : before<'%'>(text);
+    out += plain;
+    text.remove_prefix(plain.size());
+    if (text.empty()) return;
+    const int byte = text[0] == '%' ? ascii::hex_byte(text.substr(1)) : ' ';
+    out += byte >= 0 ? static_cast<char>(byte) : '%';
+    text.remove_prefix(byte >= 0 && text[0] == '%' ? 3 : 1);
   }
 }
 

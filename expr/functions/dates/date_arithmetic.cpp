@@ -42,8 +42,8 @@ class Shift {
     for (size_t row = 0; row < batch.rows; ++row) {
       const int64_t count = sign_ * counts[row];
       const int64_t instant = unit_ < Unit::day ? moments[row].instant : move_instant(moments[row], count);
-      const Int128 ticks = Int128{instant} * per_second + moments[row].nanoseconds / nanoseconds_per_tick +
-                           Int128{count} * ticks_per_unit;
+      const int64_t fraction = per_second == 1 ? 0 : moments[row].nanoseconds / nanoseconds_per_tick;
+      const Int128 ticks = Int128{instant} * per_second + fraction + Int128{count} * ticks_per_unit;
       results[row] = static_cast<int64_t>(ticks);
       if (results[row] != ticks && can_overflow()) {
         throw Error(ErrorCode::DECIMAL_OVERFLOW, "The moved time does not fit {}. Use fewer digits of a second",

@@ -1,12 +1,14 @@
 // Dates and times as text in a layout of the user's.
 #include <algorithm>
+#include <charconv>
+#include <utility>
 
 #include "core/text/strings.h"
-#include "core/text/write_scalar.h"
 #include "expr/functions/dates/joda_layout.h"
 #include "expr/functions/dates/time_argument.h"
 #include "expr/functions/dates/weeks.h"
 #include "expr/functions/families.h"
+#include "expr/narrow_range.h"
 #include "expr/row_kernel.h"
 
 namespace varve {
@@ -17,13 +19,25 @@ class TimeFormatter {
  public:
   static constexpr std::string_view kJodaLetters = "aCdDeEGhHkKmMsSwxyYz";
 
-  TimeFormatter(const Moment& moment, std::string& out)
-      : moment_(moment), day_(moment.day()), date_(civil_date(day_)), hour_(moment.second_of_day() / 3600), out_(out) {}
+  // The most bytes that a specifier, or a letter of Joda's, gives. No zone has a longer name.
+  static constexpr size_t kMostFieldBytes = 64;
+
+  // `out` has room for kMostFieldBytes for each character of the layout.
+  TimeFormatter(const Moment& moment, char* out)
+      : moment_(moment),
+        day_(moment.day()),
+        date_(civil_date(day_)),
+        second_of_day_(moment.second_of_day()),
+        hour_(second_of_day_ / 3600),
+        out_(out) {}
+
+  char* end() const { return out_; }
+  bool has_written_time() const { return has_written_time_; }
 
   void write(std::string_view layout) {
     for (size_t i = 0; i < layout.size(); ++i) {
       if (layout[i] != '%') {
-        out_ += layout[i];
+        put(layout[i]);
         continue;
       }
       ++i;
@@ -37,18 +51,18 @@ class TimeFormatter {
   void write(const JodaLayout& layout, const TimeZone& zone) {
     for (const auto& [letter, count, text] : layout) {
       switch (letter) {
-        case '\0': out_ += text; break;
+        case '\0': put(text); break;
         case 'a': write("%p"); break;
         case 'E': write(count < 4 ? "%a" : "%W"); break;
-        case 'G': out_ += count < 4 ? "AD" : "Anno Domini"; break;
+        case 'G': put(count < 4 ? "AD" : "Anno Domini"); break;
         case 'M': count < 3 ? write_number(date_.month, count) : write(count == 3 ? "%b" : "%M"); break;
         case 'S':
           write_number(moment_.nanoseconds, 9);
-          out_.resize(out_.size() - 9 + count, '0');
+          out_ = count < 9 ? out_ - (9 - count) : std::fill_n(out_, count - 9, '0');
           break;
         case 'y':
         case 'Y': write_number(count == 2 ? date_.year % 100 : date_.year, count); break;
-        case 'z': out_ += zone.name(); break;
+        case 'z': put(zone.name()); break;
         default: write_number(joda_number(letter), count);
       }
     }
@@ -65,20 +79,40 @@ class TimeFormatter {
       case 'H': return hour_;
       case 'k': return (hour_ + 23) % 24 + 1;
       case 'K': return hour_ % 12;
-      case 'm': return moment_.second_of_day() / 60 % 60;
-      case 's': return moment_.second_of_day() % 60;
+      case 'm': return second_of_day_ / 60 % 60;
+      case 's': return second_of_day_ % 60;
       case 'w': return kIsoWeeks.week_of(day_);
       case 'x': return kIsoWeeks.year_of(day_);
       default: VARVE_UNREACHABLE();
     }
   }
 
-  void write_number(uint64_t value, size_t digits) { append_padded(value, digits, out_); }
+  void put(char letter) { *out_++ = letter; }
+  void put(std::string_view text) { out_ = std::ranges::copy(text, out_).out; }
+
+  // With leading zeros up to `digits`.
+  void write_number(uint64_t value, size_t digits) {
+    if (digits == 2 && value < 100) return write_pair(value);
+    if (digits == 4 && value < 10000) {
+      write_pair(value / 100);
+      return write_pair(value % 100);
+    }
+    std::array<char, 20> text;
+    const std::string_view number(text.begin(), std::to_chars(text.begin(), text.end(), value).ptr);
+    out_ = std::fill_n(out_, digits - std::min(digits, number.size()), '0');
+    put(number);
+  }
+
+  void write_pair(uint32_t value) {
+    char* const pair = std::exchange(out_, out_ + 2);
+    pair[0] = static_cast<char>('0' + value / 10);
+    pair[1] = static_cast<char>('0' + value % 10);
+  }
 
   bool write_date_field(char specifier) {
     switch (specifier) {
-      case 'a': out_ += kWeekdayNames[weekday(day_) - 1].substr(0, 3); break;
-      case 'b': out_ += kMonthNames[date_.month - 1].substr(0, 3); break;
+      case 'a': put(kWeekdayNames[weekday(day_) - 1].substr(0, 3)); break;
+      case 'b': put(kMonthNames[date_.month - 1].substr(0, 3)); break;
       case 'c':
       case 'm': write_number(date_.month, 2); break;
       case 'C': write_number(date_.year / 100, 2); break;
@@ -89,12 +123,12 @@ class TimeFormatter {
       case 'g': write_number(kIsoWeeks.year_of(day_) % 100, 2); break;
       case 'G': write_number(kIsoWeeks.year_of(day_), 4); break;
       case 'j': write_number(day_of_year(day_), 3); break;
-      case 'M': out_ += kMonthNames[date_.month - 1]; break;
+      case 'M': put(kMonthNames[date_.month - 1]); break;
       case 'Q': write_number(quarter_of(day_), 1); break;
       case 'u': write_number(weekday(day_), 1); break;
       case 'V': write_number(kIsoWeeks.week_of(day_), 2); break;
       case 'w': write_number(weekday(day_) % 7, 1); break;
-      case 'W': out_ += kWeekdayNames[weekday(day_) - 1]; break;
+      case 'W': put(kWeekdayNames[weekday(day_) - 1]); break;
       case 'y': write_number(date_.year % 100, 2); break;
       case 'Y': write_number(date_.year, 4); break;
       default: return false;
@@ -103,6 +137,7 @@ class TimeFormatter {
   }
 
   bool write_time_field(char specifier) {
+    has_written_time_ = true;
     switch (specifier) {
       case 'f': write_number(moment_.nanoseconds / 1000, 6); break;
       case 'h':
@@ -110,17 +145,17 @@ class TimeFormatter {
       case 'l': write_number((hour_ + 11) % 12 + 1, 2); break;
       case 'H':
       case 'k': write_number(hour_, 2); break;
-      case 'i': write_number(moment_.second_of_day() / 60 % 60, 2); break;
-      case 'p': out_ += hour_ < 12 ? "AM" : "PM"; break;
+      case 'i': write_number(second_of_day_ / 60 % 60, 2); break;
+      case 'p': put(hour_ < 12 ? "AM" : "PM"); break;
       case 'r': write("%h:%i %p"); break;
       case 'R': write("%H:%i"); break;
       case 's':
-      case 'S': write_number(moment_.second_of_day() % 60, 2); break;
+      case 'S': write_number(second_of_day_ % 60, 2); break;
       case 'T': write("%H:%i:%S"); break;
       case 'z': write_offset(); break;
-      case 'n': out_ += '\n'; break;
-      case 't': out_ += '\t'; break;
-      case '%': out_ += '%'; break;
+      case 'n': put('\n'); break;
+      case 't': put('\t'); break;
+      case '%': put('%'); break;
       default: return false;
     }
     return true;
@@ -128,38 +163,53 @@ class TimeFormatter {
 
   void write_offset() {
     const int64_t minutes = (moment_.local_seconds - moment_.instant) / 60;
-    out_ += minutes < 0 ? '-' : '+';
+    put(minutes < 0 ? '-' : '+');
     write_number(std::abs(minutes) / 60 * 100 + std::abs(minutes) % 60, 4);
   }
 
   const Moment& moment_;
   const int32_t day_;
   const CivilDate date_;
+  const uint32_t second_of_day_;
   const uint32_t hour_;
-  std::string& out_;
+  char* out_;
+  bool has_written_time_ = false;
 };
 
-BoundFunction format_with(const TimeArgument& time, const std::function<void(const Moment&, std::string&)>& write) {
-  const auto kernel = [=](const Batch& batch) {
-    VectorBuilder result(batch.result_type, batch.rows);
-    std::string text;
-    for (const Moment& moment : time.moments(batch)) {
-      text.clear();
-      write(moment, text);
-      result.append_string(text);
-    }
-    return result.finish();
-  };
-  return {.result_type = TypeId::string, .kernel = kernel, .is_costly = true};
+// `write(moment, out)` gives the text, for which it may use `room` bytes at `out`.
+template <typename Write>
+Vector write_moments(std::span<const Moment> moments, size_t room, const Write& write) {
+  VectorBuilder result(TypeId::string, moments.size());
+  const Buffer scratch = Buffer::allocate(room);
+  for (const Moment& moment : moments) result.append_string(write(moment, scratch.data()));
+  return result.finish();
 }
 
 BoundFunction format_as(const TimeArgument& time, const std::string& layout, bool drops_leading_zeros = false) {
-  std::string trial;
-  TimeFormatter({}, trial).write(layout);  // A bad layout fails now, so no row can.
-  return format_with(time, [=](const Moment& moment, std::string& text) {
-    TimeFormatter(moment, text).write(layout);
-    if (drops_leading_zeros) text.erase(0, std::min(text.find_first_not_of('0'), text.size() - 1));
-  });
+  const size_t room = TimeFormatter::kMostFieldBytes * layout.size();
+  const Buffer scratch = Buffer::allocate(room);
+  const Moment any_moment;
+  TimeFormatter trial(any_moment, scratch.data());
+  trial.write(layout);  // A bad layout fails now, so no row can.
+
+  const auto write = [=](const Moment& moment, char* out) {
+    TimeFormatter formatter(moment, out);
+    formatter.write(layout);
+    const std::string_view text(out, formatter.end());
+    return drops_leading_zeros ? text.substr(std::min(text.find_first_not_of('0'), text.size() - 1)) : text;
+  };
+  const auto kernel = [=, shows_time = trial.has_written_time()](const Batch& batch) {
+    if (shows_time) return write_moments(time.moments(batch), room, write);
+    Vector days = Vector::allocate(TypeId::int32, batch.rows);
+    std::ranges::copy(time.days(batch), days.mutable_values<int32_t>().begin());
+    return compute_over_range<int32_t>(days, [&](const Vector& chosen) {
+      std::vector<Moment> midnights(chosen.size());
+      std::ranges::transform(chosen.values<int32_t>(), midnights.begin(),
+                             [](int32_t day) { return Moment{.local_seconds = day * kSecondsPerDay}; });
+      return write_moments(midnights, room, write);
+    });
+  };
+  return {.result_type = TypeId::string, .kernel = kernel, .is_costly = true};
 }
 
 BoundFunction bind_format(CallSite& call) {
@@ -174,9 +224,15 @@ BoundFunction bind_joda_format(CallSite& call) {
   if (std::ranges::any_of(layout, [](const JodaPiece& piece) { return piece.letter == 'z' && piece.count < 4; })) {
     throw Error(ErrorCode::NOT_IMPLEMENTED, "A zone's short name is not implemented. Write zzzz for its full name");
   }
-  return format_with(time, [layout, &zone = time.zone()](const Moment& moment, std::string& text) {
-    TimeFormatter(moment, text).write(layout, zone);
-  });
+  const size_t room = TimeFormatter::kMostFieldBytes * call.constant_string(1).size();
+  const auto kernel = [=](const Batch& batch) {
+    return write_moments(time.moments(batch), room, [&](const Moment& moment, char* out) {
+      TimeFormatter formatter(moment, out);
+      formatter.write(layout, time.zone());
+      return std::string_view(out, formatter.end());
+    });
+  };
+  return {.result_type = TypeId::string, .kernel = kernel, .is_costly = true};
 }
 
 template <auto kBindFormat>

@@ -17,6 +17,10 @@ VARVE_SIMD void drop_days(const uint32_t* __restrict instants, size_t rows, uint
   for (size_t row = 0; row < rows; ++row) seconds[row] = instants[row] % uint32_t{kSecondsPerDay};
 }
 
+VARVE_SIMD void clamp_all(std::span<int64_t> values, int64_t least, int64_t most) {
+  for (int64_t& value : values) value = std::min(std::max(value, least), most);
+}
+
 template <typename Wide>
 std::vector<Wide> widen(const Vector& argument) {
   const Vector flat = argument.flatten();
@@ -44,15 +48,35 @@ Monotonicity TimeArgument::monotonicity_of_days() const {
   return !has_time() || zone_->days_only_advance() ? Monotonicity::increasing : Monotonicity::none;
 }
 
-Moment TimeArgument::moment(int64_t stored) const {
-  if (!has_time()) return {zone_->start_of_day(stored), stored * kSecondsPerDay};
-  if (ticks_per_second_ == 1) {
-    const int64_t instant = std::clamp(stored, kFirstSecond, kLastSecond);
-    return {instant, zone_->to_local(instant)};
+// One loop for each kind of argument, so that no row asks again which it is.
+template <typename Result, typename Pick>
+std::vector<Result> TimeArgument::from_moments(const Batch& batch, Pick pick) const {
+  const std::vector<int64_t> values = stored(batch);
+  std::vector<Result> results(batch.rows);
+  const auto fill = [&](auto moment_of) {
+    std::ranges::transform(values, results.begin(), [&](int64_t value) { return pick(moment_of(value)); });
+  };
+  const auto fill_times = [&](auto to_local) {
+    if (type_.id() == TypeId::datetime)
+      return fill([&](int64_t instant) { return Moment{instant, to_local(instant)}; });
+    fill([&, per_second = ticks_per_second_, per_tick = kTicksPerSecond[9 - type_.scale()]](int64_t ticks) {
+      const int64_t whole = floor_divide(ticks, per_second);
+      const int64_t instant = std::clamp(whole, kFirstSecond, kLastSecond);
+      return Moment{instant, to_local(instant), (ticks - whole * per_second) * per_tick};
+    });
+  };
+  const TimeZone& zone = *zone_;
+  const int64_t offset = zone.offset_at(0);
+  if (has_time() && zone.has_fixed_offset()) {
+    fill_times([offset](int64_t instant) { return instant + offset; });
+  } else if (has_time()) {
+    fill_times([&zone](int64_t instant) { return zone.to_local(instant); });
+  } else if (zone.has_fixed_offset()) {
+    fill([offset](int64_t day) { return Moment{day * kSecondsPerDay - offset, day * kSecondsPerDay}; });
+  } else {
+    fill([&zone](int64_t day) { return Moment{zone.start_of_day(static_cast<int32_t>(day)), day * kSecondsPerDay}; });
   }
-  const int64_t whole = floor_divide(stored, ticks_per_second_);
-  const int64_t instant = std::clamp(whole, kFirstSecond, kLastSecond);
-  return {instant, zone_->to_local(instant), (stored - whole * ticks_per_second_) * kTicksPerSecond[9 - type_.scale()]};
+  return results;
 }
 
 bool TimeArgument::is_utc_datetime(const Batch& batch) const {
@@ -64,30 +88,23 @@ std::vector<int64_t> TimeArgument::stored(const Batch& batch) const { return wid
 
 std::vector<int32_t> TimeArgument::days(const Batch& batch) const {
   if (!has_time()) return widen<int32_t>(batch[index_]);
+  if (!is_utc_datetime(batch)) return from_moments<int32_t>(batch, [](const Moment& moment) { return moment.day(); });
   std::vector<int32_t> days(batch.rows);
-  if (is_utc_datetime(batch)) {
-    divide_into_days(batch[index_].values<uint32_t>().data(), batch.rows, days.data());
-  } else {
-    std::ranges::transform(stored(batch), days.begin(), [this](int64_t value) { return moment(value).day(); });
-  }
+  divide_into_days(batch[index_].values<uint32_t>().data(), batch.rows, days.data());
   return days;
 }
 
 std::vector<uint32_t> TimeArgument::seconds_of_day(const Batch& batch) const {
-  std::vector<uint32_t> seconds(batch.rows);
-  if (is_utc_datetime(batch)) {
-    drop_days(batch[index_].values<uint32_t>().data(), batch.rows, seconds.data());
-  } else {
-    std::ranges::transform(stored(batch), seconds.begin(),
-                           [this](int64_t value) { return moment(value).second_of_day(); });
+  if (!is_utc_datetime(batch)) {
+    return from_moments<uint32_t>(batch, [](const Moment& moment) { return moment.second_of_day(); });
   }
+  std::vector<uint32_t> seconds(batch.rows);
+  drop_days(batch[index_].values<uint32_t>().data(), batch.rows, seconds.data());
   return seconds;
 }
 
 std::vector<Moment> TimeArgument::moments(const Batch& batch) const {
-  std::vector<Moment> moments(batch.rows);
-  std::ranges::transform(stored(batch), moments.begin(), [this](int64_t value) { return moment(value); });
-  return moments;
+  return from_moments<Moment>(batch, [](const Moment& moment) { return moment; });
 }
 
 Vector store_wrapping(const Type& type, const std::vector<int64_t>& values) {
@@ -98,12 +115,9 @@ Vector store_wrapping(const Type& type, const std::vector<int64_t>& values) {
 }
 
 Vector store_saturating(const Type& type, std::vector<int64_t> values) {
-  const auto clamp_all = [&](int64_t least, int64_t most) {
-    for (int64_t& value : values) value = std::clamp(value, least, most);
-  };
-  if (type.physical() == Physical::u16) clamp_all(0, UINT16_MAX);
-  if (type.physical() == Physical::u32) clamp_all(0, UINT32_MAX);
-  if (type.id() == TypeId::date32) clamp_all(kFirstDay, kLastDay);
+  if (type.physical() == Physical::u16) clamp_all(values, 0, UINT16_MAX);
+  if (type.physical() == Physical::u32) clamp_all(values, 0, UINT32_MAX);
+  if (type.id() == TypeId::date32) clamp_all(values, kFirstDay, kLastDay);
   return store_wrapping(type, values);
 }
 

@@ -45,7 +45,8 @@ class TimeArgument {
   std::vector<Moment> moments(const Batch& batch) const;
 
  private:
-  Moment moment(int64_t stored) const;
+  template <typename Result, typename Pick>
+  std::vector<Result> from_moments(const Batch& batch, Pick pick) const;
   bool is_utc_datetime(const Batch& batch) const;
 
   size_t index_;

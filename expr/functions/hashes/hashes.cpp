@@ -136,18 +136,34 @@ Bind hash_of_any(Algorithm<Hash> algorithm) {
   };
 }
 
-void append_digest(const EVP_MD* algorithm, std::string_view bytes, std::string& out) {
-  std::array<unsigned char, EVP_MAX_MD_SIZE> digest = {};
-  unsigned size = 0;
-  if (EVP_Digest(bytes.data(), bytes.size(), digest.data(), &size, algorithm, nullptr) != 1) {
-    throw Error(ErrorCode::SUPPORT_IS_DISABLED, "This host's OpenSSL does not allow {}.", EVP_MD_get0_name(algorithm));
+// OpenSSL takes longer to look an algorithm up and to make a context than to digest a short string, so both are kept.
+class Digest {
+ public:
+  explicit Digest(const EVP_MD* algorithm) : algorithm_(algorithm) {}
+
+  void append(std::string_view bytes, std::string& out) {
+    std::array<char, EVP_MAX_MD_SIZE> digest;
+    unsigned size = 0;
+    if (!context_ || EVP_DigestInit_ex2(context_.get(), is_started_ ? nullptr : algorithm_, nullptr) != 1 ||
+        EVP_DigestUpdate(context_.get(), bytes.data(), bytes.size()) != 1 ||
+        EVP_DigestFinal_ex(context_.get(), reinterpret_cast<unsigned char*>(digest.data()), &size) != 1) {
+      throw Error(ErrorCode::SUPPORT_IS_DISABLED, "This host's OpenSSL does not allow {}.",
+                  EVP_MD_get0_name(algorithm_));
+    }
+    is_started_ = true;
+    out.append(digest.data(), size);
   }
-  out.append(digest.begin(), digest.begin() + size);
-}
+
+ private:
+  const EVP_MD* algorithm_;
+  std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> context_{EVP_MD_CTX_new(), EVP_MD_CTX_free};
+  bool is_started_ = false;
+};
 
 uint64_t half_md5(std::string_view bytes) {
+  thread_local Digest md5(EVP_md5());
   std::string digest;
-  append_digest(EVP_md5(), bytes, digest);
+  md5.append(bytes, digest);
   return boost::endian::endian_reverse(load_unaligned<uint64_t>(digest.data()));
 }
 
@@ -225,12 +241,11 @@ void register_digests(FunctionRegistry& registry) {
     const auto bind = [algorithm](CallSite& call) -> BoundFunction {
       call.require_count(1);
       call.require_string(0);
-      const auto digest = [algorithm](std::string& out, std::string_view bytes) {
-        append_digest(algorithm, bytes, out);
+      const auto kernel = [algorithm](const Batch& batch) {
+        Digest digest(algorithm);
+        return map_rows(batch, [&](std::string& out, std::string_view bytes) { digest.append(bytes, out); });
       };
-      return {.result_type = Type::fixed_string(EVP_MD_get_size(algorithm)),
-              .kernel = row_kernel(digest),
-              .is_costly = true};
+      return {.result_type = Type::fixed_string(EVP_MD_get_size(algorithm)), .kernel = kernel, .is_costly = true};
     };
     registry.add({.name = name,
                   .summary = fmt::format("The {} digest of a string, as bytes.", name),

@@ -83,7 +83,8 @@ Bind constant_of(double value) {
   };
 }
 
-double power(double base, double exponent) noexcept { return std::pow(base, exponent); }
+// std::pow can miss the nearest double to a square.
+double power(double base, double exponent) noexcept { return exponent == 2 ? base * base : std::pow(base, exponent); }
 double angle(double y, double x) noexcept { return std::atan2(y, x); }
 double hypotenuse(double x, double y) noexcept { return std::hypot(x, y); }
 double larger(double left, double right) noexcept { return std::fmax(left, right); }

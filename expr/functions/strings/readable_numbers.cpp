@@ -16,23 +16,62 @@
 namespace varve {
 namespace {
 
-void append_in_thousands(double value, std::span<const std::string_view> units, std::string& out) {
-  size_t unit = 0;
-  for (; unit + 1 < units.size() && std::abs(value) >= 1000; ++unit) value /= 1000;
-  out += fmt::format("{:.2f}{}", value, units[unit]);
+// A half rounds away from zero, where the C library would take the even neighbour.
+void append_two_decimals(double value, std::string& out) {
+  const double magnitude = std::abs(value);
+  if (!(magnitude < 1e60)) return append_float(value, out);
+  if (magnitude >= 0x1p53) return void(out += fmt::format("{:.2f}", value));
+  int exponent = 0;
+  const auto mantissa = static_cast<uint64_t>(std::frexp(magnitude, &exponent) * 0x1p53);
+  const int shift = std::min(53 - exponent, 63);
+  const uint64_t hundredths = (200 * mantissa + (uint64_t{1} << shift)) >> shift >> 1;
+  if (std::signbit(value)) out += '-';
+  append_integer(hundredths / 100, out);
+  out += '.';
+  append_padded(hundredths % 100, 2, out);
 }
 
-void binary_size(std::string& out, double bytes) noexcept { out = readable_size(bytes); }
+void append_in_units(double value, double step, std::span<const std::string_view> units, std::string& out) {
+  size_t unit = 0;
+  for (; unit + 1 < units.size() && std::abs(value) >= step; ++unit) value /= step;
+  append_two_decimals(value, out);
+  out += units[unit];
+}
+
+void binary_size(std::string& out, double bytes) noexcept {
+  static constexpr std::string_view kUnits[] = {" B", " KiB", " MiB", " GiB", " TiB", " PiB", " EiB", " ZiB", " YiB"};
+  append_in_units(bytes, 1024, kUnits, out);
+}
 
 void decimal_size(std::string& out, double bytes) noexcept {
   static constexpr std::string_view kUnits[] = {" B", " KB", " MB", " GB", " TB", " PB", " EB", " ZB", " YB"};
-  append_in_thousands(bytes, kUnits, out);
+  append_in_units(bytes, 1000, kUnits, out);
 }
 
 void quantity(std::string& out, double value) noexcept {
-  static constexpr std::string_view kUnits[] = {"",          " thousand",    " million",    " billion",
-                                                " trillion", " quadrillion", " quintillion"};
-  append_in_thousands(value, kUnits, out);
+  static constexpr std::string_view kUnits[] = {"",
+                                                " thousand",
+                                                " million",
+                                                " billion",
+                                                " trillion",
+                                                " quadrillion",
+                                                " quintillion",
+                                                " sextillion",
+                                                " septillion",
+                                                " octillion",
+                                                " nonillion",
+                                                " decillion",
+                                                " undecillion",
+                                                " duodecillion",
+                                                " tredecillion",
+                                                " quattuordecillion",
+                                                " quindecillion",
+                                                " sexdecillion",
+                                                " septendecillion",
+                                                " octodecillion",
+                                                " novemdecillion",
+                                                " vigintillion"};
+  append_in_units(value, 1000, kUnits, out);
 }
 
 struct Span {

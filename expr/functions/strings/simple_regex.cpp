@@ -269,11 +269,16 @@ SimpleRegex::Outcome SimpleRegex::find(std::string_view text, size_t from, const
   };
   if (steps_.empty() || splits_code_point(from)) return Outcome::gave_up;
   const Step& first = steps_[0];
+  const Step* opening = &first;
+  while (opening->kind == Step::Kind::mark && opening != &steps_.back()) ++opening;
   std::fill_n(bounds, 2 * (groups_ + 1), nullptr);
   Matcher matcher(*this, text, bounds, budget);
   for (size_t start = from; start <= text.size() && budget >= 0; ++start) {
     if (first.kind == Step::Kind::at_start && start > 0) break;
-    if (first.kind == Step::Kind::text) start = text.find(first.text[0], start);
+    if (opening->kind == Step::Kind::text) start = text.find(opening->text[0], start);
+    if (opening->kind == Step::Kind::run && opening->least > 0) {
+      while (start < text.size() && !opening->set[static_cast<uint8_t>(text[start])]) ++start;
+    }
     if (start == std::string_view::npos) break;
     if (splits_code_point(start) || !matcher.match(&first, text.data() + start)) continue;
     bounds[0] = text.data() + start;

@@ -28,8 +28,13 @@ void reverse_code_points(std::string& out, std::string_view text) noexcept {
 }
 
 void capitalize_words(std::string& out, std::string_view text) noexcept {
-  for (const char letter : text) {
-    out += out.empty() || !ascii::is_alphanumeric(out.back()) ? ascii::upper(letter) : ascii::lower(letter);
+  append_lower_ascii(out, text);
+  if (text.empty()) return;
+  char* __restrict letters = out.data();
+  letters[0] = ascii::upper(text[0]);
+  for (size_t i = 1; i < text.size(); ++i) {
+    const char upper = ascii::upper(text[i]);
+    letters[i] = ascii::is_alphanumeric(text[i - 1]) ? letters[i] : upper;
   }
 }
 

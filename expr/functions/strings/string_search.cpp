@@ -1,5 +1,6 @@
 // Finding and replacing plain text.
 #include <algorithm>
+#include <array>
 
 #include "core/text/ascii.h"
 #include "expr/functions/families.h"
@@ -94,12 +95,27 @@ BoundFunction bind_translate(CallSite& call) {
     throw Error(ErrorCode::BAD_ARGUMENTS, "Argument {} of translate must be ASCII. Use replaceAll for other characters",
                 index + 1);
   }
-  const auto translate = [from = call.constant_string(1), to = call.constant_string(2)](std::string& out,
-                                                                                        std::string_view text) {
-    for (const char letter : text) {
-      const size_t index = from.find(letter);
-      if (index == kNotFound || index < to.size()) out += index == kNotFound ? letter : to[index];
+  struct Partner {
+    char letter;
+    bool is_kept;
+  };
+  const std::string from = call.constant_string(1);
+  const std::string to = call.constant_string(2);
+  std::array<Partner, 256> partners;
+  for (size_t byte = 0; byte < partners.size(); ++byte) {
+    const auto letter = static_cast<char>(byte);
+    const size_t index = from.find(letter);
+    partners[byte] = index < to.size() ? Partner{to[index], true} : Partner{letter, index == kNotFound};
+  }
+  const auto translate = [partners](std::string& out, std::string_view text) {
+    out.resize(text.size());
+    char* next = out.data();
+    for (const uint8_t byte : text) {
+      const Partner partner = partners[byte];
+      *next = partner.letter;
+      next += partner.is_kept;
     }
+    out.resize(next - out.data());
   };
   return {.result_type = TypeId::string, .kernel = row_kernel(translate), .is_costly = true};
 }

@@ -89,9 +89,14 @@ void pad(std::string& out, std::string_view text, int64_t length, std::string_vi
   text = text.substr(0, Units::offset(text, wanted));
   if (Units::length(filler) == 0) filler = " ";
   if (!kPadsStart) out += text;
-  for (size_t filled = Units::length(text); filled < wanted; filled += Units::length(filler)) {
-    out += filler.substr(0, Units::offset(filler, wanted - filled));
-    require_string_size(out.size());
+  const size_t missing = wanted - std::min(wanted, Units::length(text));
+  const size_t filler_length = Units::length(filler);
+  const size_t bytes = missing / filler_length * filler.size() + Units::offset(filler, missing % filler_length);
+  require_string_size(out.size() + bytes);
+  if (filler.size() == 1) {
+    out.append(bytes, filler[0]);
+  } else {
+    for (size_t filled = 0; filled < bytes; filled += filler.size()) out += filler.substr(0, bytes - filled);
   }
   if (kPadsStart) out += text;
 }

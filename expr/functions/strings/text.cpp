@@ -1,5 +1,6 @@
 #include "expr/functions/strings/text.h"
 
+#include <array>
 #include <clocale>
 #include <cwctype>
 
@@ -17,15 +18,52 @@ void append_mapped_bytes(std::string& out, std::string_view text) {
   for (const char byte : text) *mapped++ = kMap(byte);
 }
 
-// Bytes that are not UTF-8 stay as they are.
-void append_mapped_code_points(std::string& out, std::string_view text, wint_t (*map)(wint_t, locale_t)) {
-  static const locale_t unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);  // Built into the C library.
-  while (!text.empty()) {
-    const auto [value, bytes] = decode_code_point(text);
-    bytes == 0 ? out.push_back(text[0]) : append_code_point(map(value, unicode), out);
-    text.remove_prefix(std::max<size_t>(bytes, 1));
+// The C library's map of one letter case to the other, with a table of the code points that take up to two bytes.
+class CaseMap {
+ public:
+  explicit CaseMap(wint_t (*map)(wint_t, locale_t)) : map_(map) {
+    for (size_t value = 0; value < table_.size(); ++value) table_[value] = map_(value, unicode_);
   }
-}
+
+  // Bytes that are not UTF-8 stay as they are.
+  void append(std::string& out, std::string_view text) const {
+    for (size_t at = append_in_place(out, text); at < text.size();) {
+      const auto [value, bytes] = decode_code_point(text.substr(at));
+      bytes == 0 ? out.push_back(text[at]) : append_code_point(map_(value, unicode_), out);
+      at += std::max<size_t>(bytes, 1);
+    }
+  }
+
+ private:
+  // Maps the start of the text, as far as each code point keeps its number of bytes. Returns how far that is.
+  size_t append_in_place(std::string& out, std::string_view text) const {
+    const size_t start = out.size();
+    out += text;
+    char* __restrict mapped = out.data() + start;
+    size_t at = 0;
+    while (at < text.size()) {
+      const auto lead = static_cast<uint8_t>(text[at]);
+      if (lead < 0x80) {
+        mapped[at++] = static_cast<char>(table_[lead]);
+      } else if (lead >= 0xC2 && lead < 0xE0 && at + 1 < text.size() && is_continuation_byte(text[at + 1])) {
+        const char32_t value = table_[(lead & 0x1F) << 6 | (text[at + 1] & 0x3F)];
+        if (value < 0x80 || value >= 0x800) break;
+        mapped[at++] = static_cast<char>(0xC0 | value >> 6);
+        mapped[at++] = static_cast<char>(0x80 | (value & 0x3F));
+      } else {
+        const auto [value, bytes] = decode_code_point(text.substr(at));
+        if (map_(value, unicode_) != value) break;
+        at += std::max<size_t>(bytes, 1);
+      }
+    }
+    out.resize(start + at);
+    return at;
+  }
+
+  const locale_t unicode_ = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);  // Built into the C library.
+  wint_t (*const map_)(wint_t, locale_t);
+  std::array<char32_t, 0x800> table_;
+};
 
 }  // namespace
 
@@ -36,10 +74,12 @@ void append_upper_ascii(std::string& out, std::string_view text) noexcept {
   append_mapped_bytes<ascii::upper>(out, text);
 }
 void append_lower_utf8(std::string& out, std::string_view text) noexcept {
-  append_mapped_code_points(out, text, towlower_l);
+  static const CaseMap to_lower(towlower_l);
+  is_ascii(text) ? append_lower_ascii(out, text) : to_lower.append(out, text);
 }
 void append_upper_utf8(std::string& out, std::string_view text) noexcept {
-  append_mapped_code_points(out, text, towupper_l);
+  static const CaseMap to_upper(towupper_l);
+  is_ascii(text) ? append_upper_ascii(out, text) : to_upper.append(out, text);
 }
 
 void require_string_size(size_t bytes) {
