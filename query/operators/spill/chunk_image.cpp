@@ -84,7 +84,11 @@ Vector ChunkImageReader::values(const Type& type, size_t rows) {
     case Physical::string: return strings(type, rows);
     case Physical::array: {
       const Buffer offsets = section((rows + 1) * sizeof(uint32_t));
-      return Vector::array(type, offsets, vector(type.element(), offsets.as<uint32_t>()[rows]), rows);
+      const std::span ends(offsets.as<uint32_t>(), rows + 1);
+      if (ends.front() != 0 || !std::ranges::is_sorted(ends)) {
+        throw Error(ErrorCode::INCORRECT_DATA, "A block of rows has arrays that overlap.");
+      }
+      return Vector::array(type, offsets, vector(type.element(), ends.back()), rows);
     }
     case Physical::tuple: {
       std::vector<Vector> fields;

@@ -18,7 +18,7 @@ class ChunkImageReader {
 
   bool at_end() const { return offset_ == images_.size(); }
 
-  // These throw CANNOT_READ_ALL_DATA if the bytes end too soon.
+  // These throw CANNOT_READ_ALL_DATA if the bytes end too soon, and INCORRECT_DATA if they are no image.
   Chunk next(std::span<const Type> types);
   std::vector<Chunk> rest(std::span<const Type> types);
 

@@ -19,6 +19,22 @@ enum class ValueTag : uint8_t { null, uint64, int64, uint128, int128, float64, s
               "Cannot make sense of another node's query. Run the same release on all nodes.");
 }
 
+// Bounds the recursion of the readers, beyond the depth of any expression that can be made.
+class Level {
+ public:
+  Level() {
+    require_sound(depth < kMaxDepth);
+    ++depth;
+  }
+  Level(const Level&) = delete;
+  Level& operator=(const Level&) = delete;
+  ~Level() { --depth; }
+
+ private:
+  static constexpr size_t kMaxDepth = 4000;
+  static inline thread_local size_t depth = 0;
+};
+
 void write_types(const std::vector<Type>& types, ByteWriter& out) {
   out.varint(types.size());
   for (const Type& type : types) write_type(type, out);
@@ -69,7 +85,7 @@ Type read_with_parameters(TypeId id, const std::string& function, ByteReader& in
       const unsigned scale = in.varint();
       return Type::datetime64(scale, in.string());
     }
-    case TypeId::interval: return Type::interval(in.fixed<IntervalUnit>());
+    case TypeId::interval: return Type::interval(read_enum(in, IntervalUnit::year));
     case TypeId::enum8:
     case TypeId::enum16: {
       std::vector<EnumMember> members(in.count());
@@ -79,12 +95,17 @@ Type read_with_parameters(TypeId id, const std::string& function, ByteReader& in
     case TypeId::array: return Type::array(read_type(in));
     case TypeId::map: {
       const Type entry = read_type(in);
-      return Type::map(entry.fields().at(0), entry.fields().at(1));
+      require_sound(entry.id() == TypeId::tuple && entry.fields().size() == 2);
+      return Type::map(entry.fields()[0], entry.fields()[1]);
     }
     case TypeId::tuple: {
       std::vector<Type> fields = read_types(in);
       std::vector<std::string> names;
-      for (const Value& name : read_values(in)) names.push_back(name.string());
+      for (const Value& name : read_values(in)) {
+        require_sound(name.is<std::string>());
+        names.push_back(name.string());
+      }
+      require_sound(names.empty() || names.size() == fields.size());
       return Type::tuple(std::move(fields), std::move(names));
     }
     case TypeId::aggregate_function: {
@@ -114,6 +135,7 @@ void write_value(const Value& value, ByteWriter& out) {
 }
 
 Value read_value(ByteReader& in) {
+  const Level level;
   switch (in.fixed<ValueTag>()) {
     case ValueTag::null: return {};
     case ValueTag::uint64: return in.fixed<uint64_t>();
@@ -132,6 +154,12 @@ bool holds_times(const Type& type) {
   return type.is_temporal() || (type.id() == TypeId::tuple && std::ranges::any_of(type.fields(), holds_times));
 }
 
+bool lie_alike(const Type& left, const Type& right) {
+  if (left.physical() != right.physical()) return false;
+  if (left.physical() == Physical::array) return lie_alike(left.element(), right.element());
+  return left.physical() != Physical::tuple || std::ranges::equal(left.fields(), right.fields(), lie_alike);
+}
+
 CastMode mode_of(const Expression& cast) {
   if (cast.is_call("CAST")) return CastMode::wrap;
   if (cast.is_call("checkedCast")) return CastMode::checked;
@@ -140,6 +168,10 @@ CastMode mode_of(const Expression& cast) {
 }
 
 }  // namespace
+
+void require_sound(bool is_sound) {
+  if (!is_sound) fail_damaged();
+}
 
 void write_type(const Type& type, ByteWriter& out) {
   out.fixed(type.id());
@@ -150,8 +182,8 @@ void write_type(const Type& type, ByteWriter& out) {
 }
 
 Type read_type(ByteReader& in) {
-  const auto id = in.fixed<TypeId>();
-  if (id > TypeId::aggregate_function) fail_damaged();
+  const Level level;
+  const TypeId id = read_enum(in, TypeId::aggregate_function);
   const bool is_nullable = in.fixed<uint8_t>() != 0;
   const bool is_low_cardinality = in.fixed<uint8_t>() != 0;
   const std::string function(in.string());
@@ -248,10 +280,21 @@ void ExpressionWriter::write_set(const ValueSet& set) {
 }
 
 ExpressionPtr ExpressionReader::read() {
+  ExpressionPtr expression = read_optional();
+  require_sound(expression != nullptr);
+  return expression;
+}
+
+ExpressionPtr ExpressionReader::read_optional() {
+  const Level level;
   ExpressionPtr expression;
   switch (in_.fixed<Tag>()) {
     case Tag::none: return nullptr;
-    case Tag::known: return known_.at(in_.varint());
+    case Tag::known: {
+      const uint64_t number = in_.varint();
+      require_sound(number < known_.size());
+      return known_[number];
+    }
     case Tag::column: expression = read_column(); break;
     case Tag::constant: expression = read_constant(); break;
     case Tag::lambda: expression = read_lambda(); break;
@@ -288,12 +331,12 @@ ExpressionPtr ExpressionReader::read_constant() {
 
 ExpressionPtr ExpressionReader::read_lambda() {
   const Expressions parts = read_list();
-  if (parts.empty()) fail_damaged();
+  require_sound(!parts.empty() && std::all_of(parts.begin(), parts.end() - 1, std::mem_fn(&Expression::is_column)));
   return make_lambda({parts.begin(), parts.end() - 1}, parts.back());
 }
 
 ExpressionPtr ExpressionReader::read_cast() {
-  const auto mode = in_.fixed<CastMode>();
+  const CastMode mode = read_enum(in_, CastMode::or_null);
   const Type type = read_type(in_);
   return make_cast(read(), type, mode);
 }
@@ -302,7 +345,9 @@ ExpressionPtr ExpressionReader::read_membership() {
   const bool is_negated = in_.varint() != 0;
   const bool nulls_match = in_.varint() != 0;
   ValueSetPtr set = read_set();
-  return make_in(read(), std::move(set), is_negated, nulls_match);
+  ExpressionPtr left = read();
+  require_sound(lie_alike(left->type(), set->type()));
+  return make_in(std::move(left), std::move(set), is_negated, nulls_match);
 }
 
 ExpressionPtr ExpressionReader::read_call() {

@@ -15,6 +15,16 @@
 
 namespace varve::shards {
 
+// For bytes that no node of this release writes.
+void require_sound(bool is_sound);
+
+template <typename Enum>
+Enum read_enum(ByteReader& in, Enum last) {
+  const auto value = in.fixed<Enum>();
+  require_sound(value <= last);
+  return value;
+}
+
 void write_type(const Type& type, ByteWriter& out);
 Type read_type(ByteReader& in);
 
@@ -56,6 +66,7 @@ class ExpressionReader {
       : in_(in), context_(context), resolve_(std::move(resolve)) {}
 
   ExpressionPtr read();
+  ExpressionPtr read_optional();
   Expressions read_list();
 
  private:

@@ -167,14 +167,15 @@ class FragmentReader {
   void read_scan(plan::NodePtr& source, const Expressions& values) {
     plan::Compute conversions;
     const size_t count = in_.count();
+    require_sound(count <= values.size());
     for (size_t i = 0; i < count; ++i) {
-      offered_ = values.at(i);
+      offered_ = values[i];
       const ExpressionPtr column = expressions_.read();
       if (column == offered_) continue;
       conversions.definitions.push_back({column, to_declared_type(offered_, column->type())});
     }
     offered_ = nullptr;
-    if (const ExpressionPtr prewhere = expressions_.read())
+    if (const ExpressionPtr prewhere = expressions_.read_optional())
       analyzer::filter_before_combining(*source, plan::inline_definitions(prewhere, conversions.definitions));
     if (!conversions.definitions.empty()) plan::add_step(source, std::move(conversions));
   }
@@ -196,12 +197,13 @@ class FragmentReader {
 
   plan::Repeat read_repeat() {
     plan::Repeat step{expressions_.read_list(), std::vector<Expressions>(in_.count())};
-    for (Expressions& values : step.copies) values = expressions_.read_list();
+    for (Expressions& values : step.copies) values = read_values_of(step.columns);
     return step;
   }
 
   plan::Join read_join() {
-    plan::Join step{in_.fixed<JoinKind>(), in_.fixed<JoinStrictness>(), std::vector<plan::JoinKey>(in_.count())};
+    plan::Join step{read_enum(in_, JoinKind::full), read_enum(in_, JoinStrictness::asof),
+                    std::vector<plan::JoinKey>(in_.count())};
     for (plan::JoinKey& key : step.keys) key = read_key();
     step.conditions = expressions_.read_list();
     if (read_flag()) step.closest = plan::ClosestKey{read_key(), read_flag(), read_flag()};
@@ -224,7 +226,13 @@ class FragmentReader {
 
   plan::Definitions read_definitions() {
     const Expressions columns = expressions_.read_list();
-    return plan::pair_up(columns, expressions_.read_list());
+    return plan::pair_up(columns, read_values_of(columns));
+  }
+
+  Expressions read_values_of(const Expressions& columns) {
+    Expressions values = expressions_.read_list();
+    require_sound(values.size() == columns.size());
+    return values;
   }
 
   std::vector<plan::SortColumn> read_order() {
