@@ -1,10 +1,15 @@
-// Every input format, and compressed streams.
+// Every input format, compressed streams, and the names of files.
 #include "config/settings.h"
 #include "expr/functions/hashes/algorithms.h"
+#include "formats/arrow/orc_footer.h"
 #include "formats/compression/frames.h"
+#include "formats/files/file_store.h"
+#include "formats/files/partition_folders.h"
+#include "formats/files/s3_address.h"
 #include "formats/inline_data.h"
 #include "formats/input/adapted_input.h"
 #include "tests/fuzz/target.h"
+#include "tests/unit/support/memory_file_system.h"
 
 namespace varve::fuzz {
 namespace {
@@ -97,6 +102,34 @@ Target compression_target(Compression method) {
   return {std::string(compression_name(method)), parse, make_seeds};
 }
 
+void parse_orc_footer(std::string_view bytes) {
+  test::MemoryFileSystem files;
+  files.create("file")->write(bytes);
+  require_shallow_orc_types(*files.open("file"));
+}
+
+// A struct of one integer, without compression and in a block that is marked as stored.
+Seeds orc_footer_seeds() {
+  using namespace std::string_literals;
+  const std::string types = "\x22\5\x08\x0c\x12\1\1\x22\2\x08\3";
+  return {types + "\x08\x0b\x10\0\4"s, "\x17\0\0"s + types + "\x08\x0e\x10\1\4"};
+}
+
+// The folder is missing, so the pattern is compiled and nothing is listed.
+void parse_path(std::string_view path) {
+  static const std::shared_ptr<FileStore> store = make_confined_store("build/fuzzer/no-files");
+  partition_folders(path);
+  if (S3Address::is_address(path)) {
+    S3Address::parse(path).region_of_host();
+  } else {
+    match_files(*store, std::string(path));
+  }
+}
+
+Seeds path_seeds() {
+  return {"day=a%2Fb/**/{01..12}-{a,b}?.*", "https://b.s3.eu-west-1.amazonaws.com:1/k", "s3://b/k"};
+}
+
 }  // namespace
 
 void add_format_targets(Targets& targets) {
@@ -107,6 +140,8 @@ void add_format_targets(Targets& targets) {
         {format.name, [&](std::string_view bytes) { parse_format(format, bytes); }, [&] { return seeds_of(format); }});
   }
   targets.push_back({"frames", parse_frame, [] { return std::vector{packed(write_frames).substr(sizeof(UInt128))}; }});
+  targets.push_back({"orc-footer", parse_orc_footer, orc_footer_seeds});
+  targets.push_back({"path", parse_path, path_seeds});
   for (const Compression method : {Compression::gzip, Compression::zstd, Compression::lz4, Compression::snappy}) {
     targets.push_back(compression_target(method));
   }

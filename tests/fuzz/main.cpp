@@ -22,6 +22,9 @@ Targets all_targets() {
   add_dump_targets(targets);
   add_storage_targets(targets);
   add_mysql_targets(targets);
+  add_record_targets(targets);
+  add_network_targets(targets);
+  add_shard_targets(targets);
   return targets;
 }
 

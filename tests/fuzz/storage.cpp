@@ -13,7 +13,6 @@
 namespace varve::fuzz {
 namespace {
 
-using Seeds = std::vector<std::string>;
 using test::MemoryFileSystem;
 
 ExpressionPtr bind_to_sample(std::string_view text) {

@@ -13,17 +13,22 @@
 
 namespace varve::fuzz {
 
+using Seeds = std::vector<std::string>;
+
 struct Target {
   std::string name;
   std::function<void(std::string_view input)> parse;
-  std::function<std::vector<std::string>()> make_seeds;  // Inputs that `parse` takes without an error.
-  bool ignores_checksums = false;                        // Otherwise they would stop nearly every mutation.
+  std::function<Seeds()> make_seeds;  // Inputs that `parse` takes without an error.
+  bool ignores_checksums = false;     // Otherwise they would stop nearly every mutation.
 };
 using Targets = std::vector<Target>;
 
 void add_dump_targets(Targets& targets);
 void add_format_targets(Targets& targets);
 void add_mysql_targets(Targets& targets);
+void add_network_targets(Targets& targets);
+void add_record_targets(Targets& targets);
+void add_shard_targets(Targets& targets);
 void add_sql_targets(Targets& targets);
 void add_storage_targets(Targets& targets);
 
