@@ -125,6 +125,7 @@ Dialect make_dialect(const Settings& settings) {
       .allows_any_width = settings.input_format_csv_allow_variable_number_of_columns,
       .lines_to_skip = settings.input_format_csv_skip_first_lines,
       .skip_setting = "input_format_csv_skip_first_lines",
+      .null_setting = "format_csv_null_representation",
       .detects_header = settings.input_format_csv_detect_header};
 }
 

@@ -58,6 +58,7 @@ class HiveTextReader final : public TextReader {
   size_t whole_rows_size(std::string_view text) const override { return text.rfind('\n') + 1; }  // npos + 1 is 0.
 
   void parse_rows(std::string_view text, RowCollector& rows) const override {
+    rows.set_null_setting("input_format_hive_text_null_representation");
     while (!text.empty()) {
       std::string_view line = text.substr(0, text.find('\n'));
       text.remove_prefix(std::min(line.size() + 1, text.size()));

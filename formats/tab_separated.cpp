@@ -96,6 +96,7 @@ Dialect make_dialect(const Settings& settings) {
       .allows_any_width = settings.input_format_tsv_allow_variable_number_of_columns,
       .lines_to_skip = settings.input_format_tsv_skip_first_lines,
       .skip_setting = "input_format_tsv_skip_first_lines",
+      .null_setting = "format_tsv_null_representation",
       .detects_header = settings.input_format_tsv_detect_header};
 }
 

@@ -94,6 +94,9 @@ const Format& InputFile::detect_format(const Settings& settings) const try {
   for (const auto& [start, format] : kFirstBytes) {
     if (is_binary && bytes.view().starts_with(start)) return find_format(format);
   }
+  if (bytes.view().starts_with("PK\3\4")) {
+    throw Error(ErrorCode::CANNOT_DETECT_FORMAT, "It is a zip archive or a workbook. Unpack it, or export it as CSV");
+  }
   const Buffer text = read_up_to(*as_utf8(*unpacked_bytes(), settings), kSampleBytes);
   if (const std::string_view format = guess_text_format(text.view()); !format.empty()) return find_format(format);
   throw Error(ErrorCode::CANNOT_DETECT_FORMAT, "Neither its name nor its first bytes tell its format. Name the format");

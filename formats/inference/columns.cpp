@@ -6,6 +6,7 @@
 #include "core/error.h"
 #include "core/text/strings.h"
 #include "core/text/utf8.h"
+#include "formats/input/column_names.h"
 #include "formats/input/decimal_comma.h"
 #include "formats/input/layout.h"
 #include "formats/input/text_reader.h"
@@ -23,7 +24,7 @@ using Kind = Shape::Kind;
 Columns numbered_columns(const std::vector<Shape>& shapes, ValueSyntax syntax) {
   if (shapes.empty()) refuse_inference("it has no values");
   Columns columns;
-  for (const Shape& shape : shapes) columns.push_back({fmt::format("c{}", columns.size() + 1), shape.type(syntax)});
+  for (const Shape& shape : shapes) columns.push_back({numbered_column_name(columns.size()), shape.type(syntax)});
   return columns;
 }
 
@@ -87,7 +88,9 @@ class DelimitedInference {
     const Fields first = next_row();
     const Fields second = next_row();
     const bool is_promised = header_rows != HeaderRows::none;
-    const auto is_name = [&](const Field& field) { return shape_of(field, dialect_).kind == Kind::string; };
+    const auto is_name = [&](const Field& field) {
+      return field.is_blank() || shape_of(field, dialect_).kind == Kind::string;
+    };
     const bool may_be_header = is_promised || (dialect_.detects_header && std::ranges::all_of(first, is_name));
 
     shapes_.resize(first.size());
@@ -97,18 +100,25 @@ class DelimitedInference {
     if (!types) add(second);
     for (size_t row = 2; !types && row < kInferredRows && !splitter_->at_end(); ++row) add(next_row());
 
-    const auto is_typed = [&](const Shape& shape) { return !shape.type(syntax()).is_string(); };
-    has_header_ = is_promised || types || (may_be_header && std::ranges::any_of(shapes_, is_typed));
+    has_header_ = is_promised || types || (may_be_header && has_name_above_typed_column(first));
     if (!has_header_) add(first);
     Columns columns = numbered_columns(shapes_, syntax());
     for (size_t i = 0; has_header_ && i < columns.size(); ++i) {
-      columns[i] = {std::string(first[i].text), types ? (*types)[i] : columns[i].type};
+      if (!first[i].text.empty()) columns[i].name = first[i].text;
+      if (types) columns[i].type = (*types)[i];
     }
     return columns;
   }
 
  private:
   ValueSyntax syntax() const { return dialect_.holds_json ? ValueSyntax::json : ValueSyntax::sql; }
+
+  bool has_name_above_typed_column(const Fields& first) const {
+    for (size_t i = 0; i < first.size(); ++i) {
+      if (!first[i].text.empty() && !shapes_[i].type(syntax()).is_string()) return true;
+    }
+    return false;
+  }
 
   // Passes over empty lines. It has no fields at the end.
   Fields next_row() {

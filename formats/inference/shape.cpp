@@ -33,8 +33,11 @@ std::optional<Shape> shape_of_word(std::string_view word) {
   return parse_float(word, kStrictRules, value) == ParseStatus::ok ? std::optional(Shape{Kind::real}) : std::nullopt;
 }
 
-// As numbers, 0123 and 12e4 would lose their spelling.
+// As numbers, 0123, 12e4 and the telephone number +46701234567 would lose their spelling.
 bool looks_like_code(std::string_view text) {
+  constexpr size_t kShortestTelephoneNumber = 8;
+  if (text[0] == '+' && text.size() >= kShortestTelephoneNumber && std::ranges::all_of(text.substr(1), ascii::is_digit))
+    return true;
   return (text.size() > 1 && text[0] == '0' && ascii::is_digit(text[1])) ||
          (!ascii::is_letter(text[0]) && text.find_first_of("eE") != std::string_view::npos);
 }

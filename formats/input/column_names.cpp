@@ -17,6 +17,8 @@ std::string loose_name(std::string_view name) {
 
 }  // namespace
 
+std::string numbered_column_name(size_t position) { return fmt::format("c{}", position + 1); }
+
 ColumnNames::ColumnNames(const TargetColumns& columns, const Settings& settings)
     : columns_(columns), settings_(settings) {
   for (size_t i = 0; i < columns.size(); ++i) {

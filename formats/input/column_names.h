@@ -10,6 +10,9 @@
 
 namespace varve {
 
+// For the column at `position` that has no name of its own: c1 for the first.
+std::string numbered_column_name(size_t position);
+
 class ColumnNames {
  public:
   ColumnNames(const TargetColumns& columns, const Settings& settings);

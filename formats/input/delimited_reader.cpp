@@ -30,6 +30,7 @@ class DelimitedReader final : public TextReader {
   void parse_rows(std::string_view text, RowCollector& rows) const override try {
     const bool has_invalid_text = layout_.dialect.requires_utf8 && !rows.is_block_utf8();
     const auto splitter = layout_.dialect.make_splitter(layout_.dialect, text, rows.arena());
+    rows.set_null_setting(layout_.dialect.null_setting);
     for (Fields fields; !splitter->at_end();) {
       rows.begin_row(splitter->position());
       splitter->split(fields);

@@ -74,6 +74,7 @@ struct Dialect {
 
   uint64_t lines_to_skip = 0;
   std::string_view skip_setting;  // Its name, for errors.
+  std::string_view null_setting;  // That of null_text, if there is one.
   bool detects_header = true;
 };
 

@@ -84,17 +84,28 @@ class LayoutDetector {
     return sample;
   }
 
+  // pandas and R give their row labels no name. Such a field fills the column that inference would make of it.
+  std::string_view name_in(const Fields& header, size_t position) const {
+    if (!header[position].text.empty()) return header[position].text;
+    const std::optional<size_t> column = names_.find(numbered_column_name(position));
+    const auto names_it = [&](const Field& field) { return names_.find(field.text) == column; };
+    return column && std::ranges::none_of(header, names_it) ? std::string_view(columns_[*column].name) : "";
+  }
+
   // Whether most of the row's fields name columns. Where the row could as well be data, it takes more than that.
   bool names_columns(const SampledRow& row) const {
     size_t named = 0;
     size_t exact = 0;
-    for (const Field& field : row.fields) {
+    size_t numbered = 0;
+    for (size_t i = 0; i < row.fields.size(); ++i) {
+      const Field& field = row.fields[i];
+      numbered += field.text.empty() && !name_in(row.fields, i).empty();
       const std::optional<size_t> column = names_.find(field.text);
       named += column.has_value();
       exact += column && (columns_[*column].name == field.text || !columns_[*column].type().is_string());
     }
     if (header_rows_ != HeaderRows::none) return named > 0;
-    if (named == 1) return exact == 1 && columns_.size() == 1;
+    if (named == 1) return exact == 1 && columns_.size() == 1 + numbered;
     return 2 * named > std::min(row.filled(), columns_.size());
   }
 
@@ -156,7 +167,7 @@ class LayoutDetector {
 
   void map_by_name(const Fields& header, TextLayout& layout) const {
     NamedRow row(columns_, names_);
-    for (const Field& field : header) layout.column_of_field.push_back(row.claim(field.text));
+    for (size_t i = 0; i < header.size(); ++i) layout.column_of_field.push_back(row.claim(name_in(header, i)));
     layout.omitted_columns = row.finish();
     layout.has_header = true;
   }

@@ -1,6 +1,9 @@
 #include "formats/input/row_collector.h"
 
+#include <algorithm>
+
 #include "config/settings.h"
+#include "core/text/strings.h"
 #include "core/text/utf8.h"
 #include "formats/input/decimal_comma.h"
 
@@ -67,6 +70,15 @@ void RowCollector::add_with_decimal_comma(size_t column, std::string_view text) 
                      "In {}, a point or a space is not between thousands. Write a decimal comma, or set "
                      "input_format_decimal_comma = 0",
                      quote_excerpt(text)));
+}
+
+void RowCollector::refuse_text(size_t column, std::string_view text, ParseStatus status) {
+  constexpr std::string_view kNullWords[] = {"NULL", "NA", "N/A", "#N/A", "NaN", "NaT", "None"};
+  const Error error = slots_[column].parser->error(text, status);
+  const auto is_text = [&](std::string_view word) { return equals_ignoring_case(word, text); };
+  if (null_setting_.empty() || std::ranges::none_of(kNullWords, is_text)) fail(column, error);
+  fail(column, Error(error.code(), "{}. If it stands for NULL, set {} = {}", error.message(), null_setting_,
+                     quote_string(text)));
 }
 
 void RowCollector::add_null(size_t column) {

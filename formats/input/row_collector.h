@@ -52,8 +52,11 @@ class RowCollector {
   // For a format that calls the column's parser itself.
   VectorBuilder& values(size_t column) { return slots_[column].values; }
   void check(size_t column, std::string_view text, ParseStatus status) {
-    if (status != ParseStatus::ok) fail(column, slots_[column].parser->error(text, status));
+    if (status != ParseStatus::ok) refuse_text(column, text, status);
   }
+
+  // For a format that has a setting for how NULL is spelt. The error about a value such as NA then names it.
+  void set_null_setting(std::string_view name) { null_setting_ = name; }
 
   // Throws `error`, and remembers which column it was about.
   [[noreturn]] void fail(size_t column, const Error& error);
@@ -88,6 +91,7 @@ class RowCollector {
   Reading reading_of(const TargetColumn& column) const;
   void make_slots(size_t expected_rows);
   void add_with_decimal_comma(size_t column, std::string_view text);
+  [[noreturn]] void refuse_text(size_t column, std::string_view text, ParseStatus status);
 
   const TargetColumns& columns_;
   const Settings& settings_;
@@ -99,6 +103,7 @@ class RowCollector {
   const char* row_position_;
   const char* row_end_;
   const TargetColumn* failed_column_ = nullptr;
+  std::string_view null_setting_;
 };
 
 }  // namespace varve

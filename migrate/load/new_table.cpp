@@ -10,10 +10,49 @@
 namespace varve::load {
 namespace {
 
+Columns fields_of(const Type& tuple) {
+  Columns fields;
+  for (const std::string& name : tuple.field_names()) fields.push_back({name, tuple.fields()[fields.size()]});
+  return fields;
+}
+
+Type tuple_of(const Columns& fields) {
+  std::vector<Type> types;
+  std::vector<std::string> names;
+  for (const auto& [name, type] : fields) {
+    types.push_back(type);
+    names.push_back(name);
+  }
+  return Type::tuple(std::move(types), std::move(names));
+}
+
+// The fields of a struct come and go from file to file as columns do, so they are matched by name at every depth.
 Type type_for_both(const Type& left, const Type& right) {
+  const auto are_both = [&](TypeId id) { return left.id() == id && right.id() == id; };
+  if (are_both(TypeId::array)) return Type::array(type_for_both(left.element(), right.element()));
+  if (are_both(TypeId::map)) {
+    const auto merged = [&](size_t i) {
+      return type_for_both(left.element().fields()[i], right.element().fields()[i]);
+    };
+    return Type::map(merged(0), merged(1));
+  }
+  if (are_both(TypeId::tuple) && !left.field_names().empty() && !right.field_names().empty()) {
+    return tuple_of(merge_columns(fields_of(left), fields_of(right)));
+  }
   if (const std::optional<Type> common = find_common_type(std::array{left, right})) return *common;
   const Type widest = left.is_number() && right.is_number() ? TypeId::float64 : TypeId::string;
   return widest.nullable(left.is_nullable() || right.is_nullable());
+}
+
+// pandas gives a column of only NULLs no type, which no table can hold.
+Type storable(const Type& type) {
+  if (type.id() == TypeId::nothing) return Type(TypeId::string).nullable();
+  if (type.id() == TypeId::array) return Type::array(storable(type.element()));
+  if (type.id() == TypeId::map) return Type::map(type.element().fields()[0], storable(type.element().fields()[1]));
+  if (type.id() != TypeId::tuple) return type;
+  std::vector<Type> fields = type.fields();
+  std::ranges::transform(fields, fields.begin(), storable);
+  return Type::tuple(std::move(fields), type.field_names());
 }
 
 Column optional_column(const Column& column) {
@@ -45,7 +84,7 @@ void add_missing(const Columns& columns, ast::CreateTable& create) {
 ast::CreateTable infer_definition(const Source& source) {
   ast::CreateTable create{.comment = std::string(kInferredComment)};
   for (const Column& column : source.stored_columns()) {
-    create.columns.push_back({.name = column.name, .type = type_to_ast(column.type)});
+    create.columns.push_back({.name = column.name, .type = type_to_ast(storable(column.type))});
   }
   if (create.columns.empty()) {
     throw Error(ErrorCode::CANNOT_EXTRACT_TABLE_STRUCTURE, "There are no rows to infer columns from. Give --schema.");

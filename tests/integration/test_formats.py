@@ -79,6 +79,9 @@ REFUSED = {
     "semicolons as TSV": ("TSV", (HEADER + BODY).replace(",", ";"), ["read the file as CSV"]),
     "quotes in TSV": ("TSV", '"id"\t"full_name"\t"day"\t"price"\n' + ROWS, ["read the file as CSV"]),
     "31 February": ("CSV", "1,a,31.02.2020,1", ["row 1", "column day", "'31.02.2020'"]),
+    "R's NULL": ("CSV", "1,a,NA,1", ["column day", "set format_csv_null_representation = 'NA'"]),
+    "MySQL's NULL": ("TSV", "1\ta\t2020-01-01\tNULL", ["set format_tsv_null_representation = 'NULL'"]),
+    "Sqoop's NULL": ("HiveText", "null", ["set input_format_hive_text_null_representation = 'null'"]),
     "gzip": ("CSV", gzip.compress(BODY.encode()), ["compressed"]),
 }
 

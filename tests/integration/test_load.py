@@ -4,6 +4,7 @@ import bz2
 import gzip
 import re
 import subprocess
+import zipfile
 from datetime import date
 from decimal import Decimal
 
@@ -145,6 +146,57 @@ def test_columns_that_came_later_are_kept(db, load, tmp_path):
     parquet.write_table(pa.table({"id": [2**40], "note": ["new"]}), tmp_path / "t/p=01/b.parquet")
     load.run("t")
     assert db.query("SELECT * FROM t ORDER BY id") == f"1\t\\N\t01\n{2**40}\tnew\t01\n"
+
+
+def test_the_fields_of_structs_may_differ_between_files(db, load, tmp_path):
+    (tmp_path / "t").mkdir()
+    structs = [{"a": 1, "b": 2}, {"b": 3, "a": 4}, {"A": 5, "c": "new"}]
+    for number, struct in enumerate(structs):
+        by_key = pa.array([[("k", struct)]], pa.map_(pa.string(), pa.array([struct]).type))
+        table = pa.table({"id": [number], "one": [struct], "list": [[struct]], "map": by_key})
+        parquet.write_table(table, tmp_path / f"t/{number}.parquet")
+    load.run("t")
+    assert db.rows("SELECT one.a, one, list, map FROM t ORDER BY id") == [
+        [row[1], row, f"[{row}]", f"{{'k':{row}}}"] for row in ("(1,2,NULL)", "(4,3,NULL)", "(5,NULL,'new')")
+    ]
+
+
+def test_a_column_of_only_nulls_becomes_a_string(db, load, tmp_path):
+    parquet.write_table(pa.table({"a": [None], "b": [[]], "c": [{"x": None}]}), tmp_path / "t.parquet")
+    load.run("t.parquet")
+    types = db.rows("SELECT toTypeName(a), toTypeName(b), toTypeName(c.x) FROM t")
+    assert types == [["Nullable(String)", "Array(Nullable(String))", "Nullable(String)"]]
+    assert db.value("SELECT * FROM t") == "\\N\t[]\t(NULL)"
+
+
+@pytest.mark.parametrize(
+    ("text", "rows"),
+    [
+        (",id,name\n0,7,Bo\n", "c1\tid\tname\n0\t7\tBo\n"),
+        (",id\n2020-08-19,7\n", "c1\tid\n2020-08-19\t7\n"),
+        ('"","id"\n"x",7\n', "c1\tid\nx\t7\n"),
+        ("id;;name;\n7;x;Bo;\n", "id\tc2\tname\tc4\n7\tx\tBo\t\\N\n"),
+        ("id,phone,change\n7,+46701234567,+5\n", "id\tphone\tchange\n7\t+46701234567\t5\n"),
+    ],
+    ids=["pandas", "one column of pandas", "R", "Excel", "telephone"],
+)
+def test_a_saved_table_keeps_its_header_and_values(db, load, tmp_path, text, rows):
+    write(tmp_path / "t.csv", text)
+    assert "taken for data" not in load.run("t.csv")
+    assert db.query("SELECT * FROM t FORMAT TSVWithNames") == rows
+
+
+@pytest.mark.parametrize("text", ["name,city\nBo,Lund\n", "country,2020\nSE,1\n", "Bo,,Lund\nLi,7,Oslo\n"])
+def test_a_first_row_that_is_taken_for_data_is_pointed_out(db, load, tmp_path, text):
+    write(tmp_path / "t.csv", text)
+    assert "--format CSVWithNames" in load.run("t.csv")
+    assert db.value("SELECT count() FROM t") == "2"
+
+
+def test_a_workbook_is_refused_by_name(load, tmp_path):
+    with zipfile.ZipFile(tmp_path / "t.xlsx", "w") as workbook:
+        workbook.writestr("sheet1.xml", "<a/>")
+    assert "export it as CSV" in load.run("t.xlsx", status=1)
 
 
 def test_a_file_with_only_a_header_adds_no_columns(db, load, tmp_path):

@@ -6,6 +6,7 @@
 #include "core/text/strings.h"
 #include "expr/cast.h"
 #include "formats/files/input_file.h"
+#include "formats/input/column_names.h"
 #include "migrate/load/files/hive_layout.h"
 #include "migrate/load/files/stores.h"
 #include "migrate/load/new_table.h"
@@ -116,13 +117,22 @@ class FileSource final : public Source {
       }
       i += format.open_file ? 1 : text_stride;
     }
+    if (named.empty() && !numbered.empty()) warn_of_header(format_of(files_[0]));
     return named.empty() ? numbered : named;
   }
 
  private:
   static bool are_numbered(const Columns& columns) {
     size_t number = 0;
-    return std::ranges::all_of(columns, [&](const Column& one) { return one.name == fmt::format("c{}", ++number); });
+    return std::ranges::all_of(columns, [&](const Column& one) { return one.name == numbered_column_name(number++); });
+  }
+
+  // Names above text, or years above numbers, look like any other row.
+  static void warn_of_header(const Format& format) {
+    if (format.name != "CSV" && format.name != "TabSeparated") return;
+    fmt::print(stderr,
+               "The first row is taken for data. If it is a header, drop the table and give --format {}WithNames.\n",
+               format.name);
   }
 
   InputFile input_file(const FoundFile& found) const { return {*found.store, found.file, options_.compression}; }
