@@ -14,13 +14,13 @@
 #include "config/settings.h"
 #include "migrate/tool/environment.h"
 #include "migrate/tool/stop.h"
+#include "sql/set_changes.h"
 
 namespace varve::client {
 namespace {
 
 constexpr uint64_t kDefaultPort = 8123;
 constexpr size_t kLongestPassword = 1024;
-constexpr std::string_view kParameterPrefix = "param_";
 
 constexpr const char* kDetails =
     R"(Any setting is an option too, as in --max_threads=2, and --param_NAME=VALUE gives {NAME:Type} its value.

@@ -6,6 +6,7 @@
 #include "migrate/tool/stop.h"
 #include "sql/ast/statement.h"
 #include "sql/parse/lexer.h"
+#include "sql/set_changes.h"
 #include "storage/catalog/random_id.h"
 
 namespace varve::client {
@@ -85,7 +86,7 @@ std::string_view ServerSession::database() const { return database_.empty() ? "d
 Reply ServerSession::send_when_free(Request request) {
   request.parameters.insert(
       {{"session_id", id_}, {"session_timeout", kIdleSeconds}, {"session_check", is_open_ ? "1" : "0"}});
-  for (const auto& [name, value] : parameters_) request.parameters["param_" + name] = value;
+  for (const auto& [name, value] : parameters_) request.parameters[std::string(kParameterPrefix) + name] = value;
   while (true) {
     try {
       return client_.send(request);
@@ -98,7 +99,12 @@ Reply ServerSession::send_when_free(Request request) {
 
 void ServerSession::remember(const std::string& sql) {
   const std::string_view verb = sql::next_token(sql, 0, {}).text;
-  if (equals_ignoring_case(verb, "SET")) set_statements_.push_back(sql);
+  if (equals_ignoring_case(verb, "SET")) {
+    set_statements_.push_back(sql);
+    // Those of the command line go with each request, and would hide the session's.
+    const SetChanges changes(parse_statement(sql, {.parameters = &parameters_}).settings);
+    for (const auto& [name, value] : changes.parameters) parameters_[name] = value;
+  }
   if (equals_ignoring_case(verb, "USE")) {
     database_ = std::get<ast::Use>(parse_statement(sql, {.parameters = &parameters_}).node).database;
   }

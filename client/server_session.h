@@ -40,7 +40,7 @@ class ServerSession {
   Client client_;
   Client aside_;
   const std::string id_;
-  const QueryParameters parameters_;
+  QueryParameters parameters_;
   std::string database_;
   std::vector<std::string> set_statements_;
   bool is_open_ = false;  // The server has confirmed it.

@@ -1,16 +1,20 @@
 #include "server/ports/query_body.h"
 
 #include "config/config.h"
+#include "config/quantity.h"
 #include "core/error.h"
 #include "formats/compression/frames.h"
+#include "server/memory.h"
 #include "server/ports/query_options.h"
+#include "sql/set_changes.h"
 
 namespace varve {
 namespace {
 
 constexpr size_t kFirstFormBytes = 16 << 10;
 constexpr size_t kMaxFieldBytes = 16 << 20;
-constexpr size_t kCopiesOfField = 4;  // As a parameter or as SQL, as a token, and as a value.
+constexpr size_t kUnchargedBytes = 64 << 10;  // So that KILL QUERY works on a server whose memory is taken.
+constexpr size_t kCopiesOfField = 18;         // Of SQL or a setting: for the statement, the logs and an error's text.
 
 // What a decompressor gives, up to a limit.
 class BoundedInput final : public InputStream {
@@ -32,7 +36,14 @@ class BoundedInput final : public InputStream {
   uint64_t total_ = 0;
 };
 
-Buffer read_form(InputStream& input, size_t limit) {
+// Each step leaves a buffer with the allocator, so the declared size is taken at once when enough of it has come.
+size_t next_capacity(size_t size, size_t declared, size_t limit) {
+  constexpr size_t kTrustedGrowth = 16;
+  const bool is_near = declared >= size && declared <= size * kTrustedGrowth;
+  return std::min(is_near ? declared : 2 * size, limit) + 1;
+}
+
+Buffer read_form(InputStream& input, size_t declared, size_t limit) {
   Buffer form = Buffer::allocate(kFirstFormBytes);
   size_t size = 0;
   while (const size_t bytes = input.read(form.data() + size, form.size() - size)) {
@@ -42,24 +53,29 @@ Buffer read_form(InputStream& input, size_t limit) {
                   "The form has more than {} bytes. Insert the rows into a table, or raise limits.max_form_size",
                   limit);
     }
-    if (size == form.size()) form = form.resized(2 * size < limit ? 2 * size : limit + 1, size);
+    if (size == form.size()) form = form.resized(next_capacity(size, declared, limit), size);
   }
   return form.slice(0, size);
 }
 
-size_t checked_field_bytes(const std::vector<http::FormPart>& parts) {
+// A parameter is copied once here, and the statement charges each use of it.
+size_t bytes_of_field_copies(const std::vector<http::FormPart>& parts) {
   size_t bytes = 0;
-  for (const http::FormPart& part : parts) bytes += part.is_file ? 0 : part.content.size();
-  if (bytes <= kMaxFieldBytes) return bytes;
+  size_t copied_bytes = 0;
+  for (const http::FormPart& part : parts) {
+    if (part.is_file) continue;
+    bytes += part.content.size();
+    copied_bytes += part.content.size() * (part.name.starts_with(kParameterPrefix) ? 1 : kCopiesOfField);
+  }
+  if (bytes <= kMaxFieldBytes) return copied_bytes;
   throw Error(ErrorCode::QUERY_IS_TOO_LARGE,
               "A form's fields may have at most 16 MiB in all. Send a long list as a file");
 }
 
 }  // namespace
 
-QueryBody::QueryBody(http::Exchange& exchange, const LimitsConfig& limits,
-                     const std::shared_ptr<MemoryBudget>& memory) {
-  const BudgetScope scope(memory);
+QueryBody::QueryBody(http::Exchange& exchange, const LimitsConfig& limits, const ServerMemory& memory) {
+  const BudgetScope scope(memory.whole());
   const http::Request& request = exchange.request();
   const std::string_view encoding = request.header("Content-Encoding").value_or("");
   const Compression method = encoding.empty() ? Compression::none : find_compression(encoding);
@@ -68,9 +84,12 @@ QueryBody::QueryBody(http::Exchange& exchange, const LimitsConfig& limits,
     decoded_ = std::make_unique<BoundedInput>(std::move(decoded_), limits.max_decompressed_size);
   }
   if (const std::optional<std::string> boundary = http::form_boundary(request)) {
-    form_ = read_form(*decoded_, limits.max_form_size);
+    const BudgetScope form_scope(memory.for_queries());
+    const uint64_t declared = parse_quantity(request.header("Content-Length").value_or("")).value_or(0);
+    form_ = read_form(*decoded_, method == Compression::none ? declared : 0, limits.max_form_size);
     parts_ = http::split_form(form_.view(), *boundary);
-    field_copies_.emplace().resize(kCopiesOfField * checked_field_bytes(parts_));
+    if (const size_t bytes = bytes_of_field_copies(parts_); bytes > kUnchargedBytes)
+      field_copies_.emplace().resize(bytes);
   } else if (is_on(request, "decompress")) {
     unframed_ = std::make_unique<BoundedInput>(read_frames(*decoded_), limits.max_decompressed_size);
   }

@@ -12,12 +12,13 @@
 
 namespace varve {
 
+class ServerMemory;
 struct LimitsConfig;
 
 class QueryBody {
  public:
-  // A form is read at once, into memory that is charged to `memory`. Any other body streams.
-  QueryBody(http::Exchange& exchange, const LimitsConfig& limits, const std::shared_ptr<MemoryBudget>& memory);
+  // A form is read at once, into the queries' share of `memory`. Any other body streams.
+  QueryBody(http::Exchange& exchange, const LimitsConfig& limits, const ServerMemory& memory);
 
   bool is_form() const { return static_cast<bool>(form_); }
   const std::vector<http::FormPart>& form_parts() const { return parts_; }

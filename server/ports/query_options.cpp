@@ -6,12 +6,12 @@
 #include "core/error.h"
 #include "core/text/strings.h"
 #include "formats/inline_data.h"
+#include "sql/set_changes.h"
 #include "storage/catalog/random_id.h"
 
 namespace varve {
 namespace {
 
-constexpr std::string_view kParameterPrefix = "param_";
 constexpr size_t kMaxQueryIdBytes = 1024;
 
 // The URL parameters that are not settings. The last three change nothing that a client can tell.
@@ -136,11 +136,11 @@ QueryOptions read_query_options(const http::Request& sent, const std::vector<htt
   for (const http::FormPart& part : form) {
     if (part.is_file) options.external_tables.push_back(take_external_table(request, part));
   }
-  for (const auto& [name, value] : request.parameters) {
+  for (auto& [name, value] : request.parameters) {
     if (name == "query") {
       options.sql += value.empty() || value.ends_with('\n') ? value : value + '\n';
     } else if (name.starts_with(kParameterPrefix)) {
-      options.parameters.emplace(name.substr(kParameterPrefix.size()), value);
+      options.parameters.emplace(name.substr(kParameterPrefix.size()), std::move(value));
     } else if (std::ranges::count(kRequestParameters, name) == 0) {
       options.settings.emplace_back(name, value);
     }

@@ -118,17 +118,18 @@ void QueryPort::run_statement(http::Exchange& exchange, const std::string& query
   const http::Request& request = exchange.request();
   const auto [user, rights] = log_in(request);
   recorder.emplace(query_log_, origin_of(request, query_id, user));
-  QueryBody body(exchange, services_.config.limits, services_.memory.whole());
+  QueryBody body(exchange, services_.config.limits, services_.memory);
   QueryOptions options = read_query_options(request, body.form_parts(), user);
   if (options.database) require_usable_database(rights.get(), *services_.tables.snapshot(), *options.database);
   const std::shared_ptr<Session> session =
       options.session ? sessions_.acquire(*options.session) : std::make_shared<Session>(new_session());
   Settings settings = options.settings_over(session->settings);
+  if (options.session) options.parameters.merge(QueryParameters(sessions_.parameters(*options.session)));
   reply.frame_errors();
 
   const BudgetScope parsing(services_.memory.whole());  // Until the statement has a budget of its own.
-  const auto make_room = [&](const Settings& changed) {
-    if (options.session) sessions_.make_room(*options.session, changed);
+  const auto on_set = [&](const Settings& changed, const QueryParameters& parameters) {
+    if (options.session) sessions_.set(*options.session, changed, parameters);
   };
   MemoryInput input(options.sql, &body.stream());
   StatementRun statement(services_, {.query_id = query_id,
@@ -143,7 +144,7 @@ void QueryPort::run_statement(http::Exchange& exchange, const std::string& query
                                      .session = *session,
                                      .input = input,
                                      .recorder = &*recorder,
-                                     .before_set = make_room});
+                                     .on_set = on_set});
   // Without a length, the rows that a client goes on to send would be dropped while the INSERT succeeded.
   if (!request.declares_body && statement.lacks_data()) {
     throw Error(ErrorCode::HTTP_LENGTH_REQUIRED, "The rows of an INSERT need Content-Length or chunked encoding");

@@ -17,6 +17,11 @@ void check(const SessionRequest& request) {
 
 size_t bytes_of(const SessionRequest& request) { return sizeof(Session) + request.user.size() + request.id.size(); }
 
+size_t bytes_of(const QueryParameters::value_type& parameter) {
+  constexpr size_t kNodeBytes = 128;
+  return kNodeBytes + parameter.first.size() + parameter.second.size();
+}
+
 }  // namespace
 
 Session new_session() { return {.database = std::string(kDefaultDatabase)}; }
@@ -54,8 +59,11 @@ std::shared_ptr<Session> Sessions::acquire(const SessionRequest& request) {
           }};
 }
 
-void Sessions::make_room(const SessionRequest& request, const Settings& settings) {
+void Sessions::set(const SessionRequest& request, const Settings& settings, const QueryParameters& parameters) {
   size_t bytes = bytes_of(request);
+  for (const auto& parameter : parameters) bytes += bytes_of(parameter);
+  for (const auto& parameter : this->parameters(request))
+    bytes += parameters.contains(parameter.first) ? 0 : bytes_of(parameter);
   for (const SettingDescription& setting : settings.describe()) {
     if (setting.value != setting.default_value) bytes += setting.value.size();
   }
@@ -63,6 +71,12 @@ void Sessions::make_room(const SessionRequest& request, const Settings& settings
   Entry& entry = entries_.at({request.user, request.id});
   recount(entry.bytes, bytes);
   entry.bytes = bytes;
+  for (const auto& [name, value] : parameters) entry.parameters[name] = value;
+}
+
+const QueryParameters& Sessions::parameters(const SessionRequest& request) {
+  const std::lock_guard lock(mutex_);
+  return entries_.at({request.user, request.id}).parameters;
 }
 
 void Sessions::recount(size_t old_bytes, size_t new_bytes) {

@@ -11,6 +11,7 @@
 #include <string>
 
 #include "query/table/context.h"
+#include "sql/parser.h"
 
 namespace varve {
 
@@ -34,8 +35,11 @@ class Sessions {
   // The session is in use until the pointer is let go, which must precede the end of this object.
   std::shared_ptr<Session> acquire(const SessionRequest& request);
 
-  // Before an acquired session takes `settings`. Throws MEMORY_LIMIT_EXCEEDED, as does acquire() for a new one.
-  void make_room(const SessionRequest& request, const Settings& settings);
+  // These two are for an acquired session.
+
+  // Makes room for `settings`, and adds `parameters`. Throws MEMORY_LIMIT_EXCEEDED, as does acquire() for a new one.
+  void set(const SessionRequest& request, const Settings& settings, const QueryParameters& parameters);
+  const QueryParameters& parameters(const SessionRequest& request);
 
  private:
   using Time = std::chrono::steady_clock::time_point;
@@ -45,6 +49,7 @@ class Sessions {
     Session session;
     Time expiry;
     size_t bytes = 0;
+    QueryParameters parameters;
   };
 
   // Both require mutex_.

@@ -16,9 +16,11 @@
 #include "server/statements/backups.h"
 #include "server/statements/inspect.h"
 #include "server/statements/kill_query.h"
+#include "server/statements/parameter_room.h"
 #include "server/statements/repair.h"
 #include "server/statements/result_window.h"
 #include "server/watch/statement_recorder.h"
+#include "sql/set_changes.h"
 
 namespace varve {
 namespace {
@@ -115,6 +117,7 @@ StatementRun::StatementRun(const StatementServices& services, StatementRequest r
     : services_(services),
       request_(std::move(request)),
       text_(read_text(request_.input, query_size_limit(request_.settings))),
+      parameter_room_(reserve_room_for_parameters(text_, request_.parameters)),
       statement_(parse()),
       settings_(statement_settings()),
       process_(services.processes.add(new_process())),
@@ -140,7 +143,9 @@ ast::Statement StatementRun::parse() const {
 
 Settings StatementRun::statement_settings() const {
   Settings settings = request_.settings;
-  apply(statement_.settings, settings);
+  const ast::Settings changes =
+      statement_.as<ast::Set>() ? SetChanges(statement_.settings).settings : statement_.settings;
+  apply(changes, settings);
   if (const ast::Query* query = query_of(statement_)) apply_outermost_settings(*query, settings);
   return settings;
 }
@@ -224,8 +229,9 @@ std::optional<SelectResult> StatementRun::dispatch() {
     request_.session.database = use->database;
   } else if (statement_.as<ast::Set>()) {
     Settings changed = request_.session.settings;
-    apply(statement_.settings, changed);
-    if (request_.before_set) request_.before_set(changed);
+    const SetChanges changes(statement_.settings);
+    apply(changes.settings, changed);
+    if (request_.on_set) request_.on_set(changed, changes.parameters);
     request_.session.settings = std::move(changed);
   } else if (const auto* kill = statement_.as<ast::KillQuery>()) {
     if (statement_.cluster.empty()) return run_kill_query(*kill, services_.processes, context_);

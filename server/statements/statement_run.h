@@ -9,6 +9,7 @@
 #include <string>
 
 #include "core/io/stream.h"
+#include "core/memory/budget.h"
 #include "query/insert/insert.h"
 #include "query/select.h"
 #include "server/statements/external_table.h"
@@ -50,10 +51,12 @@ struct StatementRequest {
   QueryParameters parameters;
   std::vector<ExternalTable> external_tables;
   uint64_t client_protocol_version = 0;
-  Session& session;                                 // Changed by SET and USE.
-  InputStream& input;                               // The SQL, and then an INSERT's data.
-  StatementRecorder* recorder = nullptr;            // Hears how far it gets. The caller tells it the outcome.
-  std::function<void(const Settings&)> before_set;  // May refuse the session's new settings.
+  Session& session;                       // Changed by SET and USE.
+  InputStream& input;                     // The SQL, and then an INSERT's data.
+  StatementRecorder* recorder = nullptr;  // Hears how far it gets. The caller tells it the outcome.
+
+  // Gets the session's new settings, which it may refuse, and the parameters that it is to keep for the session.
+  std::function<void(const Settings&, const QueryParameters&)> on_set;
 };
 
 class StatementRun {
@@ -90,6 +93,7 @@ class StatementRun {
   const StatementServices& services_;
   const StatementRequest request_;
   const std::string text_;  // The start of the input: all the SQL, and perhaps some data.
+  const Reservation parameter_room_;
   const ast::Statement statement_;
   const Settings settings_;
   const std::shared_ptr<const Process> process_;

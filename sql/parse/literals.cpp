@@ -8,6 +8,7 @@
 #include "core/text/escape.h"
 #include "sql/parse/grammar.h"
 #include "sql/printer.h"
+#include "sql/set_changes.h"
 
 namespace varve::sql {
 namespace {
@@ -82,6 +83,14 @@ Value read_setting_value(Cursor& in) {
   return in.name("the value of the setting");
 }
 
+// A string gives its content, and any other value its spelling, which the type of each use then reads.
+Value read_parameter_text(Cursor& in) {
+  in.expect("=");
+  const size_t begin = in.offset();
+  const Value value = read_setting_value(in);
+  return value.is<std::string>() ? value : Value(in.text().substr(begin, in.taken_end() - begin));
+}
+
 }  // namespace
 
 ast::ExpressionPtr accept_literal(Cursor& in) {
@@ -127,6 +136,8 @@ uint64_t read_unsigned(Cursor& in) {
 
 ast::Setting read_setting(Cursor& in) {
   std::string name = read_dotted_name(in, "the name of a setting");
+  if (name == kParameterPrefix) in.reject("param_ must be followed by the name of a parameter");
+  if (name.starts_with(kParameterPrefix)) return {std::move(name), read_parameter_text(in)};
   return {std::move(name), in.accept("=") ? read_setting_value(in) : Value(uint64_t{1})};
 }
 

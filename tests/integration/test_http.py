@@ -262,6 +262,24 @@ def test_a_session_keeps_set_and_use(node, session):
     assert session.value(probe) == node.value(probe) == "default\t0"
 
 
+def test_a_session_keeps_parameters(node, session):
+    session.query(
+        r"SET param_n = -1.5, max_threads = 3, param_s = 'a\\tb', param_list = ['x', NULL], param_table = one"
+    )
+    session.query("SET param_map = {'k': (1, true)}, param_copy = {n:String}", readonly=1)
+    probe = "SELECT {n:Float64}, length({s:String}), {list:Array(Nullable(String))} FROM system.{table:Identifier}"
+    assert session.value(probe) == "-1.5\t3\t['x',NULL]"
+    assert session.value("SELECT {map:Map(String, Tuple(UInt8, Bool))}, {copy:String}") == "{'k':(1,true)}\t-1.5"
+    assert session.value("SELECT {n:UInt8}, getSetting('max_threads')", param_n=7) == "7\t3"
+    assert session.error("SET param_n = 2, max_treads = 1").code == 115
+    assert session.value("SELECT {n:Float64}") == "-1.5"
+    session.query("SET param_n = 2")
+    assert session.value("SELECT {n:UInt8}") == "2"
+    assert session.error("SET param_ = 1").name == "SYNTAX_ERROR"
+    assert session.error("SELECT 1 SETTINGS param_n = 1").code == 115
+    assert node.error("SELECT {n:UInt8}").code == 456
+
+
 def test_a_get_does_not_leave_its_session_read_only(db):
     session = db.with_params(session_id=uuid.uuid4().hex)
     assert session.request(method="GET", query="SET max_threads = 1").status == 200

@@ -5,6 +5,7 @@ import re
 import socket
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 
 import pytest
@@ -19,6 +20,7 @@ LIMITS = {"max_form_size": 2 * MIB, "max_value_size": 3 * MIB, "max_decompressed
 TABLE = "CREATE TABLE t (s String) ENGINE = MergeTree ORDER BY tuple()"
 LONGEST_STRING = f"repeat(repeat(toString(number), {KIB}), {MIB})"
 INSERT = "INSERT INTO t FORMAT TSV"
+FORM = {"Content-Type": "multipart/form-data; boundary=b"}
 
 
 @pytest.fixture
@@ -92,8 +94,7 @@ def form(sizes):
 
 def post_form(node, sizes):
     """Answers with the size of the first field."""
-    headers = {"Content-Type": "multipart/form-data; boundary=b"}
-    return node.request(form(sizes), query="SELECT length({x0:String})", headers=headers).text
+    return node.request(form(sizes), query="SELECT length({x0:String})", headers=FORM).text
 
 
 def running_inserts(node):
@@ -212,7 +213,7 @@ def test_form_parts(capped):
 
 
 def test_form_fields(start_capped):
-    node = start_capped()
+    node = start_capped(2 * MEMORY)
     assert post_form(node, [16 * MIB]) == f"{16 * MIB}\n"
     for sizes in ([16 * MIB + 1], [16 * MIB, 1]):
         assert "at most 16 MiB in all" in post_form(node, sizes)
@@ -221,7 +222,32 @@ def test_form_fields(start_capped):
 def test_the_copies_of_a_forms_fields_count_against_the_memory(start_capped):
     node = start_capped(max_server_memory=88 * MIB)
     assert post_form(node, [4 * MIB]) == f"{4 * MIB}\n"
-    assert "max_server_memory" in post_form(node, [16 * MIB])
+    assert "max_server_memory" in post_form(node, [8 * MIB])
+    assert "the queries' 70%" in post_form(node, [64 * MIB])
+
+
+@pytest.mark.parametrize("name", [b"param_x0", b"log_comment"])
+def test_large_fields_at_once_stay_within_the_memory(start_node, name):
+    node = start_node(max_server_memory=2 * MEMORY)  # Not capped: what the kernel refused would not show in the peak.
+    body = form([16 * MIB]).replace(b"param_x0", name)
+    sql = "SELECT length({x0:String})" if name == b"param_x0" else f"SELECT {16 * MIB}"
+
+    def post(_):
+        with suppress(ConnectionError):  # A refusal may come before the upload has ended.
+            answer = node.request(body, query=sql, headers=FORM).text
+            assert answer == f"{16 * MIB}\n" or "max_server_memory" in answer
+
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(post, range(16)))
+    assert node.peak_memory() < 2 * MEMORY
+    eventually(lambda: node.request(body, query=sql, headers=FORM).text, f"{16 * MIB}\n")
+
+
+@pytest.mark.parametrize("use", ["{x:String}", "{`x`:String}", "{{name:Identifier}:String}", "{x:Identifier}"])
+def test_each_use_of_a_parameter_counts_against_the_memory(capped, use):
+    parameters = {"param_x": "x" * (MIB // 2), "param_name": "x"}
+    assert capped.value("SELECT length({x:String}) + length({x:String})", **parameters) == str(MIB)
+    assert "max_server_memory is 256.00 MiB" in capped.error(f"SELECT [{', '.join([use] * 1000)}]", **parameters).text
 
 
 @pytest.mark.slow
@@ -254,7 +280,11 @@ def test_sessions(start_capped):
     eventually(lambda: session(node, 100_000).value("SELECT currentDatabase()"), "default")
 
 
-@pytest.mark.parametrize("sql", ["USE system", f"SET log_comment = '{'x' * 200_000}'"], ids=["many", "large"])
+@pytest.mark.parametrize(
+    "sql",
+    ["USE system", *(f"SET {name} = '{'x' * 200_000}'" for name in ("log_comment", "param_x"))],
+    ids=["many", "setting", "parameter"],
+)
 def test_sessions_cannot_take_the_memory(start_capped, sql):
     capped = start_capped(seconds=10 * SECONDS)  # It takes tens of thousands of requests.
     with capped.one_connection() as client, pytest.raises(QueryError, match="an eighth of max_server_memory"):

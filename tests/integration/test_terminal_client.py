@@ -131,6 +131,8 @@ def test_options_give_settings_and_parameters_which_use_and_set_then_change(clie
     done = client(*options, "-q", f"{show} SET max_threads = 1; USE system; {show}")
     assert done.out == f"{db.params['database']}\t3\tit\\'s; --\nsystem\t1\tit\\'s; --\n"
     assert re.fullmatch(r"(\d+\.\d{3}\n){4}", done.err)
+    script = "SET param_x = 'system'; USE {x:Identifier}; SELECT {x:String}, currentDatabase()"
+    assert client("--param_x=other", "-q", script).out == "system\tsystem\n"
     assert "no option '--max_thread'" in client("--max_thread=1", status=2).err
     assert client("-d", "missing", "--ignore-error", "-q", "SELECT 1; SELECT 2", status=1).out == ""
 
