@@ -9,6 +9,7 @@
 #include "core/text/utf8.h"
 #include "migrate/dump/file_names.h"
 #include "migrate/mysql/column_builder.h"
+#include "migrate/mysql/hidden_members.h"
 #include "migrate/mysql/key_ranges.h"
 #include "migrate/mysql/server.h"
 #include "migrate/tool/progress_line.h"
@@ -23,6 +24,7 @@ constexpr int kLockSeconds = 10;
 
 struct PlannedTable {
   FoundTable found;
+  std::string shown;  // By SHOW CREATE TABLE.
   std::string create;
   mysql::Table schema;
   mysql::Table stored;  // Only the columns that an INSERT can give.
@@ -39,15 +41,19 @@ struct Job {
   mysql::KeyRange range;
 };
 
-PlannedTable plan_table(mysql::Connection& connection, const FoundTable& found) try {
-  const std::optional<std::string> create = mysql::show_create_table(connection, found.name.database, found.name.table);
-  if (!create) throw Error(ErrorCode::UNKNOWN_TABLE, "The table was dropped just now. Run the dump again.");
-  PlannedTable table{found, *create, mysql::parse_create_table(*create)};
-  table.stored = mysql::without_generated_columns(table.schema);
-  return table;
-} catch (Error& error) {
-  error.add_place(found.name.text());
-  throw;
+// The N of a table's option AUTO_INCREMENT=N, which any INSERT may change. Empty if it has none.
+std::string_view counter_in(std::string_view create) {
+  constexpr std::string_view kOption = " AUTO_INCREMENT=";
+  const size_t option = create.find(kOption, create.rfind("\n) "));
+  if (option == std::string_view::npos) return {};
+  create.remove_prefix(option + kOption.size());
+  return create.substr(0, create.find_first_not_of("0123456789"));
+}
+
+std::string with_counter_of(std::string_view newer, std::string create) {
+  const std::string_view counter = counter_in(create);
+  if (!counter.empty()) create.replace(counter.data() - create.data(), counter.size(), counter_in(newer));
+  return create;
 }
 
 // Under SET NAMES binary, MySQL would take the UTF-8 of a default or an ENUM's member for the column's character set.
@@ -72,7 +78,7 @@ class Export {
       : sessions_(sessions), options_(options), folder_(folder) {}
 
   Exported run(const TableChoice& choice) {
-    choice.require_found(names_of(find_tables(sessions_[0], choice)), "The server");  // Before anybody has to wait.
+    plan_tables(choice);  // What is slow or may fail comes before anybody has to wait.
     const std::optional<mysql::Position> position = begin(choice);
     JobProgress start{.unit = JobProgress::Unit::rows};
     for (const PlannedTable& table : tables_) start.total += table.found.estimated_rows;
@@ -86,20 +92,48 @@ class Export {
   }
 
  private:
-  static std::set<SourceTable> names_of(const std::vector<FoundTable>& tables) {
+  // Keeps the plans of tables whose definitions have not changed since the last call.
+  void plan_tables(const TableChoice& choice) {
+    std::map<SourceTable, PlannedTable> earlier;
+    for (PlannedTable& table : std::exchange(tables_, {})) std::swap(earlier[table.found.name], table);
     std::set<SourceTable> names;
-    for (const FoundTable& table : tables) names.insert(table.name);
-    return names;
+    for (const FoundTable& found : find_tables(sessions_[0], choice)) {
+      names.insert(found.name);
+      tables_.push_back(plan_table(found, std::move(earlier[found.name])));
+    }
+    choice.require_found(names, "The server");
+  }
+
+  PlannedTable plan_table(const FoundTable& found, PlannedTable earlier) try {
+    mysql::Connection& connection = sessions_[0];
+    const auto& [database, name] = found.name;
+    const std::optional<std::string> shown = mysql::show_create_table(connection, database, name);
+    if (!shown) throw Error(ErrorCode::UNKNOWN_TABLE, "The table was dropped just now. Run the dump again.");
+    if (*shown == with_counter_of(*shown, earlier.shown)) {
+      earlier.create = with_counter_of(*shown, earlier.create);
+      return earlier;
+    }
+    PlannedTable table{.found = found, .shown = *shown, .schema = mysql::parse_create_table(*shown)};
+    const std::vector<const mysql::Column*> in_doubt = mysql::reveal_members(connection, database, name, table.schema);
+    if (!in_doubt.empty() && options_.writes_schemas) mysql::fail_hidden_member(*in_doubt[0]);
+    table.create = mysql::spell_out(connection, database, table.shown, table.schema);
+    table.stored = mysql::without_generated_columns(table.schema);
+    return table;
+  } catch (Error& error) {
+    error.add_place(found.name.text());
+    throw;
   }
 
   std::optional<mysql::Position> begin(const TableChoice& choice) {
     mysql::Connection& first = sessions_[0];
-    if (options_.takes_lock) lock_all_tables(first);
-    for (const FoundTable& found : find_tables(first, choice)) {
-      tables_.push_back(plan_table(first, found));
-      std::string& create = databases_[found.name.database];
-      if (create.empty())
-        create = first.rows("SHOW CREATE DATABASE " + mysql::quote_name(found.name.database)).at(0).at(1);
+    if (options_.takes_lock) {
+      lock_all_tables(first);
+      plan_tables(choice);
+    }
+    for (const PlannedTable& table : tables_) {
+      const std::string& database = table.found.name.database;
+      std::string& create = databases_[database];
+      if (create.empty()) create = first.rows("SHOW CREATE DATABASE " + mysql::quote_name(database)).at(0).at(1);
     }
     // The largest first, so that no connection is left alone with one at the end.
     std::ranges::stable_sort(tables_, std::greater(), [](const PlannedTable& one) { return one.found.estimated_rows; });

@@ -152,10 +152,6 @@ void Applier::on(const mysql::XaPrepare& prepare) {
 
 void Applier::on(const mysql::Rotate& /*rotate*/) { abandon(); }
 
-void Applier::on(const mysql::FileStart& /*start*/) {
-  if (changes_.scope().is_main) state_.file = {place_->file, timestamp_};
-}
-
 void Applier::on(const mysql::Heartbeat& /*heartbeat*/) {
   if (!transaction_) note_time(std::time(nullptr));
 }

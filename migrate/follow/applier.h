@@ -49,9 +49,9 @@ class Applier {
   void on(const mysql::Commit& commit);
   void on(const mysql::XaPrepare& prepare);
   void on(const mysql::Rotate& rotate);
-  void on(const mysql::FileStart& start);
   void on(const mysql::Heartbeat& heartbeat);
   void on(const mysql::Incident& incident);
+  void on(const mysql::FileStart& /*start*/) {}
   void on(const mysql::Ignored& /*ignored*/) {}
 
   void add_rows(const mysql::TableMap& map, const mysql::RowsEvent& rows);

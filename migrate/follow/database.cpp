@@ -63,7 +63,7 @@ std::vector<std::string> try_source(const Options& options, const Config& config
   require_allowed_host(options.login, config);
   mysql::Cancellation never;
   Source source(options, never);
-  source.require_database();
+  source.require_access();
   return source.wanted_tables();
 }
 

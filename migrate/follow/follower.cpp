@@ -9,6 +9,7 @@
 #include "migrate/follow/source.h"
 #include "migrate/follow/workplace.h"
 #include "migrate/mysql/binlog/reader.h"
+#include "migrate/mysql/hidden_members.h"
 
 namespace varve::follow {
 namespace {
@@ -18,9 +19,12 @@ using std::chrono::steady_clock;
 
 constexpr milliseconds kHeartbeat{100};
 constexpr milliseconds kCatchUpSlice{500};
+constexpr milliseconds kStandstillCheck{1000};
 constexpr milliseconds kPositionPause{5};
 constexpr int kPositionAttempts = 400;
 constexpr size_t kMostCopiesStartedAtOnce = 100;
+
+constexpr const char* kFileIsGone = "The source has reset its binlog, or lost or purged what was being read.";
 
 // The source cannot give its binlog from `position` on.
 struct BinlogLost {
@@ -31,12 +35,13 @@ struct BinlogLost {
 
 class Stream {
  public:
-  Stream(Workplace& work, State& state, bool folds_case, const std::optional<mysql::Position>& start)
+  Stream(Workplace& work, State& state, Source& source, const std::optional<mysql::Position>& start)
       : work_(work),
         state_(state),
+        source_(source),
         is_main_(!start),
         batch_(work.ledger.tables(), work.execution),
-        applier_(state, batch_, work.options, folds_case, start),
+        applier_(state, batch_, work.options, source.folds_case(), start),
         reader_(work.options.login, work.cancellation, applier_.position(), kHeartbeat) {}
 
   const mysql::Position& position() const { return applier_.position(); }
@@ -47,7 +52,9 @@ class Stream {
     try {
       do {
         const mysql::Event event = reader_.next();
+        const bool was_in_transaction = applier_.is_in_transaction();
         applier_.apply(event, reader_.place());
+        if (is_main_) track_file(event, was_in_transaction && !applier_.is_in_transaction());
       } while (applier_.is_in_transaction() ||
                (steady_clock::now() < deadline && !(goal && position().includes(*goal))));
     } catch (const mysql::ServerError& error) {
@@ -60,9 +67,26 @@ class Stream {
   }
 
  private:
+  // A file that does not end by naming the next was left at a restart, or has been taken from under the stream.
+  void track_file(const mysql::Event& event, bool ends_transaction) {
+    mysql::BinlogFile& file = state_.file;
+    const bool is_in_file = reader_.place().file == file.name;
+    if (event.is<mysql::Rotate>()) {
+      has_rotated_ |= event.end_offset != 0;
+    } else if (event.is<mysql::FileStart>() && (!is_in_file || event.timestamp != file.created)) {
+      if (!std::exchange(has_rotated_, false) && !source_.has_file(file))
+        throw BinlogLost{state_.position.value(), true, kFileIsGone};
+      file = {reader_.place().file, event.timestamp};
+    } else if (ends_transaction && is_in_file) {
+      file.mark = reader_.mark().value_or(file.mark);
+    }
+  }
+
   Workplace& work_;
   State& state_;
+  Source& source_;
   const bool is_main_;
+  bool has_rotated_ = false;
   Batch batch_;
   Applier applier_;
   mysql::BinlogReader reader_;
@@ -77,10 +101,12 @@ class Session {
   [[noreturn]] void run() {
     check_position();
     prefer_offsets();
+    check_loaded_positions();
     check_members();
-    Stream main(work_, state_, source_.folds_case(), std::nullopt);
+    Stream main(work_, state_, source_, std::nullopt);
     for (milliseconds interval{0};; interval = work_.options.commit_interval) {
       main.advance(steady_clock::now() + interval);
+      check_standstill();
       work_.ledger.set_error(kServerScope, "");
       if (state_.needs_listing) list_tables();
       finish_copies();
@@ -95,11 +121,7 @@ class Session {
     if (!state_.position) state_.position = source_.committed_position();
     mysql::Position& position = *state_.position;
     const bool is_same_server = state_.server.empty() || state_.server == source_.server();
-    // A reset gives the old GTIDs to new transactions, so they prove nothing.
-    if (is_same_server && !position.file.empty() && !source_.end_of_binlog().includes(position))
-      throw BinlogLost{position, true, "The source has reset its binlog."};
-    if (is_same_server && !source_.has_file(state_.file))
-      throw BinlogLost{position, true, "The source has reset its binlog, or purged the file that was being read."};
+    if (is_same_server) check_file();
     if (!is_same_server && !position.gtids) throw BinlogLost{position, true, "The source has another binlog now."};
     if (position.gtids) position_after(position);
     if (!is_same_server) {
@@ -110,6 +132,35 @@ class Session {
       }
     }
     state_.server = source_.server();
+    if (state_.file.mark.offset == 0 && !position.file.empty()) state_.file = source_.identify_file(position);
+  }
+
+  // A reset gives the old GTIDs to new transactions, so they prove nothing.
+  void check_file() {
+    const mysql::Position& position = state_.position.value();
+    if (!position.file.empty() && !source_.end_of_binlog().includes(position))
+      throw BinlogLost{position, true, "The source has reset its binlog."};
+    if (!source_.has_file(state_.file)) throw BinlogLost{position, true, kFileIsGone};
+  }
+
+  // A reset does not end a stream. The server goes on with heartbeats from the end of the file that it has deleted.
+  void check_standstill() {
+    if (steady_clock::now() < checked_at_ + kStandstillCheck) return;
+    checked_at_ = steady_clock::now();
+    const mysql::Position place = state_.position.value().without_gtids();
+    if (std::exchange(checked_place_, place) == place && source_.end_of_binlog() != place) check_file();
+  }
+
+  // Such a table would pass over every change until the binlog happened to get there.
+  void check_loaded_positions() {
+    for (const auto& [name, table] : std::map(state_.tables)) {
+      if (table->phase != Phase::catching_up) continue;
+      const mysql::Position& from = table->from.value();
+      if ((from.gtids ? source_.committed_position() : source_.end_of_binlog()).includes(from)) continue;
+      state_.copy_again(name, fmt::format("The source has not reached {}. It has reset its binlog since the dump, or "
+                                          "the dump is of another server.",
+                                          from.text()));
+    }
   }
 
   // MariaDB's GTIDs may have gone back between a loaded table's position and the stream's. Offsets never do.
@@ -131,7 +182,7 @@ class Session {
       if (table->phase != Phase::catching_up) continue;
       mysql::Table revealed = *table->schema;
       try {
-        const bool is_in_doubt = source_.reveal_members(name, revealed).has_value();
+        const bool is_in_doubt = source_.reveal_members(name, revealed) != nullptr;
         if (is_in_doubt || !std::ranges::equal(revealed.columns, table->schema->columns, {}, &mysql::Column::type,
                                                &mysql::Column::type)) {
           state_.copy_again(name, "Its definition may have had ? for another character in an ENUM or a SET.");
@@ -190,12 +241,7 @@ class Session {
       return;
     }
     mysql::Table schema = mysql::parse_create_table(*create);
-    if (const std::optional<std::string> column = source_.reveal_members(name, schema)) {
-      throw Error(ErrorCode::NOT_IMPLEMENTED,
-                  "The ENUM {} has a member with ?, which may stand for an emoji, and no row holds it to tell. Write "
-                  "such a row on the source, or rename the member.",
-                  mysql::quote_name(*column));
-    }
+    if (const mysql::Column* column = source_.reveal_members(name, schema)) mysql::fail_hidden_member(*column);
     FollowedTable table = make_table(std::move(schema));
     table.phase = Phase::copying;
     table.note = state_.find(name)->note;
@@ -237,8 +283,7 @@ class Session {
       if (!earliest || earliest->includes(*table->from)) earliest = &*table->from;
     }
     if (!earliest) return second_.reset();
-    if (!second_ || !earliest->includes(second_->position()))
-      second_.emplace(work_, state_, source_.folds_case(), *earliest);
+    if (!second_ || !earliest->includes(second_->position())) second_.emplace(work_, state_, source_, *earliest);
     second_->advance(steady_clock::now() + kCatchUpSlice, &goal);
   }
 
@@ -246,6 +291,8 @@ class Session {
   State state_;
   Source source_;
   std::optional<Stream> second_;
+  steady_clock::time_point checked_at_;
+  mysql::Position checked_place_;
   std::map<TableId, mysql::Position> finish_lines_;  // Of copies whose last chunk is in.
 };
 

@@ -51,7 +51,7 @@ void Ledger::commit(const State& next, const Transaction& rows, const std::strin
   const auto now = std::chrono::steady_clock::now();
   const bool tables_change = next.tables != before->tables || !definition.empty();
   if (tables_change || !rows.empty() || next.is_paused != before->is_paused || next.server != before->server ||
-      next.file != before->file || next.needs_listing != before->needs_listing ||
+      next.file.name != before->file.name || next.needs_listing != before->needs_listing ||
       (next.position != written_position_ && now - written_at_ > kLongestUnwritten)) {
     Transaction record = rows;
     if (tables_change) {

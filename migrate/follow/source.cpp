@@ -82,7 +82,16 @@ bool Source::is_replica() {
   }
 }
 
-void Source::require_database() { connection_.execute("USE " + mysql::quote_name(options_.database)); }
+void Source::require_access() {
+  connection_.execute("USE " + mysql::quote_name(options_.database));
+  const mysql::Position start{end_of_binlog().file};
+  try {
+    identify_file(start);
+  } catch (Error& error) {
+    error.add_place("Reading the binlog needs REPLICATION SLAVE");
+    throw;
+  }
+}
 
 std::vector<std::string> Source::wanted_tables() {
   std::vector<std::string> names;
@@ -101,8 +110,15 @@ std::optional<std::string> Source::show_create_table(const std::string& table) {
   return mysql::show_create_table(connection_, options_.database, table);
 }
 
-std::optional<std::string> Source::reveal_members(const std::string& name, mysql::Table& table) {
-  return mysql::reveal_members(connection_, options_.database, name, table);
+const mysql::Column* Source::reveal_members(const std::string& name, mysql::Table& table) {
+  for (const mysql::Column* column : mysql::reveal_members(connection_, options_.database, name, table)) {
+    if (column->type.kind == mysql::Kind::enumeration) return column;
+  }
+  return nullptr;
+}
+
+mysql::BinlogFile Source::identify_file(const mysql::Position& place) {
+  return mysql::identify_binlog_file(options_.login, cancellation_, place);
 }
 
 bool Source::has_file(const mysql::BinlogFile& file) {

@@ -19,13 +19,16 @@ class Source {
   const std::string& server() const { return server_; }  // Tells it from the other servers of a replica set.
   bool folds_case() const { return folds_case_; }
 
-  void require_database();
+  void require_access();  // To the database and to the binlog.
   std::vector<std::string> wanted_tables();
   std::optional<std::string> show_create_table(const std::string& table);
-  std::optional<std::string> reveal_members(const std::string& name, mysql::Table& table);  // See hidden_members.h.
 
-  bool has_file(const mysql::BinlogFile& file);    // True for one without a name.
-  bool is_exact(const mysql::Position& position);  // See is_exact_in_mariadb().
+  // See hidden_members.h. Returns an ENUM that is still in doubt, or null. A SET's bits need no names.
+  const mysql::Column* reveal_members(const std::string& name, mysql::Table& table);
+
+  mysql::BinlogFile identify_file(const mysql::Position& place);  // See identify_binlog_file().
+  bool has_file(const mysql::BinlogFile& file);                   // True for one without a name.
+  bool is_exact(const mysql::Position& position);                 // See is_exact_in_mariadb().
 
   // A file and an offset after every transaction that any query has seen so far.
   mysql::Position end_of_binlog();

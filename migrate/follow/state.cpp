@@ -6,7 +6,8 @@ namespace varve::follow {
 namespace {
 
 constexpr uint64_t kFirstVersion = 1;
-constexpr uint64_t kStateVersion = 2;  // It added the file.
+constexpr uint64_t kVersionWithFile = 2;
+constexpr uint64_t kStateVersion = 3;  // It added the file's mark.
 
 // A Writer and a Reader take the same calls, so each stored form is spelt out once.
 struct Writer {
@@ -56,7 +57,8 @@ void field_list(auto& io, auto& values) {
 
 void state_fields(auto& io, auto& state) {
   fields(io, state.position, state.server, state.source_time, state.version, state.is_paused, state.needs_listing);
-  if (io.version >= kStateVersion) fields(io, state.file.name, state.file.created);
+  if (io.version >= kVersionWithFile) fields(io, state.file.name, state.file.created);
+  if (io.version >= kStateVersion) fields(io, state.file.mark.offset, state.file.mark.hash);
 }
 
 void table_fields(auto& io, auto& table) {

@@ -131,7 +131,7 @@ bool ColumnBuilder::try_members(std::string_view text) {
     if (found == member_numbers_.end()) return false;
     bits |= uint64_t{1} << (found->second - 1);
   }
-  append_integer(bits);
+  append_set(bits);
   return true;
 }
 
@@ -161,12 +161,30 @@ void ColumnBuilder::append_member(uint64_t number) {
   append_integer(empty == member_numbers_.end() ? number : empty->second);
 }
 
+// A query does not show whether a value has an empty member, so its bit is dropped also where the binlog has it.
+void ColumnBuilder::append_set(uint64_t bits) {
+  const std::vector<std::string>& members = column_.type.members;
+  for (size_t i = 0; member_numbers_.begin()->first.empty() && i < members.size(); ++i) {
+    if (members[i].empty()) bits &= ~(uint64_t{1} << i);
+  }
+  append_integer(bits);
+}
+
 void ColumnBuilder::append_decimal(Int128 scaled) {
   physical_ == Physical::i128 ? values_.append(scaled) : append_integer(static_cast<uint64_t>(scaled));
 }
 
 void ColumnBuilder::append_bytes(std::string_view bytes) {
-  if (values_.type().id() != TypeId::fixed_string) return values_.append_string(charset_.to_utf8(bytes));
+  if (values_.type().id() != TypeId::fixed_string) {
+    const std::string_view text = charset_.to_utf8(bytes);
+    if (is_in_key_ && text.data() != bytes.data() && std::ranges::count(text, '?') > std::ranges::count(bytes, '?')) {
+      throw Error(ErrorCode::NOT_IMPLEMENTED,
+                  "The key column {} holds a character that Unicode lacks, so two keys could become one. Correct it on "
+                  "the source.",
+                  backquote(column_.name));
+    }
+    return values_.append_string(text);
+  }
   if (bytes.size() > column_.type.length) {
     throw Error(ErrorCode::TOO_LARGE_STRING_SIZE, "A value is too long for the column {}.", backquote(column_.name));
   }

@@ -33,8 +33,9 @@ class ColumnBuilder {
   void append_null();
 
   // For a decoder of another form.
-  void append_integer(uint64_t bits);  // Also a BIT, a SET, a YEAR or a TIME's microseconds. Cut to the type's width.
+  void append_integer(uint64_t bits);  // Also a BIT, a YEAR or a TIME's microseconds. Cut to the type's width.
   void append_member(uint64_t number);
+  void append_set(uint64_t bits);
   void append_decimal(Int128 scaled);
   void append_bytes(std::string_view bytes);  // Of any text.
   void append_date(CivilDate date, int64_t microseconds_of_day);

@@ -61,10 +61,19 @@ struct Position {
   bool operator==(const Position&) const = default;
 };
 
-// After a reset, a server gives the same names to new files.
+// Where an event begins in its file, and a hash of its bytes.
+struct EventMark {
+  uint32_t offset = 0;  // 0 if it marks none.
+  uint64_t hash = 0;
+
+  bool operator==(const EventMark&) const = default;
+};
+
+// After a reset, a server gives the same names to new files, even within a second. A crash can take the end of one.
 struct BinlogFile {
   std::string name;
   uint32_t created = 0;  // In seconds since 1970.
+  EventMark mark;        // The end of a transaction in it, which has a number that the server does not soon give again.
 
   bool operator==(const BinlogFile&) const = default;
 };

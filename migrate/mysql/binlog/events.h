@@ -64,6 +64,11 @@ struct Event {
   uint32_t timestamp = 0;
   uint32_t end_offset = 0;  // The low bits of where the next event begins in its file; or 0 if it is in none.
   Body body;
+
+  template <typename Kind>
+  bool is() const {
+    return std::holds_alternative<Kind>(body);
+  }
 };
 
 // Not thread-safe.

@@ -192,7 +192,7 @@ void RowDecoder::append_value(std::string_view bytes, WireColumn wire, ColumnBui
       if (type.length <= kMostDecimalDigits) return into.append_decimal(unpack_decimal(bytes, type.length, type.scale));
       return into.append_text(decimal_text(bytes, type.length, type.scale));
     case Kind::bit: return into.append_integer(big_endian(bytes));
-    case Kind::set: return into.append_integer(little_endian(bytes));
+    case Kind::set: return into.append_set(little_endian(bytes));
     case Kind::enumeration: return into.append_member(little_endian(bytes));
     case Kind::year: return into.append_integer(bytes[0] == 0 ? 0 : kFirstYear + little_endian(bytes));
     case Kind::time: return into.append_integer(unpack_time(bytes, wire.type));

@@ -1,7 +1,9 @@
 // ALTER TABLE. It knows the clauses that leave stored values alone, and gives up on every other.
 #include <algorithm>
 #include <cfloat>
+#include <span>
 
+#include "core/text/ascii.h"
 #include "core/text/strings.h"
 #include "core/text/utf8.h"
 #include "migrate/mysql/column_builder.h"
@@ -17,6 +19,13 @@ constexpr uint64_t kLongestCharacter = 4;
 
 [[noreturn]] void give_up(std::string_view what) {
   throw Error(ErrorCode::NOT_IMPLEMENTED, "The source ran an ALTER TABLE that {}.", what);
+}
+
+// Whether its character set surely has all of the text.
+bool can_hold(const ColumnType& type, std::string_view text) { return type.charset == "utf8mb4" || is_ascii(text); }
+
+bool can_hold_members(const ColumnType& type) {
+  return std::ranges::all_of(type.members, [&](const std::string& member) { return can_hold(type, member); });
 }
 
 // Whether MySQL stores a default as it is written, with no rounding, time zone or other reading.
@@ -39,7 +48,7 @@ bool is_taken_literally(const DeclaredColumn& declared) {
     case Kind::fixed_text:
     case Kind::text:
     case Kind::enumeration:
-    case Kind::set: return is_string && !text.ends_with(' ') && (is_ascii(text) || type.charset == "utf8mb4");
+    case Kind::set: return is_string && (text.empty() || !ascii::is_space(text.back())) && can_hold(type, text);
     default: return false;
   }
 }
@@ -66,8 +75,7 @@ std::string_view implicit_default(const ColumnType& type) {
 
 Value value_in_older_rows(const DeclaredColumn& declared) {
   Column column = declared.column;
-  if (column.type.charset != "utf8mb4" && !std::ranges::all_of(column.type.members, is_ascii))
-    give_up("adds a column whose members its character set may lack");
+  if (!can_hold_members(column.type)) give_up("adds a column whose members its character set may lack");
   if (!column.type.is_binary()) column.type.charset = "utf8mb4";  // As the statement is.
   ColumnBuilder value(column);
   if (declared.default_kind == Default::none || declared.default_kind == Default::null) {
@@ -80,8 +88,17 @@ Value value_in_older_rows(const DeclaredColumn& declared) {
   return value.finish().value(0);
 }
 
-bool keeps_values(const Column& before, const Column& after) {
+// Whether members are added after the others, and leave their numbers and the column's width as they are.
+bool appends_members(const ColumnType& before, const ColumnType& after) {
+  const size_t count = before.members.size();
+  return after.members.size() > count && std::ranges::equal(before.members, std::span(after.members).first(count)) &&
+         (count > INT8_MAX) == (after.members.size() > INT8_MAX) && std::ranges::count(after.members, "") == 0 &&
+         can_hold_members(after);
+}
+
+bool keeps_values(const Column& before, const Column& after, bool is_in_key) {
   ColumnType widened = before.type;
+  if (!is_in_key && appends_members(before.type, after.type)) widened.members = after.type.members;
   const uint64_t most_growth = after.type.counts_bytes && !widened.counts_bytes ? kLongestCharacter : 1;
   if (widened.kind == Kind::text && after.type.length >= widened.length * most_growth) {
     widened.length = after.type.length;
@@ -99,11 +116,15 @@ class Alteration {
         after_(table),
         in_(statement.text, statement.has_backslash_escapes),
         has_other_dialect_(statement.has_other_dialect) {
+    if (statement.text.find("/*M!") != std::string::npos) give_up("has a comment that only MariaDB runs");
     for (size_t i = 0; i < table.columns.size(); ++i) slots_.push_back({i, {table.columns[i]}});
   }
 
   AlteredTable run() {
     if (in_.accept("DROP INDEX")) {
+      drop_index();
+    } else if (in_.accept("CREATE OR REPLACE")) {
+      while (!in_.accept("INDEX")) in_.skip();
       drop_index();
     } else if (!in_.at("CREATE")) {
       in_.expect("ALTER");
@@ -134,6 +155,11 @@ class Alteration {
       return in_.skip_item();  // A default or a visibility.
     }
     if (in_.accept("PARTITION BY")) return in_.skip_item();
+    if (in_.accept("REORGANIZE PARTITION")) return read_reorganize();
+    if (in_.accept_any({"ANALYZE PARTITION", "CHECK PARTITION", "OPTIMIZE PARTITION", "REBUILD PARTITION"})) {
+      while (!in_.at_end()) in_.skip();
+      return;
+    }
     if (in_.accept_any({"FORCE", "NOWAIT", "DEFAULT", "ENABLE KEYS", "DISABLE KEYS", "REMOVE PARTITIONING",
                         "ENGINE = InnoDB", "ENGINE InnoDB"})) {
       return;
@@ -147,6 +173,15 @@ class Alteration {
     } else {
       give_up(fmt::format("has {}", quote_excerpt(in_.peek().text)));
     }
+  }
+
+  // New ranges must cover the old ones. New lists may leave values out, whose rows are then deleted.
+  void read_reorganize() {
+    while (!in_.accept("INTO (")) in_.skip();
+    in_.accept("PARTITION");
+    in_.name();
+    if (!in_.at("VALUES LESS THAN")) give_up("reorganizes partitions that are not ranges");
+    while (!in_.at_end()) in_.take();
   }
 
   void read_add() {
@@ -225,6 +260,8 @@ class Alteration {
   }
 
   void place(Slot slot) {
+    if (slot.declared.is_first && before_.columns[0].name == "my_row_id")
+      give_up("puts a column first, where MySQL may keep the key that it has generated");
     auto position = slot.declared.is_first ? slots_.begin() : slots_.end();
     if (const std::string& after = slot.declared.after; !after.empty()) {
       position = std::ranges::find_if(
@@ -247,7 +284,8 @@ class Alteration {
     });
     if (is_vague || has_later_default || has_other_dialect_ || column.is_generated || declared.is_primary_key ||
         declared.has_unknown_attributes || !declared.unlogged_changes.empty() ||
-        (slot.origin ? !keeps_values(before_.columns[*slot.origin], column) : column.is_auto_increment)) {
+        (slot.origin ? !keeps_values(before_.columns[*slot.origin], column, before_.is_in_key(*slot.origin))
+                     : column.is_auto_increment)) {
       give_up("changes the type or the values of the column " + backquote(column.name));
     }
   }

@@ -54,7 +54,9 @@ class Interpreter {
     if (in_.at_any({"TABLE", "TEMPORARY TABLE"}) && has_query()) return Meaning::unknown;
     if (in_.accept("TABLE"))
       return read_tables(in_.accept("IF NOT EXISTS") ? Meaning::create_if_missing : Meaning::replace);
-    return in_.at("UNIQUE INDEX") ? read_indexed_table() : Meaning::harmless;
+    const bool is_unique = in_.accept("UNIQUE");
+    in_.accept_any({"FULLTEXT", "SPATIAL", "VECTOR"});
+    return (is_unique || replaces) && in_.at("INDEX") ? read_indexed_table() : Meaning::harmless;
   }
 
   Meaning read_drop() {

@@ -13,7 +13,7 @@ from pyarrow import parquet
 
 from harness import eventually
 from harness.loader import finish
-from harness.mysql import PASSWORD, numbers
+from harness.mysql import PASSWORD, USER, numbers
 from harness.mysql_types import create_table_of_all_types
 from harness.process import VARVE
 from harness.s3 import KEY_ID, SECRET, S3Server
@@ -81,6 +81,19 @@ def test_all_connections_share_one_snapshot(pair, tools):
     assert pair.varve.value("SELECT count(), uniqExact(n) FROM (SELECT n FROM a UNION ALL SELECT n FROM b)") == "100\t1"
 
 
+def test_a_schema_has_the_counter_of_its_snapshot(pair, tools):
+    pair.write("CREATE TABLE t (id INT AUTO_INCREMENT PRIMARY KEY) AUTO_INCREMENT = 9")
+    waiting = "SELECT count(*) FROM information_schema.PROCESSLIST WHERE info = 'FLUSH TABLES WITH READ LOCK'"
+    with pair.source.connect(pair.name) as writer:
+        writer.query("LOCK TABLES t WRITE")
+        process = tools.start(VARVE, "dump", "-B", pair.name, "-o", "out")
+        eventually(lambda: pair.source.value(waiting), 1)
+        writer.query("INSERT INTO t VALUES (99)")
+    finish(process, 0)
+    schema = (tools.folder / f"out/{pair.name}.t-schema.sql").read_text()
+    assert " AUTO_INCREMENT=100 " in schema and pair.write("SHOW CREATE TABLE t")[0][1] in schema
+
+
 def test_filters_chunks_and_names(pair, tools):
     fill(pair, "`a.b-schema`", 25)
     fill(pair, "tmp_1", 1)
@@ -135,6 +148,33 @@ def test_mysql_reads_the_dump_back(pair, tools, make_pair):
     assert "the follower copies it" in tools.load("--follow", tools.source_url)
     assert pair.varve.value("SELECT twice FROM g") == "42"
     assert "2 tables equal" in tools.diff()
+
+
+@pytest.mark.parametrize(("charset", "filetype"), [("utf8mb4", "sql"), ("utf16", "csv")])
+def test_members_and_defaults_that_a_definition_hides(pair, tools, make_pair, charset, filetype):
+    text = f"CHARACTER SET {charset} COLLATE {charset}_bin NOT NULL"
+    members = rf"('😀', 'it''s\\', '?', '😎', 'x''🙂') {text}"
+    pair.write(
+        f"CREATE TABLE t (e ENUM{members} DEFAULT '😎' PRIMARY KEY, s SET{members} DEFAULT '😀,?' COMMENT 'why?',"
+        f" v VARCHAR(5) {text} DEFAULT 'a😀'); INSERT INTO t (e, s) VALUES (1, 15), (2, 4), (3, 8), (4, 0)"
+    )
+    if pair.source.flavor == "mysql":
+        assert f"{pair.name}.t: The ENUM `e` has a member with ?" in tools.dump(status=1)
+        pair.write(f"GRANT CREATE TEMPORARY TABLES ON {pair.name}.* TO {USER}@'127.0.0.1'")
+    position = pair.source.binlog_position()
+    assert position in tools.dump("-r", "1", "--filetype", filetype)
+    copy = make_pair(pair.node)
+    copy.write((tools.folder / f"out/{pair.name}.t-schema.sql").read_bytes())
+    copy.write("INSERT INTO t VALUES (); INSERT INTO t VALUES (5, 31, '')")
+    assert copy.write("SELECT * FROM t") == [("😎", "😀,?", "a😀"), ("x'🙂", "😀,it's\\,?,😎,x'🙂", "")]
+
+    pair.write("INSERT INTO t (e, s) VALUES (5, 16)")
+    tools.load("--follow", tools.source_url)
+    assert pair.status("copied_rows") == {"t": "0"}
+    assert (
+        pair.varve.query("SELECT e, s FROM t ORDER BY e FORMAT TSVRaw") == "😀\t15\nit's\\\t4\n?\t8\n😎\t0\nx'🙂\t16\n"
+    )
+    assert "1 table equal" in tools.diff()
 
 
 @pytest.mark.parametrize("options", [[], ["-r", "300", "-c"]])

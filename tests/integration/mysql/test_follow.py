@@ -1,11 +1,13 @@
 """Following a source: reading, DDL, refusals, and the statements that steer a follower."""
 
+import os
 import re
 
 import pytest
 
 from harness import CLUSTER, ROOT, eventually
-from harness.mysql import PASSWORD, numbers
+from harness.migration import Tools
+from harness.mysql import PASSWORD, USER, numbers
 
 pytestmark = pytest.mark.xdist_group("mysql")
 
@@ -32,6 +34,12 @@ def own_source(mysql, tmp_path):
 
 def copied_again(pair):
     return {table for table, note in pair.status("last_error").items() if note}
+
+
+def reset_and_write(pair, keys):
+    """Whenever it runs, the new file has the same time of creation."""
+    reset = "RESET MASTER" if pair.source.flavor == "mariadb" else "RESET BINARY LOGS AND GTIDS"
+    pair.write(";".join(["SET timestamp = 1700000000", reset, *(f"INSERT INTO t VALUES ({key})" for key in keys)]))
 
 
 def test_reading(two):
@@ -84,6 +92,7 @@ def test_ddl_is_followed_without_a_copy(two):
         "/* tool */ ALTER TABLE `a` CHANGE v w TEXT COMMENT 'wider', RENAME COLUMN id TO k",
         "ALTER TABLE a DROP COLUMN n, ADD n BIGINT UNSIGNED NOT NULL, ADD INDEX (d)",
         "ALTER TABLE a MODIFY d DECIMAL(5,2) AFTER n, ALTER e SET DEFAULT 'q', DEFAULT CHARSET latin1",
+        "ALTER TABLE a MODIFY e ENUM('p', 'q', 'ö') CHARSET utf8mb4 NOT NULL; UPDATE a SET e = 'ö' WHERE k = 1",
         "ALTER TABLE a ADD l VARCHAR(5); UPDATE a SET l = 'é'",
         "CREATE UNIQUE INDEX u ON a (k, e); DROP INDEX u ON a; OPTIMIZE TABLE a; CREATE TABLE IF NOT EXISTS a (z INT)",
         "CREATE VIEW seen AS SELECT 1; CREATE TEMPORARY TABLE b (z INT); INSERT INTO b VALUES (1); DROP TABLE b",
@@ -97,6 +106,35 @@ def test_ddl_is_followed_without_a_copy(two):
     two.assert_equal()
     assert copied_again(two) == set()
     assert two.status("copied_rows") == {"a": "2", "c": "2"}
+
+
+def test_the_upkeep_of_partitions_needs_no_copy(pair):
+    parts = "(PARTITION {} VALUES LESS THAN ({}), PARTITION rest VALUES LESS THAN MAXVALUE)"
+    pair.write(f"CREATE TABLE t (id INT PRIMARY KEY) PARTITION BY RANGE (id) {parts.format('a', 5)}")
+    pair.write("INSERT INTO t VALUES (1), (7), (70)")
+    pair.follow()
+    pair.sync()
+    pair.write(f"ALTER TABLE t REORGANIZE PARTITION rest INTO {parts.format('b', 10)}")
+    pair.write("ALTER TABLE t ANALYZE PARTITION a, b; ALTER TABLE t REBUILD PARTITION a; INSERT INTO t VALUES (8)")
+    pair.assert_equal()
+    assert copied_again(pair) == set()
+    pair.write("ALTER TABLE t DROP PARTITION b")
+    pair.assert_equal()
+
+
+def test_ddl_that_moves_the_key_unsaid(pair, tools):
+    if pair.source.flavor == "mariadb":
+        create = "CREATE TABLE t (a INT NOT NULL, b INT NOT NULL DEFAULT 0, UNIQUE u (a))"
+        change = "CREATE OR REPLACE UNIQUE INDEX u ON t (b); INSERT INTO t VALUES (1, 2)"
+    else:
+        create = "SET sql_generate_invisible_primary_key = ON; CREATE TABLE t (a INT)"
+        change = "ALTER TABLE t ADD b BIGINT UNSIGNED NOT NULL FIRST; UPDATE t SET b = 7"
+    pair.write(f"{create}; INSERT INTO t (a) VALUES (1)")
+    pair.follow()
+    pair.sync()
+    pair.write(change)
+    pair.sync()
+    assert "1 table equal" in tools.diff()
 
 
 def test_tables_come_and_go(two):
@@ -168,34 +206,71 @@ def test_a_reset_binlog(make_pair, node, own_source, later_transactions):
     pair.follow()
     pair.sync()
     pair.alter("PAUSE")
-    pair.write("RESET MASTER" if own_source.flavor == "mariadb" else "RESET BINARY LOGS AND GTIDS")
-    pair.write(";".join(f"INSERT INTO t VALUES ({i})" for i in range(later_transactions)))
+    reset_and_write(pair, range(later_transactions))
     pair.alter("RESUME")
     pair.assert_equal()
     assert "has reset its binlog" in pair.status("last_error")["t"]
 
 
-@pytest.mark.parametrize("later_transactions", [3, 20])
-def test_a_reset_binlog_that_has_reached_the_old_position(make_pair, start_node, own_source, later_transactions):
-    """With 3, it ends at the very same offset and GTID."""
-
-    def reset_and_write(keys):
-        pair.write("RESET MASTER" if own_source.flavor == "mariadb" else "RESET BINARY LOGS AND GTIDS")
-        pair.write(";".join(f"INSERT INTO t VALUES ({key})" for key in keys))
-
+@pytest.mark.parametrize(("later_rows", "has_read"), [(3, True), (20, False), (20, True)])
+def test_a_reset_binlog_that_has_reached_the_old_position(make_pair, start_node, own_source, later_rows, has_read):
+    """With 3, it ends at the very same offset and GTID. Both files are of the same second."""
     pair = make_pair(start_node(), own_source)
     pair.write("CREATE TABLE t (id INT PRIMARY KEY)")
-    reset_and_write(range(3))
-    second = own_source.value("SELECT UNIX_TIMESTAMP()")
+    reset_and_write(pair, [] if has_read else range(3))
     pair.follow()
+    pair.sync()
+    pair.write(";".join(f"INSERT IGNORE INTO t VALUES ({key})" for key in range(3)))
     pair.sync()
     pair.alter("PAUSE")
     pair.node.restart()
-    eventually(lambda: own_source.value("SELECT UNIX_TIMESTAMP()") > second)
-    reset_and_write(range(10, 10 + later_transactions))
+    reset_and_write(pair, range(10, 10 + later_rows))
     pair.alter("RESUME")
     pair.assert_equal()
     assert "has reset its binlog" in pair.status("last_error")["t"]
+
+
+@pytest.mark.parametrize("afterwards", ["DO 0", "FLUSH BINARY LOGS; INSERT INTO t VALUES (99)"])
+def test_a_reset_under_a_running_stream(make_pair, node, own_source, afterwards):
+    pair = make_pair(node, own_source)
+    pair.write("CREATE TABLE t (id INT PRIMARY KEY)")
+    reset_and_write(pair, range(3))
+    pair.follow()
+    pair.sync()
+    reset_and_write(pair, [10])
+    pair.write(afterwards)
+    pair.assert_equal()
+    assert "has reset its binlog" in pair.status("last_error")["t"]
+
+
+def test_a_crash_that_takes_the_end_of_the_binlog(make_pair, node, own_source):
+    """The transactions after it get the GTIDs of the lost ones."""
+    pair = make_pair(node, own_source)
+    pair.write("CREATE TABLE t (id INT PRIMARY KEY) ENGINE = MyISAM")
+    pair.follow()
+    pair.sync()
+    file, offset = own_source.binlog_position().split(":")
+    pair.write("INSERT INTO t VALUES (1)")
+    pair.sync()
+    pair.alter("PAUSE")
+    pair.write("SET sql_log_bin = 0; DELETE FROM t; FLUSH TABLES")
+    own_source.kill()
+    os.truncate(own_source.data_dir / file, int(offset))
+    own_source.start()
+    pair.write("INSERT INTO t VALUES (2); INSERT INTO t VALUES (3)")
+    pair.alter("RESUME")
+    pair.assert_equal()
+
+
+def test_a_dump_from_before_a_reset(make_pair, node, own_source, tmp_path):
+    pair = make_pair(node, own_source)
+    tools = Tools(pair, tmp_path)
+    pair.write("CREATE TABLE t (id INT PRIMARY KEY); INSERT INTO t VALUES (1); FLUSH BINARY LOGS")
+    tools.dump()
+    reset_and_write(pair, [2])
+    tools.load("--follow", tools.source_url)
+    pair.assert_equal()
+    assert "has not reached" in pair.status("last_error")["t"]
 
 
 @pytest.fixture
@@ -371,6 +446,24 @@ def test_a_zero_date_in_a_key_is_refused(pair):
     pair.follow()
     eventually(lambda: pair.status("state"), {"t": "refused"})
     assert "0000-00-00" in pair.varve.error("SELECT * FROM t").text
+
+
+def test_a_key_that_unicode_lacks_is_refused(pair):
+    pair.write("CREATE TABLE t (k VARCHAR(2) PRIMARY KEY) CHARSET gbk; INSERT INTO t VALUES ('?'), ('中?')")
+    pair.follow()
+    pair.assert_equal()
+    pair.write("INSERT INTO t VALUES (_gbk X'A140')")
+    eventually(lambda: pair.status("state"), {"t": "refused"})
+    assert "Unicode lacks" in pair.varve.error("SELECT * FROM t").text
+
+
+def test_a_user_who_may_not_read_the_binlog_is_refused(pair):
+    pair.write(f"REVOKE REPLICATION SLAVE ON *.* FROM {USER}@'127.0.0.1'")
+    try:
+        error = pair.node.error(f"CREATE DATABASE {pair.name} ENGINE = {pair.source.engine(pair.name)}")
+    finally:
+        pair.write(f"GRANT REPLICATION SLAVE ON *.* TO {USER}@'127.0.0.1'")
+    assert "needs REPLICATION SLAVE" in error.text
 
 
 def test_unsafe_settings_are_refused(pair):

@@ -55,6 +55,11 @@ def test_zero_dates_where_null_is_not_allowed(pair):
     assert found == [["1970-01-01", "1970-01-01 00:00:00", "1970-01-01 00:00:00"]]
 
 
+def test_an_empty_member_of_a_set_has_no_bit(pair):
+    found = arrive_both_ways(pair, ["SET('', 'a')", "SET('a', '')"], [["1", "2"], ["3", "3"]])
+    assert found == [["0", "0"], ["2", "1"]]
+
+
 def test_json_is_printed_as_the_source_prints_it(pair):
     if pair.source.flavor == "mariadb":
         pytest.skip("MariaDB's JSON is text")

@@ -77,14 +77,15 @@ TEST_CASE("positions compare by GTIDs where both have them") {
   }
 }
 
-TEST_CASE("a follower's state of version 1 opens, and has no file") {
+TEST_CASE("a follower's state of version 1 opens without a file, and one of version 2 without a mark") {
   follow::State state = follow::state_from_bytes("\1\1\5b.1:4\1s\7\3\0\1"s);
   CHECK(state.position == Position{"b.1", 4});
   CHECK(state.version == 3);
   CHECK(state.file == BinlogFile());
-  state.file = {"b.1", 1'700'000'000};
+  CHECK(follow::state_from_bytes("\2\1\5b.1:4\1s\7\3\0\1\3b.1\7"s).file == BinlogFile{"b.1", 7});
+  state.file = {"b.1", 1'700'000'000, {256, UINT64_MAX}};
   CHECK(follow::state_from_bytes(to_bytes(state)).file == state.file);
-  CHECK_THROWS_AS(follow::state_from_bytes("\3" + to_bytes(state).substr(1)), Error);
+  CHECK_THROWS_AS(follow::state_from_bytes("\4" + to_bytes(state).substr(1)), Error);
 }
 
 TEST_CASE("the last rule of a table filter that matches decides") {
@@ -120,7 +121,8 @@ TEST_CASE("an ALTER names the columns that the table had before it") {
   CHECK(altered.table.columns[0].type.charset == "latin1");
   for (const std::string clause :
        {"CONVERT TO CHARACTER SET utf8mb4", "DROP id", "ADD n INT DEFAULT 1.5", "ADD n SERIAL", "TRUNCATE PARTITION p",
-        "MODIFY note VARCHAR(9) NOT NULL", "ADD n INT DEFAULT (1)"}) {
+        "MODIFY note VARCHAR(9) NOT NULL", "ADD n INT DEFAULT (1)", "ADD n INT /*M! DEFAULT 1 */",
+        "ADD n CHAR(1) DEFAULT 'a\t'", "REORGANIZE PARTITION p INTO (PARTITION q VALUES IN (1))"}) {
     CHECK_THROWS_AS(alter_table(orders(), {"ALTER TABLE orders " + clause}), Error);
   }
 }
