@@ -42,9 +42,14 @@ void append_any_float(T value, std::string& out) {
   }
 }
 
-void put_two_digits(uint32_t value, char* at) {
-  at[0] = static_cast<char>('0' + value / 10);
-  at[1] = static_cast<char>('0' + value % 10);
+// Three numbers of two digits, with a mark between them. They are put together in a register, since copying bytes that
+// have just been stored one by one stalls the CPU.
+void append_three_pairs(uint64_t first, uint64_t second, uint64_t third, char mark, std::string& out) {
+  const uint64_t numbers = first | second << 24 | third << 48;
+  const uint64_t tens = numbers * 103 >> 10 & 0x000F'0000'0F00'000F;  // Divides each by 10.
+  const uint64_t marks = static_cast<uint8_t>(mark) * uint64_t{0x0000'0100'0001'0000};
+  const uint64_t text = tens | (numbers - 10 * tens) << 8 | 0x3030'0030'3000'3030 | marks;
+  out.append(reinterpret_cast<const char*>(&text), sizeof(text));
 }
 
 }  // namespace
@@ -71,21 +76,15 @@ void append_decimal(Int128 scaled, unsigned scale, bool trailing_zeros, std::str
 
 void append_date(int32_t day, std::string& out) {
   const CivilDate date = civil_date(std::clamp(day, day_of_seconds(kFirstSecond), day_of_seconds(kLastSecond)));
-  char text[] = "YYYY-MM-DD";
-  put_two_digits(date.year / 100, text);
-  put_two_digits(date.year % 100, text + 2);
-  put_two_digits(date.month, text + 5);
-  put_two_digits(date.day, text + 8);
-  out.append(text, sizeof(text) - 1);
+  const uint32_t year = date.year;
+  out += static_cast<char>('0' + year / 1000);
+  out += static_cast<char>('0' + year / 100 % 10);
+  append_three_pairs(year % 100, date.month, date.day, '-', out);
 }
 
 void append_time_of_day(int64_t local_seconds, std::string& out) {
   const auto seconds = static_cast<uint32_t>(floor_modulo(local_seconds, kSecondsPerDay));
-  char text[] = "hh:mm:ss";
-  put_two_digits(seconds / 3600, text);
-  put_two_digits(seconds / 60 % 60, text + 3);
-  put_two_digits(seconds % 60, text + 6);
-  out.append(text, sizeof(text) - 1);
+  append_three_pairs(seconds / 3600, seconds / 60 % 60, seconds % 60, ':', out);
 }
 
 }  // namespace varve

@@ -2,24 +2,57 @@
 
 #include <re2/re2.h>
 
+#include <atomic>
+#include <mutex>
+
 #include "core/error.h"
 #include "core/text/utf8.h"
 
 namespace varve {
 
+// RE2 locks its automaton for each match, so threads that share one wait for each other's caches.
+class Regex::Copies {
+ public:
+  Copies(std::string_view pattern, bool is_text)
+      : pattern_(pattern), options_(is_text ? RE2::DefaultOptions : RE2::Latin1) {
+    options_.set_dot_nl(true);
+    options_.set_log_errors(false);
+  }
+
+  const RE2& of_this_thread() {
+    static std::atomic<size_t> threads = 0;
+    thread_local const size_t thread = threads++;
+    Copy& copy = copies_[thread % copies_.size()];
+    if (const RE2* ready = copy.ready.load(std::memory_order_acquire)) return *ready;
+    const std::lock_guard lock(mutex_);
+    if (!copy.owned) copy.owned = std::make_unique<RE2>(pattern_, options_);
+    copy.ready.store(copy.owned.get(), std::memory_order_release);
+    return *copy.owned;
+  }
+
+ private:
+  struct Copy {
+    std::unique_ptr<RE2> owned;
+    std::atomic<const RE2*> ready = nullptr;
+  };
+
+  const std::string pattern_;
+  RE2::Options options_;
+  std::mutex mutex_;
+  std::array<Copy, 16> copies_;
+};
+
 Regex::Regex(std::string_view pattern) : is_empty_(pattern.empty()) {
   const bool is_text = is_valid_utf8(pattern);
-  RE2::Options options(is_text ? RE2::DefaultOptions : RE2::Latin1);
-  options.set_dot_nl(true);
-  options.set_log_errors(false);
-  general_ = std::make_shared<const RE2>(re2::StringPiece(pattern.data(), pattern.size()), options);
-  if (!general_->ok()) {
+  general_ = std::make_shared<Copies>(pattern, is_text);
+  const RE2& compiled = general_->of_this_thread();
+  if (!compiled.ok()) {
     throw Error(
         ErrorCode::CANNOT_COMPILE_REGEXP,
         "The regular expression {} is not valid: {}. The syntax is RE2's; in a SQL string, double each backslash",
-        quote_excerpt(pattern), general_->error());
+        quote_excerpt(pattern), compiled.error());
   }
-  groups_ = general_->NumberOfCapturingGroups();
+  groups_ = compiled.NumberOfCapturingGroups();
   if (groups_ > kMaxGroups) {
     throw Error(
         ErrorCode::CANNOT_COMPILE_REGEXP,
@@ -31,7 +64,7 @@ Regex::Regex(std::string_view pattern) : is_empty_(pattern.empty()) {
 
 // With no groups to report, RE2 needs only its automaton, which is fast.
 bool Regex::is_found_in(std::string_view text) const {
-  return general_->Match({text.data(), text.size()}, 0, text.size(), RE2::UNANCHORED, nullptr, 0);
+  return general_->of_this_thread().Match({text.data(), text.size()}, 0, text.size(), RE2::UNANCHORED, nullptr, 0);
 }
 
 RegexSearch::RegexSearch(const Regex& regex, std::string_view text)
@@ -51,8 +84,8 @@ bool RegexSearch::find() {
     if (outcome != SimpleRegex::Outcome::gave_up) return outcome == SimpleRegex::Outcome::found;
   }
   std::vector<re2::StringPiece> groups(regex_.groups_ + 1);
-  if (!regex_.general_->Match({text_.data(), text_.size()}, from_, text_.size(), RE2::UNANCHORED, groups.data(),
-                              static_cast<int>(groups.size()))) {
+  if (!regex_.general_->of_this_thread().Match({text_.data(), text_.size()}, from_, text_.size(), RE2::UNANCHORED,
+                                               groups.data(), static_cast<int>(groups.size()))) {
     return false;
   }
   for (size_t i = 0; i < groups.size(); ++i) {

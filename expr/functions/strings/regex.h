@@ -8,10 +8,6 @@
 
 #include "expr/functions/strings/simple_regex.h"
 
-namespace re2 {
-class RE2;
-}
-
 namespace varve {
 
 // Immutable and thread-safe.
@@ -28,7 +24,9 @@ class Regex {
  private:
   friend class RegexSearch;
 
-  std::shared_ptr<const re2::RE2> general_;
+  class Copies;
+
+  std::shared_ptr<Copies> general_;
   std::optional<SimpleRegex> simple_;
   size_t groups_ = 0;
   bool is_empty_;

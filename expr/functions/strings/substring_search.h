@@ -18,7 +18,8 @@ inline size_t find_substring(std::string_view text, std::string_view needle) {
     const void* found = memmem(text.data(), text.size(), needle.data(), needle.size());
     return found ? static_cast<const char*>(found) - text.data() : std::string_view::npos;
   }
-  if (needle.size() < 2 || text.size() < needle.size() + kWindow - 1) return text.find(needle);
+  if (needle.size() == 1) return text.find(needle[0]);
+  if (needle.empty() || text.size() < needle.size() + kWindow - 1) return text.find(needle);
   const size_t last_window = text.size() - needle.size() + 1 - kWindow;
   for (size_t start = 0;; start = std::min(start + kWindow, last_window)) {
     const char* window = text.data() + start;
