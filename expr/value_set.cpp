@@ -1,9 +1,13 @@
 #include "expr/value_set.h"
 
+#include <algorithm>
 #include <cstring>
+#include <mutex>
+#include <optional>
 
 #include "core/simd.h"
 #include "core/types/dispatch.h"
+#include "core/vector/range.h"
 #include "expr/cast/conversion.h"
 #include "expr/evaluation/masks.h"
 #include "expr/value_index.h"
@@ -19,14 +23,70 @@ VARVE_SIMD void mark_equal(const T* values, size_t rows, T member, uint8_t* __re
   for (size_t row = 0; row < rows; ++row) found[row] |= values[row] == member;
 }
 
+// A bit for each integer from the least member to the greatest.
+class MemberBits {
+ public:
+  static std::optional<MemberBits> of(const Vector& members) {
+    constexpr size_t kBitsPerMember = 128;  // As much as the hash table takes.
+    constexpr size_t kBitsForAnyMembers = 1 << 20;
+    const auto [low, high] = dispatch_integer(members.type().physical(), [&]<typename T>() {
+      return std::pair<Int128, Int128>(integer_range(members.values<T>()));
+    });
+    if (high - low >= std::max(members.size() * kBitsPerMember, kBitsForAnyMembers)) return std::nullopt;
+    return MemberBits(members, static_cast<uint64_t>(low), static_cast<uint64_t>(high - low + 1));
+  }
+
+  void contains(const Vector& values, uint8_t* __restrict found) const {
+    const uint64_t* words = words_.as<uint64_t>();
+    for_each_bit(values, [=](size_t row, uint64_t bit) { found[row] = (words[bit / 64] >> (bit % 64)) & 1; });
+  }
+
+ private:
+  MemberBits(const Vector& members, uint64_t low, uint64_t range)
+      : low_(low), range_(range), words_(Buffer::zeroed((range / 64 + 1) * sizeof(uint64_t))) {
+    for_each_bit(members, [&](size_t, uint64_t bit) { words_.as<uint64_t>()[bit / 64] |= uint64_t{1} << (bit % 64); });
+  }
+
+  // Values outside the range share the bit after it.
+  template <typename Action>
+  void for_each_bit(const Vector& values, Action action) const {
+    dispatch_integer(values.type().physical(), [&, low = low_, range = range_]<typename T>() {
+      const std::span<const T> numbers = values.values<T>();
+      for (size_t row = 0; row < numbers.size(); ++row)
+        action(row, std::min(static_cast<uint64_t>(numbers[row]) - low, range));
+    });
+  }
+
+  uint64_t low_;
+  uint64_t range_;
+  Buffer words_;
+};
+
+bool is_narrow_integer(const Type& type) {
+  return type.is_fixed_width() && !type.is_float() && type.width() <= sizeof(uint64_t);
+}
+
 }  // namespace
 
 class ValueSet::Table {
  public:
   explicit Table(const Type& type) : index(type) {}
 
+  // Made at the first lookup, when all the members are known.
+  const std::optional<MemberBits>& bits() {
+    const std::lock_guard lock(mutex_);
+    if (members_in_bits_ != index.size()) bits_ = MemberBits::of(index.values());
+    members_in_bits_ = index.size();
+    return bits_;
+  }
+
   ValueIndex index;
   Vector few;  // All the members while they are few and of fixed width; otherwise empty.
+
+ private:
+  std::mutex mutex_;
+  std::optional<MemberBits> bits_;
+  size_t members_in_bits_ = 0;
 };
 
 ValueSet::ValueSet(const Type& left_type) : type_(left_type.plain()), table_(std::make_unique<Table>(type_)) {}
@@ -74,6 +134,7 @@ void ValueSet::contains(const Vector& values, uint8_t* found) const {
       for (const T member : table_->few.values<T>()) mark_equal(values.values<T>().data(), rows, member, found);
     });
   }
+  if (is_narrow_integer(type_) && table_->bits()) return table_->bits()->contains(values, found);
   const std::vector<uint32_t> numbers = table_->index.find(values);
   for (size_t row = 0; row < rows; ++row) found[row] = numbers[row] != ValueIndex::kAbsent;
 }
