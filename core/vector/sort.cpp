@@ -10,6 +10,7 @@
 #include <numeric>
 
 #include "core/types/dispatch.h"
+#include "core/vector/sort_word.h"
 
 namespace varve {
 namespace {
@@ -52,39 +53,6 @@ struct Entry {
   bool operator<(const Entry& other) const { return word != other.word ? word < other.word : row < other.row; }
 };
 using Entries = std::span<Entry>;
-
-constexpr uint64_t kSignBit = uint64_t{1} << 63;
-constexpr size_t kStringWordBytes = 7;
-
-// The `level`th word of a number. Only 128-bit integers have a second.
-template <typename T>
-uint64_t sort_word(T value, size_t level, SortOrder order) {
-  uint64_t word = 0;
-  if constexpr (std::is_floating_point_v<T>) {
-    if (std::isnan(value)) return order.nulls_first ? 0 : UINT64_MAX;
-    const auto bits = std::bit_cast<uint64_t>(value + 0.0);  // Adding zero turns -0 into 0.
-    word = bits & kSignBit ? ~bits : bits | kSignBit;
-  } else if constexpr (sizeof(T) == 16) {
-    word = level > 0 ? static_cast<uint64_t>(value) : (value >> 64) ^ (std::is_signed_v<T> ? kSignBit : 0);
-  } else {
-    word = static_cast<uint64_t>(value) ^ (std::is_signed_v<T> ? kSignBit : 0);
-  }
-  return order.descending ? ~word : word;
-}
-
-// Seven bytes of the string, and then how many remain, up to eight.
-uint64_t sort_word(const StringRef& text, size_t level, SortOrder order) {
-  const size_t offset = level * kStringWordBytes;
-  const size_t remaining = text.size() - offset;
-  uint64_t bytes = 0;
-  if (remaining > kStringWordBytes) {
-    std::memcpy(&bytes, text.data() + offset, sizeof(bytes));
-  } else {
-    std::memcpy(&bytes, text.data() + offset, remaining);
-  }
-  const uint64_t word = (__builtin_bswap64(bytes) & ~uint64_t{0xff}) | std::min(remaining, kStringWordBytes + 1);
-  return order.descending ? ~word : word;
-}
 
 class Sorter {
  public:

@@ -3,12 +3,18 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <vector>
 
 #include "core/run/source.h"
 
 namespace varve {
+
+class KeySet;
+
+// One for each key of a join, or none at all. Any may be null.
+using KeySets = std::vector<std::shared_ptr<KeySet>>;
 
 enum class JoinKind : uint8_t { inner, left, right, full };
 
@@ -32,6 +38,12 @@ struct JoinInput {
   // Positions of the columns to give. Beside an unmatched row of the other input they hold their type's default, so
   // for join_use_nulls make them Nullable before the join.
   std::vector<size_t> outputs;
+
+  // In place of `keys`, for ON a OR b: only rows that agree in all the keys of one of these can meet the condition.
+  std::vector<std::vector<size_t>> alternative_keys;
+
+  // Filled with this input's keys before the other input starts, if it has few enough rows.
+  KeySets key_sets;
 };
 
 // left[left_column] >= right[right_column], or > if strict; the reverse if `right_is_later`. The types are the same.

@@ -37,6 +37,9 @@ WindowFunctionPtr bind_window_function(std::string_view name, const std::vector<
                                        const std::vector<Type>& arguments);
 Type result_type(const WindowFunction& function);
 
+// Whether it is row_number() or rank(), which only count the rows before a row.
+bool is_place_in_order(const WindowFunction& function);
+
 struct WindowCall {
   WindowFunctionPtr function;
   std::vector<size_t> arguments;  // Positions in the input.

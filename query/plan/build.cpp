@@ -7,6 +7,7 @@
 #include "expr/evaluator.h"
 #include "query/operators/aggregate.h"
 #include "query/operators/array_join.h"
+#include "query/operators/contenders.h"
 #include "query/operators/fill.h"
 #include "query/operators/limit.h"
 #include "query/operators/shapes/blocking.h"
@@ -15,6 +16,7 @@
 #include "query/operators/sort.h"
 #include "query/operators/ties.h"
 #include "query/plan/build_join.h"
+#include "query/plan/build_scan.h"
 #include "query/plan/columns.h"
 #include "query/plan/shard_work.h"
 #include "query/plan/stream.h"
@@ -110,7 +112,7 @@ class StepBuilder {
     for (const ScannedColumn& scanned : step.columns) {
       if (needed_.contains(scanned.column->column_id())) columns.push_back(scanned.column);
     }
-    return {step.table->scan(make_table_scan(step, needed_), *step.context), std::move(columns)};
+    return {build_scan(step, needed_), std::move(columns)};
   }
 
   Stream operator()(const Values& step) { return {make_chunk_source(step.chunks), step.columns}; }
@@ -157,6 +159,7 @@ class StepBuilder {
   Stream operator()(const Distinct& step) { return (*this)(LimitBy{step.keys}); }
 
   Stream operator()(const Sort& step) {
+    if (step.contenders) keep_only(*step.contenders);
     std::vector<SortKey> keys = input().sort_keys(step.keys);
     SourcePtr& rows = input().source;
     return with_source(step.top ? make_top(std::move(rows), std::move(keys), *step.top, step.bound, execution_)
@@ -208,6 +211,7 @@ class StepBuilder {
   }
 
   Stream operator()(const Window& step) {
+    if (step.contenders) keep_only(*step.contenders);
     varve::Window window{types_of(input().columns), input().positions(step.partition_by),
                          input().sort_keys(step.order_by)};
     for (const WindowDefinition& call : step.calls) {
@@ -233,6 +237,11 @@ class StepBuilder {
     }
     aggregation.input_types = types_of(values.values());
     return {make_aggregate(values.read(std::move(input)), std::move(aggregation), execution), std::move(columns)};
+  }
+
+  void keep_only(const Contenders& wanted) {
+    input().source = keep_contenders(std::move(input().source), input().positions(wanted.group_by),
+                                     input().sort_keys({wanted.key})[0], wanted.places);
   }
 
   Stream& input() { return inputs_[0]; }
@@ -284,20 +293,6 @@ SelectResult build(NodePtr root, const Execution& execution) {
   if (has_totals(*root)) result.totals = [plan = root.get()] { return totals_row(*plan); };
   result.rows = std::make_unique<PlannedSource>(std::move(root), std::move(rows));
   return result;
-}
-
-TableScan make_table_scan(const Scan& scan, const ColumnSet& needed) {
-  TableScan request{.filter = scan.filter, .bound = scan.bound, .final = scan.final, .prewhere = scan.prewhere};
-  std::vector<WantedColumn>& columns = request.columns;
-  for (const auto& [column, name, length_only] : scan.columns)
-    columns.push_back({column->column_id(), name, length_only});
-
-  const auto is_output = [&](const WantedColumn& column) { return needed.contains(column.id); };
-  request.output_columns = std::stable_partition(columns.begin(), columns.end(), is_output) - columns.begin();
-  for (size_t i = 0; scan.bound && i < columns.size(); ++i) {
-    if (columns[i].id == scan.bound_column->column_id()) request.bound_column = i;
-  }
-  return request;
 }
 
 }  // namespace varve::plan

@@ -4,16 +4,9 @@
 #include "query/plan/plan.h"
 #include "query/select.h"
 
-namespace varve {
-struct TableScan;
-}
-
 namespace varve::plan {
 
 // `root` is an Output. The result keeps what it needs of the plan, and its `columns` are left for the caller to name.
 SelectResult build(NodePtr root, const Execution& execution);
-
-// What `scan` asks of its table when later steps read `needed`.
-TableScan make_table_scan(const Scan& scan, const ColumnSet& needed);
 
 }  // namespace varve::plan

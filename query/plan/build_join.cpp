@@ -4,6 +4,7 @@
 
 #include "expr/evaluator.h"
 #include "query/plan/columns.h"
+#include "query/plan/join_condition.h"
 
 namespace varve::plan {
 namespace {
@@ -20,6 +21,9 @@ class Side {
   const Expressions& given() const { return given_; }
   size_t position(const ExpressionPtr& value) { return values_.position(value); }
   void add_key(const ExpressionPtr& value) { input_.keys.push_back(position(value)); }
+
+  void set_key_sets(const KeySets& sets) { input_.key_sets = sets; }
+  void add_alternative(const Expressions& keys) { input_.alternative_keys.push_back(values_.positions(keys)); }
 
   void append_layout(std::vector<ColumnId>& layout) const {
     constexpr ColumnId kUnread = kFirstLambdaParameter - 1;
@@ -43,12 +47,19 @@ class Side {
 }  // namespace
 
 Stream build_join(const Join& step, Stream left, Stream right, const ColumnSet& needed, const Execution& execution) {
+  const auto alternatives = find_alternative_keys(step, {set_of(left.columns), set_of(right.columns)});
   Side left_side(std::move(left), needed);
   Side right_side(std::move(right), needed);
   for (const JoinKey& key : step.keys) {
     left_side.add_key(key.left);
     right_side.add_key(key.right);
   }
+  for (const auto& [left_keys, right_keys] : alternatives) {
+    left_side.add_alternative(left_keys);
+    right_side.add_alternative(right_keys);
+  }
+  left_side.set_key_sets(step.left_key_sets);
+  right_side.set_key_sets(step.right_key_sets);
 
   varve::Join join{.kind = step.kind, .strictness = step.strictness};
   if (step.closest) {

@@ -11,7 +11,7 @@ class ExpressionWalk {
  public:
   explicit ExpressionWalk(const std::function<void(ExpressionPtr&)>& visit) : visit_(visit) {}
 
-  void operator()(Scan& step) { walk(step.prewhere, step.filter, step.bound_column); }
+  void operator()(Scan& step) { walk(step.prewhere, step.filter, step.bound_column, step.key_filters); }
   void operator()(Values&) {}
   void operator()(Gather&) {}
   void operator()(Filter& step) { walk(step.condition); }
@@ -50,6 +50,7 @@ class ExpressionWalk {
   void walk_part(Definition& definition) { walk(definition.value); }
   void walk_part(SortColumn& key) { walk(key.column); }
   void walk_part(JoinKey& key) { walk(key.left, key.right); }
+  void walk_part(KeyFilter& filter) { walk(filter.value); }
   void walk_part(AggregateDefinition& call) { walk(call.arguments); }
   void walk_part(WindowDefinition& call) { walk(call.arguments); }
 

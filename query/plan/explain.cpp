@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "core/text/strings.h"
-#include "query/plan/build.h"
+#include "query/plan/build_scan.h"
 #include "query/plan/columns.h"
 #include "query/plan/shard_work.h"
 #include "query/table/table.h"
@@ -44,6 +44,11 @@ std::string describe_join_kind(const Join& step) {
   }
 }
 
+std::vector<std::string> describe_contenders(const std::optional<Contenders>& wanted) {
+  if (!wanted) return {};
+  return {fmt::format("Drops rows that cannot be among the first {} of their group", wanted->places)};
+}
+
 std::optional<ScanEstimate> estimate(const Scan& scan) {
   return scan.table->estimate(make_table_scan(scan, {}), *scan.context);
 }
@@ -58,6 +63,8 @@ struct Describer {
     if (!columns.empty()) description.details.push_back("Columns: " + to_string(columns));
     if (step.prewhere) description.details.push_back("Before combining: " + step.prewhere->to_string());
     if (step.filter) description.details.push_back("Filter: " + step.filter->to_string());
+    for (const KeyFilter& filter : step.key_filters)
+      description.details.push_back("Filters by a join's keys: " + filter.value->to_string());
     if (step.bound) description.details.push_back("Skips by the top rows of: " + step.bound_column->to_string());
     if (const auto left = options.indexes ? estimate(step) : std::nullopt) {
       const auto add = [&](std::string_view index, const ScanEstimate::Amount& amount) {
@@ -104,7 +111,7 @@ struct Describer {
 
   Description operator()(const Sort& step) const {
     if (step.top) return {fmt::format("Top {} by {}", *step.top, describe_order(step.keys)), "Top"};
-    return {"Sort by " + describe_order(step.keys), "Sort"};
+    return {"Sort by " + describe_order(step.keys), "Sort", describe_contenders(step.contenders)};
   }
 
   Description operator()(const Limit& step) const {
@@ -136,7 +143,7 @@ struct Describer {
   }
 
   Description operator()(const Window& step) const {
-    Description description{"Window", "Window"};
+    Description description{"Window", "Window", describe_contenders(step.contenders)};
     if (!step.partition_by.empty()) description.details.push_back("Partition by: " + to_string(step.partition_by));
     if (!step.order_by.empty()) description.details.push_back("Order by: " + describe_order(step.order_by));
     for (const WindowDefinition& call : step.calls) description.details.push_back("Function: " + call.column->name());

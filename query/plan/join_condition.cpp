@@ -1,5 +1,6 @@
 #include "query/plan/join_condition.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "query/plan/columns.h"
@@ -16,6 +17,20 @@ ExpressionPtr or_default(const ExpressionPtr& value) {
   return make_call("ifNull", {value, make_constant(type, type.default_value())});
 }
 
+// Keys are computed for all rows, so one that can throw would lose its guards.
+AlternativeKeys keys_in(const ExpressionPtr& branch, const JoinSides& sides) {
+  Join join;
+  for (const ExpressionPtr& condition : split_conjuncts(branch)) {
+    if (!condition->can_throw()) add_join_condition(join, sides, condition);
+  }
+  AlternativeKeys keys;
+  for (const auto& [left, right] : join.keys) {
+    keys.left.push_back(left);
+    keys.right.push_back(right);
+  }
+  return keys;
+}
+
 }  // namespace
 
 // Int64 and UInt64 have no common type for if(), but as keys they can meet in a wider one.
@@ -27,6 +42,9 @@ std::optional<Type> find_key_type(const Type& left, const Type& right) {
 }
 
 JoinSides::JoinSides(const Node& join) : left(columns_given(*join.inputs[0])), right(columns_given(*join.inputs[1])) {}
+
+JoinSides::JoinSides(ColumnSet left_columns, ColumnSet right_columns)
+    : left(std::move(left_columns)), right(std::move(right_columns)) {}
 
 std::optional<JoinKey> JoinSides::as_key(const ExpressionPtr& comparison) const {
   return as_key(comparison->arguments()[0], comparison->arguments()[1]);
@@ -63,6 +81,30 @@ void add_join_condition(Join& join, const JoinSides& sides, ExpressionPtr condit
   } else {
     join.keys.push_back(*key);
   }
+}
+
+std::vector<AlternativeKeys> find_alternative_keys(const Join& join, const JoinSides& sides) {
+  constexpr size_t kMostAlternatives = 16;  // Each is a hash table.
+  if (!join.keys.empty() || join.closest) return {};
+  for (const ExpressionPtr& condition : join.conditions) {
+    const Expressions branches = split_disjuncts(condition);
+    if (branches.size() > kMostAlternatives) continue;
+    std::vector<AlternativeKeys> alternatives;
+    alternatives.reserve(branches.size());
+    for (const ExpressionPtr& branch : branches) alternatives.push_back(keys_in(branch, sides));
+    if (std::ranges::none_of(alternatives, [](const AlternativeKeys& keys) { return keys.left.empty(); }))
+      return alternatives;
+  }
+  return {};
+}
+
+Expressions split_disjuncts(const ExpressionPtr& condition) {
+  if (!condition->is_call("or")) return {condition};
+  Expressions branches;
+  for (const ExpressionPtr& argument : condition->arguments()) {
+    for (ExpressionPtr& branch : split_disjuncts(argument)) branches.push_back(std::move(branch));
+  }
+  return branches;
 }
 
 }  // namespace varve::plan

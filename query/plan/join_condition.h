@@ -10,6 +10,7 @@ namespace varve::plan {
 // The columns that the two inputs of a Join give.
 struct JoinSides {
   explicit JoinSides(const Node& join);
+  JoinSides(ColumnSet left_columns, ColumnSet right_columns);
 
   // The two arguments of the call `comparison` in a common type, if each belongs to one side.
   std::optional<JoinKey> as_key(const ExpressionPtr& comparison) const;
@@ -27,5 +28,16 @@ std::optional<Type> find_key_type(const Type& left, const Type& right);
 
 // Adds one conjunct of ON to `join`: as a key if it is an equality of the two sides.
 void add_join_condition(Join& join, const JoinSides& sides, ExpressionPtr condition);
+
+struct AlternativeKeys {
+  Expressions left;
+  Expressions right;
+};
+
+// For a join without keys whose condition is a OR b: the equalities in each branch. Empty unless every branch has one.
+std::vector<AlternativeKeys> find_alternative_keys(const Join& join, const JoinSides& sides);
+
+// The conditions that are joined by OR at the top of `condition`.
+Expressions split_disjuncts(const ExpressionPtr& condition);
 
 }  // namespace varve::plan

@@ -1,6 +1,9 @@
 #include "query/plan/optimizer.h"
 
+#include <algorithm>
+
 #include "query/plan/rules/rules.h"
+#include "query/plan/statistics/statistics.h"
 #include "query/table/sharded_table.h"
 
 namespace varve::plan {
@@ -19,6 +22,17 @@ std::shared_ptr<const ShardedSource> find_sharded_source(const Node& node) {
   return nullptr;
 }
 
+bool has_join(const Node& node) {
+  return node.as<Join>() || std::ranges::any_of(node.inputs, [](const NodePtr& input) { return has_join(*input); });
+}
+
+void arrange_joins(NodePtr& root) {
+  Statistics statistics(*root);
+  order_joins(root, statistics);
+  for_each_node_upwards(root, [&](NodePtr& node) { hash_smaller_side(node, statistics); });
+  filter_by_join_keys(root, statistics);
+}
+
 }  // namespace
 
 void distribute(NodePtr& root, ColumnMaker& columns) {
@@ -29,6 +43,7 @@ void distribute(NodePtr& root, ColumnMaker& columns) {
 }
 
 void optimize(NodePtr& root, ColumnMaker& columns) {
+  derive_from_or(*root);
   push_down_filters(root);
   prune_columns(*root);  // The rules below do better without the aggregates that nothing reads.
   aggregate_distinct(root);
@@ -37,9 +52,10 @@ void optimize(NodePtr& root, ColumnMaker& columns) {
   for_each_node_upwards(root, [&](NodePtr& node) { factor_sums(node, columns); });
   for_each_node_upwards(root, [&](NodePtr& node) { group_by_unique_values(node, columns); });
   distribute(root, columns);  // Each shard optimizes its own steps, so the rules below see only what is left here.
-  for_each_node_upwards(root, hash_smaller_side);
+  if (has_join(*root)) arrange_joins(root);
   for_each_node_upwards(root, limit_before_computing);
   for_each_node_upwards(root, sort_only_top);
+  for_each_node_upwards(root, sort_only_contenders);
   read_string_lengths(*root, columns);
   prune_columns(*root);
 }

@@ -49,6 +49,13 @@ struct ScannedColumn {
   bool length_only = false;
 };
 
+// Drops the rows whose `value` a later join will not find, if the join's other side turns out to have few rows.
+struct KeyFilter {
+  ExpressionPtr value;
+  std::shared_ptr<KeySet> keys;
+  size_t most_rows = 0;
+};
+
 struct Scan {
   std::string database;  // Empty for a table function.
   std::string name;
@@ -60,6 +67,7 @@ struct Scan {
   ExpressionPtr filter;
   std::shared_ptr<const TopBound> bound;
   ExpressionPtr bound_column;
+  std::vector<KeyFilter> key_filters;
 };
 
 // Rows that are known while planning.
@@ -116,10 +124,18 @@ struct Distinct {
   Expressions keys;
 };
 
+// Later steps want only so many rows from the start of each group, and `key` is the first that orders a group's rows.
+struct Contenders {
+  Expressions group_by;
+  SortColumn key;
+  size_t places = 0;
+};
+
 struct Sort {
   std::vector<SortColumn> keys;
   std::optional<size_t> top;  // Only so many rows are wanted.
   std::shared_ptr<TopBound> bound;
+  std::optional<Contenders> contenders;
 };
 
 struct Limit {
@@ -181,9 +197,16 @@ struct Join {
   std::vector<JoinKey> keys;
   std::optional<ClosestKey> closest;
   Expressions conditions;  // What else a pair of rows must meet to match.
+  KeySets left_key_sets;   // For the key filters of the scans on the other side.
+  KeySets right_key_sets;
 
   bool pads_left() const { return kind == JoinKind::right || kind == JoinKind::full; }
   bool pads_right() const { return kind == JoinKind::left || kind == JoinKind::full; }
+
+  // Whether what it gives for one left row is the same whatever other left rows there are, and it gives nothing else.
+  bool treats_left_rows_apart() const {
+    return !pads_left() && (kind != JoinKind::inner || strictness != JoinStrictness::any);
+  }
 };
 
 struct WindowDefinition {
@@ -198,6 +221,7 @@ struct Window {
   Expressions partition_by;
   std::vector<SortColumn> order_by;
   std::vector<WindowDefinition> calls;
+  std::optional<Contenders> contenders;
 };
 
 // The root of every plan. Gives the query's result.

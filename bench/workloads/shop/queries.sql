@@ -13,6 +13,8 @@ SELECT c.country, count(), sum(c.credit) FROM customers AS c LEFT ANTI JOIN (SEL
 SELECT r.country, countIf(r.country = c.country), count() FROM customers AS c INNER JOIN customers AS r ON c.referrer = r.id GROUP BY r.country ORDER BY r.country;
 SELECT c.segment, count(), max(t.total) FROM customers AS c LEFT JOIN (SELECT customer, sum(price) AS total FROM sales GROUP BY customer) AS t ON c.id = t.customer GROUP BY c.segment ORDER BY c.segment;
 SELECT count(), sum(price) FROM sales WHERE customer IN (SELECT id FROM customers WHERE credit > 4000);
+SELECT c.country, count(), sum(s.price) FROM customers AS c, products AS p, sales AS s WHERE s.customer = c.id AND s.product = p.id AND p.category = 'tents/2' GROUP BY c.country ORDER BY c.country;
+SELECT p.title, t.units FROM products AS p LEFT JOIN (SELECT product, sum(quantity) AS units FROM sales GROUP BY product) AS t ON p.id = t.product WHERE p.cost > 200 ORDER BY t.units DESC LIMIT 10;
 -- Windows
 SELECT place, count(), sum(price) FROM (SELECT price, row_number() OVER (PARTITION BY customer ORDER BY id) AS place FROM sales) WHERE place <= 5 GROUP BY place ORDER BY place;
 SELECT store, max(running) FROM (SELECT store, sum(price) OVER (PARTITION BY store ORDER BY id) AS running FROM sales WHERE sold >= '2025-01-01') GROUP BY store ORDER BY store;

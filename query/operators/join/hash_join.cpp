@@ -4,7 +4,7 @@
 #include <atomic>
 #include <utility>
 
-#include "query/operators/join/join_table.h"
+#include "query/operators/join/matcher.h"
 #include "query/operators/sort.h"
 #include "storage/encoding/deduplicate.h"
 
@@ -33,21 +33,10 @@ struct JoinRules {
   bool tracks_right;
 };
 
-Chunk pick(const Chunk& chunk, std::span<const size_t> positions) {
-  Chunk picked{.rows = chunk.rows};
-  for (const size_t position : positions) picked.columns.push_back(chunk.columns[position]);
-  return picked;
-}
-
 Chunk defaults(std::span<const Type> types, size_t rows) {
   Chunk chunk{.rows = rows};
   for (const Type& type : types) chunk.columns.push_back(Vector::constant(type, type.default_value(), rows));
   return chunk;
-}
-
-Chunk side_by_side(Chunk left, Chunk right) {
-  std::ranges::move(right.columns, std::back_inserter(left.columns));
-  return left;
 }
 
 // As codes, strings that repeat are cheaper to gather, and later steps work on each only once.
@@ -64,11 +53,11 @@ Vector encode_if_repetitive(const Vector& column) {
 struct BuildSide {
   BuildSide(const Join& join, Chunk input, const Execution& execution)
       : rows(std::move(input)),
-        outputs(pick(rows, join.right.outputs)),
-        table(pick(rows, join.right.keys), execution),
+        outputs(pick_columns(rows, join.right.outputs)),
+        index(join, rows, execution),
         used(rows.rows) {
     if (JoinRules(join).gives_lone_left) {
-      outputs = concatenate(std::vector{outputs, pick(defaults(join.right.types, 1), join.right.outputs)});
+      outputs = concatenate(std::vector{outputs, pick_columns(defaults(join.right.types, 1), join.right.outputs)});
     }
     execution.for_each(outputs.columns.size(),
                        [&](size_t, size_t i) { outputs.columns[i] = encode_if_repetitive(outputs.columns[i]); });
@@ -78,7 +67,7 @@ struct BuildSide {
 
   Chunk rows;
   Chunk outputs;  // With a row of defaults at no_row(), where unmatched left rows are given.
-  JoinTable table;
+  MatchIndex index;
   std::vector<std::atomic<bool>> used;
   std::atomic<size_t> morsels_left = 0;
 };
@@ -90,7 +79,8 @@ class JoinCursor final : public Cursor {
         rules_(join),
         right_(right),
         left_(std::move(left)),
-        condition_(join.make_condition ? join.make_condition() : nullptr),
+        matcher_(right.index.make_matcher()),
+        condition_(join.make_condition && !matcher_->applies_condition() ? join.make_condition() : nullptr),
         execution_(execution) {}
 
   void seek(size_t morsel) override {
@@ -121,15 +111,22 @@ class JoinCursor final : public Cursor {
 
  private:
   bool read_left_chunk() {
-    auto chunk = left_ ? left_->next() : std::nullopt;
-    if (!chunk) return false;
-    chunk_ = std::move(*chunk);
+    if (waiting_.rows == 0) {
+      auto chunk = left_ ? left_->next() : std::nullopt;
+      if (!chunk) return false;
+      waiting_ = std::move(*chunk);
+    }
+    chunk_ = std::exchange(waiting_, {});
+    matcher_->find(chunk_, matches_);
+    if (matches_.size() < chunk_.rows) {
+      waiting_ = chunk_.slice(matches_.size(), chunk_.rows - matches_.size());
+      chunk_ = chunk_.slice(0, matches_.size());
+    }
     row_ = 0;
-    right_.table.find(pick(chunk_, join_.left.keys), packed_, matches_);
     for (size_t row = 0; join_.asof && row < chunk_.rows; ++row) matches_[row] = nearest(row, matches_[row]);
     const auto is_single = [](Rows matches) { return matches.size() <= 1; };
     is_lookup_ = !condition_ && !rules_.tracks_right && (rules_.left_once || std::ranges::all_of(matches_, is_single));
-    if (is_lookup_ || condition_) return true;
+    if (is_lookup_ || join_.make_condition) return true;
     for (Rows& matches : matches_) matches = matches.empty() ? matches : worth_listing(matches);
     return true;
   }
@@ -234,7 +231,7 @@ class JoinCursor final : public Cursor {
   }
 
   Chunk gather_pairs() const {
-    const Chunk left = pick(chunk_, join_.left.outputs);
+    const Chunk left = pick_columns(chunk_, join_.left.outputs);
     const bool keeps_all = is_lookup_ && left_rows_.size() == left.rows;
     return side_by_side(keeps_all ? left : left.take(left_rows_), right_.outputs.take(right_rows_));
   }
@@ -245,19 +242,21 @@ class JoinCursor final : public Cursor {
       if (!right_.used[next_lone_right_]) rows.push_back(next_lone_right_);
     }
     if (rows.empty()) return std::nullopt;
-    return side_by_side(pick(defaults(join_.left.types, rows.size()), join_.left.outputs), right_.outputs.take(rows));
+    return side_by_side(pick_columns(defaults(join_.left.types, rows.size()), join_.left.outputs),
+                        right_.outputs.take(rows));
   }
 
   const Join& join_;
   const JoinRules rules_;
   BuildSide& right_;
   std::unique_ptr<Cursor> left_;  // Null if the left input has no morsels.
-  PairCondition condition_;
+  const std::unique_ptr<Matcher> matcher_;
+  PairCondition condition_;  // Null if the matcher leaves nothing to test.
   const Execution& execution_;
 
   bool probing_ = false;
   Chunk chunk_;
-  PackedKeys packed_;
+  Chunk waiting_;              // The left rows after chunk_ that the matcher has yet to see.
   std::vector<Rows> matches_;  // For each row of the chunk, those not listed yet.
   bool is_lookup_ = false;     // Each row of the chunk gives at most one, whatever other rows do.
   size_t row_ = 0;

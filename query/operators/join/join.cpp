@@ -1,11 +1,14 @@
 #include "query/operators/join.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/error.h"
 #include "query/operators/join/hash_join.h"
+#include "query/operators/join/key_set.h"
 #include "query/operators/shapes/compose.h"
 #include "query/operators/shapes/materialize.h"
+#include "query/operators/shapes/peek.h"
 #include "query/operators/shapes/transform.h"
 #include "query/operators/sort.h"
 #include "query/operators/spill/partitioned_rows.h"
@@ -14,6 +17,18 @@ namespace varve {
 namespace {
 
 constexpr size_t kHashTableBytesPerRow = 128;
+
+size_t most_rows_asked_for(const JoinInput& input) {
+  size_t most = 0;
+  for (const auto& set : input.key_sets) most = std::max(most, set ? set->most_rows() : 0);
+  return most;
+}
+
+void fill_key_sets(const JoinInput& input, std::span<const Chunk> all_rows) {
+  for (size_t i = 0; i < input.key_sets.size(); ++i) {
+    if (input.key_sets[i]) input.key_sets[i]->fill(all_rows, input.keys[i], input.types[input.keys[i]]);
+  }
+}
 
 // The join of two inputs, or of one partition of each.
 class JoinOfRows final : public Source {
@@ -28,9 +43,12 @@ class JoinOfRows final : public Source {
         execution_(execution) {}
 
   size_t start() override {
+    const bool has_whole_inputs = depth_ == 0;
+    if (has_whole_inputs && most_rows_asked_for(join_->left) > 0) peek_at_left_keys();
     Overflow overflow{.extra_row_bytes = kHashTableBytesPerRow};
     if (may_spill_) overflow.spill = [this](const Chunk& rows) { right_partitions_.add(rows); };
     Materialized right = materialize(*right_, overflow, execution_);
+    if (has_whole_inputs && right.rows) fill_key_sets(join_->right, {&*right.rows, 1});
     result_ = right.spilled ? join_partitions() : make_hash_join(*join_, *left_, std::move(right.rows), execution_);
     return result_->start();
   }
@@ -38,6 +56,12 @@ class JoinOfRows final : public Source {
   std::unique_ptr<Cursor> open() override { return result_->open(); }
 
  private:
+  void peek_at_left_keys() {
+    auto left = std::make_unique<Peekable>(std::move(left_));
+    if (const auto rows = left->peek(most_rows_asked_for(join_->left), execution_)) fill_key_sets(join_->left, *rows);
+    left_ = std::move(left);
+  }
+
   SourcePtr join_partitions() {
     left_partitions_.add_all(*left_, execution_);
     return make_generated(PartitionedRows::kPartitions, [this](size_t number) {
@@ -57,7 +81,7 @@ class JoinOfRows final : public Source {
   }
 
   const std::shared_ptr<const Join> join_;
-  const SourcePtr left_;
+  SourcePtr left_;
   const SourcePtr right_;
   const size_t depth_;
   const bool may_spill_;

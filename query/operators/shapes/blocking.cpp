@@ -27,4 +27,8 @@ SourcePtr make_blocking(SourcePtr input, std::function<SourcePtr(Source&)> compu
   return std::make_unique<Blocking>(std::move(input), std::move(compute));
 }
 
+SourcePtr make_deferred(std::function<SourcePtr()> make) {
+  return make_blocking(make_chunk_source({}), [make = std::move(make)](Source&) { return make(); });
+}
+
 }  // namespace varve

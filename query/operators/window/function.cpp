@@ -54,6 +54,13 @@ WindowFunction bind_rank(const AggregateSite& site) {
           [](const WindowInput& input) { return rank_rows<T>(input.rows, kRank); }};
 }
 
+template <auto kPlace>
+WindowFunction bind_place(const AggregateSite& site) {
+  WindowFunction function = bind_rank<kPlace>(site);
+  function.is_place_in_order = true;
+  return function;
+}
+
 // The first buckets are one row larger where the rows do not divide evenly.
 uint64_t bucket_of(size_t position, size_t rows, size_t buckets) {
   const size_t small = rows / buckets;
@@ -111,8 +118,8 @@ struct Definition {
 };
 
 constexpr auto kDefinitions = std::to_array<Definition>({
-    {"row_number", bind_rank<row_number>},
-    {"rank", bind_rank<rank>},
+    {"row_number", bind_place<row_number>},
+    {"rank", bind_place<rank>},
     {"dense_rank", bind_rank<dense_rank>},
     {"denseRank", bind_rank<dense_rank>},
     {"percent_rank", bind_rank<percent_rank>},
@@ -133,6 +140,8 @@ const Definition* find_definition(std::string_view name) {
 }
 
 }  // namespace
+
+bool is_place_in_order(const WindowFunction& function) { return function.is_place_in_order; }
 
 bool is_window_function(std::string_view name) { return find_definition(name) != nullptr; }
 

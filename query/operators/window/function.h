@@ -18,6 +18,7 @@ class WindowFunction {
  public:
   Type result_type;
   std::function<Vector(const WindowInput&)> compute;  // One value for each row.
+  bool is_place_in_order = false;
 };
 
 Vector aggregate_over_frames(const AggregateFunction& function, const WindowInput& input);

@@ -3,6 +3,7 @@
 
 #include "query/plan/row_estimate.h"
 #include "query/plan/rules/rules.h"
+#include "query/plan/statistics/statistics.h"
 
 namespace varve::plan {
 
@@ -13,12 +14,13 @@ void swap_join_sides(Node& node) {
   if (join.pads_left() != join.pads_right()) join.kind = join.pads_left() ? JoinKind::left : JoinKind::right;
 }
 
-void hash_smaller_side(NodePtr& node) {
+void hash_smaller_side(NodePtr& node, Statistics& statistics) {
   const Join* join = node->as<Join>();
-  if (!join || join->strictness != JoinStrictness::all) return;
-  const uint64_t right_rows = estimate_rows(*node->inputs[1]);
-  if (right_rows <= kFewRows || right_rows == UINT64_MAX || estimate_rows(*node->inputs[0]) > right_rows / 2) return;
-  swap_join_sides(*node);
+  if (!join || join->strictness != JoinStrictness::all || estimate_rows(*node->inputs[1]) <= kFewRows) return;
+  const std::optional<double> right = statistics.rows(*node->inputs[1]);
+  if (!right || *right <= kFewRows) return;
+  const std::optional<double> left = statistics.rows(*node->inputs[0]);
+  if (left && *left <= *right / 2) swap_join_sides(*node);
 }
 
 }  // namespace varve::plan

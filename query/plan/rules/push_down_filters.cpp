@@ -127,8 +127,7 @@ class Descent {
     Expressions right = join.pads_left() ? Expressions{} : take_for_side(join.conditions, sides.right);
 
     // A condition on the result may filter a side that is never padded, unless the join picks among that side's rows.
-    const bool left_is_free = gives_all_pairs || !is_inner || join.strictness == JoinStrictness::asof;
-    if (!join.pads_left() && left_is_free) append(left, take_for_side(conditions_, sides.left));
+    if (join.treats_left_rows_apart()) append(left, take_for_side(conditions_, sides.left));
     if (!join.pads_right() && (gives_all_pairs || !is_inner)) append(right, take_for_side(conditions_, sides.right));
 
     if (is_inner && gives_all_pairs) {
@@ -136,6 +135,9 @@ class Descent {
         return condition->is_call("equals") && !condition->can_throw() && sides.as_key(condition);
       };
       for (ExpressionPtr& key : take_movable(conditions_, is_key)) add_join_condition(join, sides, std::move(key));
+      // Without keys the join tests pairs before it makes rows of them.
+      const auto cannot_throw = [](const ExpressionPtr& condition) { return !condition->can_throw(); };
+      if (join.keys.empty()) append(join.conditions, take_movable(conditions_, cannot_throw));
     }
 
     const Expressions for_left = across_keys(right, join, &JoinKey::right, &JoinKey::left);

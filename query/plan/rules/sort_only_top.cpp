@@ -32,7 +32,8 @@ void postpone_computing(Node& sort, NodePtr& limit) {
 // The scan that `column` comes from, if dropping some of its rows changes nothing for the others.
 Scan* find_scan(Node& node, const ExpressionPtr& column) {
   if (Scan* scan = node.as<Scan>()) return columns_given(node).contains(column->column_id()) ? scan : nullptr;
-  bool is_rowwise = node.as<Compute>() || node.as<Filter>();
+  const Join* join = node.as<Join>();
+  bool is_rowwise = node.as<Compute>() || node.as<Filter>() || (join && join->treats_left_rows_apart());
   for_each_expression(node.step, [&](ExpressionPtr& value) { is_rowwise &= value->is_deterministic(); });
   return is_rowwise ? find_scan(node.input(), column) : nullptr;
 }

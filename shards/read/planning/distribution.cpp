@@ -139,7 +139,7 @@ class Distributor {
       plan::swap_join_sides(node);
 
     OpenScan scan = visit(left, input_needed, {});
-    if (scan && may_share(node.step, *scan) && joins_row_by_row(join) && !join.keys.empty()) {
+    if (scan && may_share(node.step, *scan) && join.treats_left_rows_apart() && !join.keys.empty()) {
       const Expressions columns = needed_columns(*right, input_needed);
       if (std::optional<plan::Values> rows = read_if_small(*right, columns, columns_, scan->context().execution)) {
         right = plan::make_node(*std::move(rows));

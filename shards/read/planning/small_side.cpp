@@ -22,11 +22,6 @@ bool only_streams(const plan::Node& node) {
 
 }  // namespace
 
-bool joins_row_by_row(const plan::Join& join) {
-  const bool uses_each_key_once = join.kind == JoinKind::inner && join.strictness == JoinStrictness::any;
-  return !join.pads_left() && !uses_each_key_once;
-}
-
 std::optional<plan::Values> read_if_small(const plan::Node& side, const Expressions& columns, plan::ColumnMaker& maker,
                                           const Execution& execution) {
   if (plan::has_totals(side) || (!only_streams(side) && plan::estimate_rows(side) > plan::kFewRows))

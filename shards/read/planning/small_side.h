@@ -7,9 +7,6 @@
 
 namespace varve::shards {
 
-// Whether each left row's part of the result depends on no other left row.
-bool joins_row_by_row(const plan::Join& join);
-
 // The `columns` of its rows. Nothing if they are too many, or if finding that out might be costly.
 std::optional<plan::Values> read_if_small(const plan::Node& side, const Expressions& columns, plan::ColumnMaker& maker,
                                           const Execution& execution);
