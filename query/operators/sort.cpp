@@ -9,6 +9,7 @@
 #include "query/operators/shapes/blocking.h"
 #include "query/operators/shapes/materialize.h"
 #include "query/operators/spill/sorted_runs.h"
+#include "query/operators/string_ranks.h"
 
 namespace varve {
 namespace {
@@ -153,14 +154,18 @@ std::vector<uint32_t> sort_in_parallel(const Chunk& chunk, std::span<const SortK
   constexpr size_t kRowsPerTask = 64 << 10;
   keys = without_followed_keys(chunk, keys);
   const size_t ranges = std::min(execution.workers(), chunk.rows / kRowsPerTask);
-  if (ranges < 2 || keys.empty()) return sort_rows(chunk.columns, chunk.rows, keys);
+  if (ranges == 0 || keys.empty()) return sort_rows(chunk.columns, chunk.rows, keys);
 
   Chunk keys_only{.rows = chunk.rows};
   std::vector<SortKey> own_keys;
   for (const SortKey& key : keys) {
-    own_keys.push_back({keys_only.columns.size(), key.order});
-    keys_only.columns.push_back(chunk.columns[key.column]);
+    // A later key is compared only where the earlier ones tie, which is too seldom to pay for ranking it.
+    const Vector& column = chunk.columns[key.column];
+    const std::optional<Vector> ranks = own_keys.empty() ? rank_strings(column, key.order, execution) : std::nullopt;
+    own_keys.push_back({keys_only.columns.size(), ranks ? SortOrder() : key.order});
+    keys_only.columns.push_back(ranks.value_or(column));
   }
+  if (ranges == 1) return sort_rows(keys_only.columns, chunk.rows, own_keys);
 
   const std::vector<uint32_t> splitters = choose_splitters(keys_only, own_keys, ranges);
   const size_t tasks = (chunk.rows + kRowsPerTask - 1) / kRowsPerTask;

@@ -18,6 +18,7 @@
 #include "query/plan/build_join.h"
 #include "query/plan/build_scan.h"
 #include "query/plan/columns.h"
+#include "query/plan/fill_step.h"
 #include "query/plan/shard_work.h"
 #include "query/plan/stream.h"
 #include "query/plan/totals.h"
@@ -90,14 +91,6 @@ ChunkExpander make_repeater(const std::vector<Expressions>& copies, const std::v
       if (copy == evaluators->size()) return std::nullopt;
       return (*evaluators)[copy++].evaluate(chunk);
     };
-  };
-}
-
-std::function<Value(const Value&)> make_fill_step(const FillColumn& key) {
-  if (!key.next) return nullptr;
-  auto evaluator = std::make_shared<Evaluator>(Expressions{key.next}, ids_of({key.key.column}));
-  return [evaluator, type = key.key.column->type()](const Value& value) {
-    return evaluator->evaluate({{Vector::constant(type, value, 1).flatten()}, 1}).columns[0].value(0);
   };
 }
 

@@ -21,6 +21,7 @@ void drop_dependent_keys(NodePtr& node);
 void factor_sums(NodePtr& node, ColumnMaker& columns);
 void group_by_unique_values(NodePtr& node, ColumnMaker& columns);
 void count_from_metadata(NodePtr& node, ColumnMaker& columns);
+void aggregate_from_bounds(NodePtr& node, ColumnMaker& columns);
 void hash_smaller_side(NodePtr& node, Statistics& statistics);
 void limit_before_computing(NodePtr& node);
 void sort_only_top(NodePtr& node);

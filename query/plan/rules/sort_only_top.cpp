@@ -1,9 +1,12 @@
 // ORDER BY with LIMIT keeps only the first rows, computes the columns that it does not sort by for those rows alone,
-// and tells the scan which rows can no longer be among them.
+// and tells the scans which rows can no longer be among them.
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "core/run/top_bound.h"
+#include "expr/evaluator.h"
+#include "expr/function.h"
 #include "query/plan/columns.h"
 #include "query/plan/rules/rules.h"
 
@@ -29,13 +32,56 @@ void postpone_computing(Node& sort, NodePtr& limit) {
   for (; !postponed.empty(); postponed.pop_back()) add_step(limit, Compute{std::move(postponed.back())});
 }
 
-// The scan that `column` comes from, if dropping some of its rows changes nothing for the others.
-Scan* find_scan(Node& node, const ExpressionPtr& column) {
-  if (Scan* scan = node.as<Scan>()) return columns_given(node).contains(column->column_id()) ? scan : nullptr;
-  const Join* join = node.as<Join>();
-  bool is_rowwise = node.as<Compute>() || node.as<Filter>() || (join && join->treats_left_rows_apart());
+// A condition that is false of the rows that sort after the bound as it then stands. That only tightens, so an
+// answer that the evaluator remembers is still safe.
+ExpressionPtr within_bound(const ExpressionPtr& key, const std::shared_ptr<const TopBound>& bound) {
+  const auto kernel = [bound](const Batch& batch) {
+    const std::optional<Value> worst = bound->get();
+    if (!worst) return Vector::constant(batch.result_type, 1U, batch.rows);
+    const ExpressionPtr values = make_column(0, batch[0].type());
+    const ExpressionPtr test = make_call(bound->order().descending ? "greaterOrEquals" : "lessOrEquals",
+                                         {values, make_constant(batch[0].type(), *worst)});
+    return Evaluator({test}, std::array{values->column_id()}).evaluate({{batch[0]}, batch.rows}).columns[0];
+  };
+  const Type type = Type(TypeId::uint8).nullable(key->type().is_nullable());
+  return make_bound_call("mayBeAmongTopRows", type, {key}, {.result_type = TypeId::uint8, .kernel = kernel});
+}
+
+// A column lets the scan skip granules. An expression is computed twice, to spare reading the other columns.
+void bound_scan(Scan& scan, const ExpressionPtr& key, const std::shared_ptr<const TopBound>& bound) {
+  if (key->is_column()) {
+    scan.bound = bound;
+    scan.bound_column = key;
+    return;
+  }
+  const bool has_other_columns = scan.columns.size() > columns_used(key).size();
+  const bool sorts_gaps_first = bound->order().nulls_first && (key->type().is_nullable() || key->type().is_float());
+  const bool is_comparable = key->type().is_number() || key->type().is_temporal() || key->type().is_string();
+  if (!has_other_columns || sorts_gaps_first || !is_comparable || key->is_constant()) return;
+  const ExpressionPtr test = within_bound(key, bound);
+  scan.filter = scan.filter ? make_conjunction({scan.filter, test}) : test;
+}
+
+// Goes down to the scans that `key` comes from, as long as dropping some rows changes nothing for the others.
+void bound_scans(Node& node, const ExpressionPtr& key, const std::shared_ptr<const TopBound>& bound) {
+  bool is_rowwise = !key->can_throw() && !key->is_costly() && key->is_deterministic();
+  if (Scan* scan = node.as<Scan>()) {
+    if (is_rowwise && uses_only(key, columns_given(node))) bound_scan(*scan, key, bound);
+    return;
+  }
   for_each_expression(node.step, [&](ExpressionPtr& value) { is_rowwise &= value->is_deterministic(); });
-  return is_rowwise ? find_scan(node.input(), column) : nullptr;
+  if (!is_rowwise) return;
+
+  const Join* join = node.as<Join>();
+  if (node.as<Filter>() || (join && join->treats_left_rows_apart())) {
+    bound_scans(node.input(), key, bound);
+  } else if (const auto* compute = node.as<Compute>()) {
+    if (key->is_column()) return bound_scans(node.input(), inline_definitions(key, compute->definitions), bound);
+    if (uses_only(key, columns_given(node.input()))) bound_scans(node.input(), key, bound);
+  } else if (const auto* branches = node.as<Union>(); branches && key->is_column()) {
+    for (size_t i = 0; i < node.inputs.size(); ++i)
+      bound_scans(*node.inputs[i], inline_definitions(key, pair_up(branches->columns, branches->values[i])), bound);
+  }
 }
 
 }  // namespace
@@ -51,11 +97,9 @@ void sort_only_top(NodePtr& node) {
   postpone_computing(sort_node, node);
 
   const SortColumn& first = sort->keys[0];
-  if (Scan* scan = first.column->type().is_nested() ? nullptr : find_scan(sort_node.input(), first.column)) {
-    sort->bound = std::make_shared<TopBound>(first.order);
-    scan->bound = sort->bound;
-    scan->bound_column = first.column;
-  }
+  if (first.column->type().is_nested()) return;
+  sort->bound = std::make_shared<TopBound>(first.order);
+  bound_scans(sort_node.input(), first.column, sort->bound);
 }
 
 }  // namespace varve::plan

@@ -1,0 +1,86 @@
+"""What the optimizer and the sort do only for large tables, against the same queries done the long way."""
+
+import pytest
+
+from harness import sql_file
+
+UNOPTIMIZED = {"query_plan_enable_optimizations": 0}
+CREATE_VISITS = """
+CREATE TABLE visits ENGINE = MergeTree PARTITION BY (toYYYYMM(at), site % 2) ORDER BY (site, at) AS SELECT
+    number AS id,
+    toDateTime('2024-01-01 00:00:00', 'UTC') + number * 40 AS at,
+    toInt8(cityHash64(number) % 9 - 4) AS site,
+    toDecimal64(cityHash64(number, 1) % 99999, 2) AS paid,
+    nullIf(concat('/a/long/common/start/', toString(cityHash64(number, 2) % 700)), '/a/long/common/start/5') AS page,
+    if(number % 1000 = 0, nan, cityHash64(number, 3) % 5000 / 7) AS seconds
+FROM numbers(200000)
+"""
+
+
+@pytest.fixture(scope="module")
+def visits(shared_node):
+    with sql_file.scratch_session(shared_node) as db:
+        db.query(CREATE_VISITS)
+        yield db
+
+
+def reads_the_table(db, sql):
+    assert sorted(db.rows(sql)) == sorted(db.rows(sql, **UNOPTIMIZED))
+    return "Scan visits" in db.query(f"EXPLAIN {sql}")
+
+
+@pytest.mark.parametrize(
+    ("sql", "reads"),
+    [
+        ("SELECT min(at), max(at), count(), min(site), max(paid) FROM visits", False),
+        ("SELECT toYYYYMM(at) AS month, site % 2 AS half, count(), max(id) FROM visits GROUP BY ALL", False),
+        ("SELECT intDiv(toYYYYMM(at), 100) AS year, min(paid) FROM visits WHERE site % 2 = -1 GROUP BY year", False),
+        ("SELECT count(), max(at) FROM visits WHERE toYYYYMM(at) = 199901", False),
+        ("SELECT site, count() FROM visits GROUP BY site", True),
+        ("SELECT max(id) FROM visits WHERE toDate(at) < '2024-01-20'", True),
+        ("SELECT max(page), count() FROM visits", True),
+        ("SELECT max(seconds) FROM visits", True),
+        ("SELECT max(-site) FROM visits", True),
+    ],
+)
+def test_extremes_and_counts_by_partition_come_from_the_bounds(visits, sql, reads):
+    assert reads_the_table(visits, sql) == reads
+
+
+def test_bounds_give_no_deleted_or_outdated_value(db):
+    db.query(CREATE_VISITS)
+    db.query("ALTER TABLE visits ADD COLUMN late UInt32 DEFAULT id * 2")
+    assert db.value("SELECT max(late) FROM visits") == "399998"
+    db.query("ALTER TABLE visits UPDATE paid = 1 WHERE paid > 1", mutations_sync=1)
+    assert db.value("SELECT max(paid) FROM visits") == "1"
+    db.query("DELETE FROM visits WHERE id > 199990")
+    assert db.rows("SELECT max(id), count() FROM visits") == [["199990", "199991"]]
+
+
+@pytest.mark.parametrize("direction", ["", "DESC", "DESC NULLS FIRST"])
+@pytest.mark.parametrize("key", ["paid", "site * 100 + id % 77", "toDate(at)", "seconds * 2", "length(page)"])
+def test_the_top_rows_by_an_expression_or_through_other_steps(visits, key, direction):
+    for source in (
+        "visits",
+        "(SELECT * FROM visits WHERE site > 0 UNION ALL SELECT * FROM visits WHERE site < -1)",
+        "visits LEFT JOIN (SELECT toInt8(number) AS site, number FROM numbers(3)) AS sites USING site",
+    ):
+        sql = f"SELECT id, page, paid FROM {source} ORDER BY {key} {direction}, id LIMIT 30"
+        assert visits.query(sql) == visits.query(sql, **UNOPTIMIZED), sql
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+@pytest.mark.parametrize(("order", "descending"), [("page", False), ("page DESC NULLS FIRST", True)])
+def test_strings_that_repeat_sort_as_text(visits, order, descending, threads):
+    by_id = visits.rows("SELECT page, id FROM visits ORDER BY id")
+    wanted = sorted(by_id, key=lambda row: row[0], reverse=descending)  # NULL is written \N, which sorts after /.
+    assert visits.rows(f"SELECT page, id FROM visits ORDER BY {order}, id", max_threads=threads) == wanted
+
+
+def test_a_long_fill_follows_uneven_steps_and_ends_where_its_type_does(db):
+    months = db.rows(
+        "SELECT toDate('2000-01-31') AS d ORDER BY d WITH FILL TO toDate('2100-01-01') STEP INTERVAL 1 MONTH"
+    )
+    assert [len(months), months[1], months[2], months[-1]] == [1200, ["2000-02-29"], ["2000-03-29"], ["2099-12-28"]]
+    filled = "SELECT toInt16(arrayJoin([-32000, 5, 32767])) AS n ORDER BY n WITH FILL STEP 7"
+    assert [int(n) for (n,) in db.rows(filled)] == sorted({*range(-32000, 32768, 7), 5, 32767})
