@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/memory/budget.h"
 #include "core/simd.h"
 #include "core/types/dispatch.h"
 #include "core/vector/range.h"
@@ -9,7 +10,10 @@
 namespace varve {
 namespace {
 
-constexpr size_t kWidestRange = 1 << 17;
+// An array of the first size stays in the cache. One of the second still beats a hash table, but only a lone integer
+// key, such as an id, fills it well enough.
+constexpr size_t kCachedRange = 1 << 17;
+constexpr size_t kWidestRange = 1 << 21;
 
 // Appends each value's distance from `low` to its number, as one more digit in the base `size`.
 template <typename T>
@@ -37,6 +41,12 @@ bool DenseKeys::find_domain(const Vector& key, Domain& domain) {
   return true;
 }
 
+size_t DenseKeys::range_of(const std::vector<Domain>& domains) {
+  Int128 range = 1;
+  for (const Domain& domain : domains) range = std::min<Int128>(range * domain.size, kWidestRange + 1);
+  return static_cast<size_t>(range);
+}
+
 // Prefers domains that also cover the present ones, so that they settle after a few chunks.
 bool DenseKeys::renumber(const std::vector<Domain>& needed) {
   std::vector<Domain> widened = needed;
@@ -45,24 +55,32 @@ bool DenseKeys::renumber(const std::vector<Domain>& needed) {
     widened[i].low = std::min(needed[i].low, domains_[i].low);
     widened[i].size = std::max(needed[i].low + needed[i].size, domains_[i].low + domains_[i].size) - widened[i].low;
   }
-  const auto range_of = [](const std::vector<Domain>& domains) {
-    Int128 range = 1;
-    for (const Domain& domain : domains) range = std::min<Int128>(range * domain.size, kWidestRange + 1);
-    return static_cast<size_t>(range);
-  };
+  if (range_of(widened) <= kCachedRange) return adopt(widened);
+  if (range_of(needed) <= kCachedRange) return adopt(needed);
 
-  const std::vector<Domain>& chosen = range_of(widened) <= kWidestRange ? widened : needed;
-  const size_t range = range_of(chosen);
-  if (range > kWidestRange) chunks_to_skip_ = 7;
-  if (range > std::min(kWidestRange, credit_)) return false;
+  if (needed.size() == 1 && needed[0].dictionary == 0) {
+    // With a margin, since later chunks will reach a little further.
+    const Int128 margin = widened[0].size / 16;
+    const std::vector<Domain> wide = {{.low = widened[0].low - margin, .size = widened[0].size + 2 * margin}};
+    constexpr size_t kBytesWithGroup = 8 * sizeof(char*);
+    if (range_of(wide) <= kWidestRange && !should_spill(0, range_of(wide) * kBytesWithGroup) && adopt(wide))
+      return true;
+  }
+  chunks_to_skip_ = 7;
+  return false;
+}
+
+bool DenseKeys::adopt(const std::vector<Domain>& domains) {
+  const size_t range = range_of(domains);
+  if (range > credit_) return false;
   credit_ -= range;
   range_ = range;
-  domains_ = chosen;
+  domains_ = domains;
   return true;
 }
 
 DenseKeys::Outcome DenseKeys::number(std::span<const Vector> keys, size_t rows) {
-  credit_ = std::min(credit_ + 4 * rows, 2 * kWidestRange);
+  credit_ = std::min(credit_ + 4 * rows, kWidestRange);
   if (chunks_to_skip_ > 0) {
     --chunks_to_skip_;
     return Outcome::unsuitable;

@@ -33,7 +33,9 @@ class DenseKeys {
   };
 
   static bool find_domain(const Vector& key, Domain& domain);
+  static size_t range_of(const std::vector<Domain>& domains);
   bool renumber(const std::vector<Domain>& needed);
+  bool adopt(const std::vector<Domain>& domains);
 
   std::vector<Domain> domains_;
   size_t range_ = 0;

@@ -17,7 +17,7 @@ Grouper::Grouper(const KeyLayout& layout, size_t payload_bytes, Mode mode)
 
 std::span<char* const> Grouper::find_groups(std::span<const Vector> keys, size_t rows) {
   const DenseKeys::Outcome outcome = dense_.number(keys, rows);
-  if (outcome == DenseKeys::Outcome::renumbered) group_by_number_.assign(dense_.range(), nullptr);
+  if (outcome == DenseKeys::Outcome::renumbered) group_by_number_ = Buffer::zeroed(dense_.range() * sizeof(char*));
   outcome == DenseKeys::Outcome::unsuitable ? find_by_hash(keys, rows, groups_) : find_by_number(keys);
   return groups_;
 }
@@ -37,7 +37,7 @@ size_t Grouper::peak_bytes() const { return bytes() + (index_limit_ > kCachedGro
 void Grouper::find_by_number(std::span<const Vector> keys) {
   const std::span<const uint32_t> numbers = dense_.numbers();
   groups_.resize(numbers.size());
-  char** const known = group_by_number_.data();
+  char** const known = group_by_number_.as<char*>();
   char** const groups = groups_.data();
   bool all_known = true;
   for (size_t row = 0; row < numbers.size(); ++row) {

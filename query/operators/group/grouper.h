@@ -29,7 +29,7 @@ class Grouper {
 
   GroupStore& store() { return store_; }
 
-  size_t bytes() const { return store_.bytes() + index_.bytes(); }
+  size_t bytes() const { return store_.bytes() + index_.bytes() + group_by_number_.size(); }
   size_t peak_bytes() const;  // Should the index grow next.
 
  private:
@@ -45,7 +45,7 @@ class Grouper {
   std::vector<char*> groups_;
 
   DenseKeys dense_;
-  std::vector<char*> group_by_number_;
+  Buffer group_by_number_;
 
   size_t index_limit_;
   size_t rows_indexed_ = 0;    // Since the index was last emptied.
