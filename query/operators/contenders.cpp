@@ -10,6 +10,7 @@
 #include "core/types/dispatch.h"
 #include "core/vector/sort_word.h"
 #include "query/operators/group/grouper.h"
+#include "query/operators/sort.h"
 
 namespace varve {
 namespace {
@@ -89,9 +90,16 @@ class Standings {
   }
 
   // The sort after it can go to disk, and this cannot.
-  bool is_too_large(size_t batch_bytes) const {
+  bool has_room_for(const Chunk& chunk, size_t batch_bytes) const {
     constexpr size_t kMargin = 8;
-    return should_spill(0, kMargin * (grouper_.peak_bytes() + batch_bytes));
+    const size_t new_groups = chunk.rows * Leaders::bytes(contest_.places);
+    return !should_spill(0, kMargin * (grouper_.peak_bytes() + new_groups + batch_bytes));
+  }
+
+  // As it is when most groups have fewer rows than places.
+  bool is_larger_than_sorting(size_t rows) const {
+    constexpr size_t kTrialBytes = 4 << 20;
+    return grouper_.bytes() > kTrialBytes + rows * kSortBytesPerRow;
   }
 
  private:
@@ -134,28 +142,32 @@ class ContenderCursor final : public Cursor {
   static constexpr size_t kTrialRows = 1 << 20;
 
   void judge_batch() {
-    for (const Standings::Entries& entries : enter_batch()) {
+    std::optional<Chunk> refused;
+    for (const Standings::Entries& entries : enter_batch(refused)) {
       Chunk kept = standings_->unbeaten(entries);
-      rows_seen_ += entries.chunk.rows;
       rows_kept_ += kept.rows;
       if (kept.rows > 0) ready_.push_back(std::move(kept));
     }
-    gave_up_ |= rows_seen_ > kTrialRows && rows_kept_ > rows_seen_ / 3 * 2;
+    gave_up_ = refused || (rows_entered_ > kTrialRows && rows_kept_ > rows_entered_ / 3 * 2);
+    if (refused) ready_.push_back(*std::move(refused));
     if (gave_up_) standings_.reset();
   }
 
-  std::vector<Standings::Entries> enter_batch() {
+  std::vector<Standings::Entries> enter_batch(std::optional<Chunk>& refused) {
     std::vector<Standings::Entries> batch;
     size_t bytes = 0;
-    for (size_t rows = 0; rows < kBatchRows && !gave_up_;) {
+    for (const size_t end = rows_entered_ + kBatchRows; rows_entered_ < end;) {
       std::optional<Chunk> chunk = input_->next();
       has_more_ = chunk.has_value();
       if (!chunk) break;
       if (!standings_) standings_.emplace(contest_, *chunk);
-      rows += chunk->rows;
       bytes += chunk->byte_size();
-      batch.push_back(standings_->enter(std::move(*chunk)));
-      gave_up_ = standings_->is_too_large(bytes);
+      if (!standings_->has_room_for(*chunk, bytes) || standings_->is_larger_than_sorting(rows_entered_)) {
+        refused = std::move(chunk);
+        break;
+      }
+      rows_entered_ += chunk->rows;
+      batch.push_back(standings_->enter(*std::move(chunk)));
     }
     return batch;
   }
@@ -166,7 +178,7 @@ class ContenderCursor final : public Cursor {
   std::deque<Chunk> ready_;
   bool has_more_ = false;
   bool gave_up_ = false;
-  size_t rows_seen_ = 0;
+  size_t rows_entered_ = 0;
   size_t rows_kept_ = 0;
 };
 

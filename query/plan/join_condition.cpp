@@ -17,11 +17,10 @@ ExpressionPtr or_default(const ExpressionPtr& value) {
   return make_call("ifNull", {value, make_constant(type, type.default_value())});
 }
 
-// Keys are computed for all rows, so one that can throw would lose its guards.
 AlternativeKeys keys_in(const ExpressionPtr& branch, const JoinSides& sides) {
   Join join;
   for (const ExpressionPtr& condition : split_conjuncts(branch)) {
-    if (!condition->can_throw()) add_join_condition(join, sides, condition);
+    if (is_safe_as_key(condition)) add_join_condition(join, sides, condition);
   }
   AlternativeKeys keys;
   for (const auto& [left, right] : join.keys) {
@@ -96,6 +95,14 @@ std::vector<AlternativeKeys> find_alternative_keys(const Join& join, const JoinS
       return alternatives;
   }
   return {};
+}
+
+bool is_safe_as_key(const ExpressionPtr& condition) {
+  if (!condition->is_call("equals") && !condition->is_call("isNotDistinctFrom")) return !condition->can_throw();
+  const auto may_hold_floats = [](const ExpressionPtr& side) {
+    return side->type().is_float() || side->type().is_nested();
+  };
+  return !condition->can_throw() && std::ranges::none_of(condition->arguments(), may_hold_floats);
 }
 
 Expressions split_disjuncts(const ExpressionPtr& condition) {

@@ -37,6 +37,10 @@ struct AlternativeKeys {
 // For a join without keys whose condition is a OR b: the equalities in each branch. Empty unless every branch has one.
 std::vector<AlternativeKeys> find_alternative_keys(const Join& join, const JoinSides& sides);
 
+// Whether `condition` may become a key where the query did not write it as one. Keys are computed for all rows, so
+// one that can throw would lose its guards; and they compare floats by their bits, so -0 would not be 0.
+bool is_safe_as_key(const ExpressionPtr& condition);
+
 // The conditions that are joined by OR at the top of `condition`.
 Expressions split_disjuncts(const ExpressionPtr& condition);
 

@@ -119,6 +119,35 @@ def test_a_key_that_can_throw_sees_only_the_rows_that_earlier_joins_leave(shop):
     assert shop.value(sql) == "100"
 
 
+def test_a_key_filter_does_not_overtake_its_guard(shop):
+    guarded = "SELECT intDiv(basket, amount) AS k FROM sales WHERE arrayExists(x -> intDiv(x, 1) > 0, [amount])"
+    sql = f"SELECT count() FROM ({guarded}) AS s JOIN shops ON k = shops.id"
+    assert shop.query(sql) == shop.query(sql, **UNOPTIMIZED)
+
+
+@pytest.mark.parametrize("more", ["", "JOIN shops ON s.shop = shops.id"])
+def test_the_order_of_a_subquery_survives_a_join(shop, more):
+    latest = "SELECT id, shop FROM sales WHERE amount = 0 AND shop < 400 ORDER BY id DESC"
+    sql = f"SELECT s.id FROM ({latest}) AS s JOIN sales AS again ON s.id = again.id {more} LIMIT 3"
+    assert shop.query(sql) == shop.query(f"SELECT id FROM ({latest} LIMIT 3)")
+
+
+@pytest.mark.parametrize("on", ["a.f = b.f OR a.k = b.k", "(a.f = b.f AND a.k = 1) OR (a.f = b.f AND b.k = 7)"])
+def test_zero_equals_minus_zero_in_an_or(db, on):
+    side = "(SELECT materialize({}) AS f, materialize({}) AS k)".format
+    assert db.value(f"SELECT count() FROM {side('-0.0', 1)} AS a JOIN {side('0.0', 2)} AS b ON {on}") == "1"
+
+
+def test_shortcuts_give_way_when_memory_is_short(shop):
+    on = "shops.id = sales.id OR shops.id = basket OR town = item"
+    few_shops = "(SELECT * FROM shops WHERE id < 20) AS shops"
+    assert (
+        shop.value(f"SELECT count() FROM {few_shops} LEFT SEMI JOIN sales ON {on}", max_memory_usage=20 << 20) == "20"
+    )
+    lone_rows = "SELECT count() FROM (SELECT id FROM sales ORDER BY amount DESC, id LIMIT 250 BY id)"
+    assert shop.value(lone_rows, max_memory_usage=6 << 20) == "240000"
+
+
 def test_an_equality_in_every_branch_of_an_or_is_a_key(shop):
     sql = (
         "SELECT count() FROM sales, items"

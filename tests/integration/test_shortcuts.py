@@ -84,3 +84,10 @@ def test_a_long_fill_follows_uneven_steps_and_ends_where_its_type_does(db):
     assert [len(months), months[1], months[2], months[-1]] == [1200, ["2000-02-29"], ["2000-03-29"], ["2099-12-28"]]
     filled = "SELECT toInt16(arrayJoin([-32000, 5, 32767])) AS n ORDER BY n WITH FILL STEP 7"
     assert [int(n) for (n,) in db.rows(filled)] == sorted({*range(-32000, 32768, 7), 5, 32767})
+
+
+@pytest.mark.parametrize("key", ["toInt32(cityHash64(number) % 300000) - 150000", "cityHash64(number) % (number + 1)"])
+def test_ids_of_a_wide_range_make_the_same_groups_as_their_text(db, key):
+    groups = "SELECT {} AS k, count() AS n FROM numbers(1500000) GROUP BY k"
+    summary = f"SELECT count(), sum(n * n), sum(toInt64(k)) FROM ({groups})".format
+    assert db.query(summary(key)) == db.query(summary(f"toString({key})"))

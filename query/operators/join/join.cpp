@@ -5,6 +5,7 @@
 
 #include "core/error.h"
 #include "query/operators/join/hash_join.h"
+#include "query/operators/join/join_table.h"
 #include "query/operators/join/key_set.h"
 #include "query/operators/shapes/compose.h"
 #include "query/operators/shapes/materialize.h"
@@ -15,8 +16,6 @@
 
 namespace varve {
 namespace {
-
-constexpr size_t kHashTableBytesPerRow = 128;
 
 size_t most_rows_asked_for(const JoinInput& input) {
   size_t most = 0;
@@ -45,7 +44,7 @@ class JoinOfRows final : public Source {
   size_t start() override {
     const bool has_whole_inputs = depth_ == 0;
     if (has_whole_inputs && most_rows_asked_for(join_->left) > 0) peek_at_left_keys();
-    Overflow overflow{.extra_row_bytes = kHashTableBytesPerRow};
+    Overflow overflow{.extra_row_bytes = kJoinTableBytesPerRow};
     if (may_spill_) overflow.spill = [this](const Chunk& rows) { right_partitions_.add(rows); };
     Materialized right = materialize(*right_, overflow, execution_);
     if (has_whole_inputs && right.rows) fill_key_sets(join_->right, {&*right.rows, 1});

@@ -12,6 +12,8 @@
 
 namespace varve {
 
+inline constexpr size_t kJoinTableBytesPerRow = 128;
+
 class JoinTable {
  public:
   // `keys` are flat. Rows with a NULL key are left out.

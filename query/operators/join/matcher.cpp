@@ -4,6 +4,8 @@
 #include <numeric>
 #include <utility>
 
+#include "core/memory/budget.h"
+
 namespace varve {
 namespace {
 
@@ -137,8 +139,13 @@ MatchIndex::MatchIndex(const Join& join, const Chunk& right, const Execution& ex
   const auto add_table = [&](std::span<const size_t> keys) {
     tables_.push_back(std::make_unique<JoinTable>(pick_columns(right, keys), execution));
   };
-  for (const std::vector<size_t>& keys : join.right.alternative_keys) add_table(keys);
-  if (!join.right.keys.empty() || !join.make_condition) add_table(join.right.keys);
+  const auto& alternatives = join.right.alternative_keys;
+  if (!join.right.keys.empty() || !join.make_condition) {
+    add_table(join.right.keys);
+  } else if (!should_spill(0, alternatives.size() * right.rows * kJoinTableBytesPerRow)) {
+    // These cannot spill, and testing every pair needs none of them.
+    for (const std::vector<size_t>& keys : alternatives) add_table(keys);
+  }
 }
 
 std::unique_ptr<Matcher> MatchIndex::make_matcher() const {

@@ -2,16 +2,12 @@
 // input is sorted or small, because an aggregation does not keep the order.
 #include "query/plan/columns.h"
 #include "query/plan/row_estimate.h"
+#include "query/plan/row_order.h"
 #include "query/plan/rules/rules.h"
 #include "query/plan/totals.h"
 
 namespace varve::plan {
 namespace {
-
-bool is_sorted(const Node& node) {
-  if (node.as<Sort>() || node.as<Window>()) return true;
-  return !node.inputs.empty() && !node.as<Aggregate>() && is_sorted(node.input());
-}
 
 void rewrite(Node& node, bool may_stop_early) {
   const Distinct* distinct = node.as<Distinct>();

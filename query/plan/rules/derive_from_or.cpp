@@ -18,7 +18,7 @@ Branches split_branches(const ExpressionPtr& condition) {
   for (const ExpressionPtr& branch : split_disjuncts(condition)) {
     branches.push_back(split_conjuncts(branch));
     std::erase_if(branches.back(), [](const ExpressionPtr& each) {
-      return each->can_throw() || !each->is_deterministic() || each->is_constant();
+      return !is_safe_as_key(each) || !each->is_deterministic() || each->is_constant();
     });
   }
   return branches;

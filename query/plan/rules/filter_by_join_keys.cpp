@@ -82,7 +82,7 @@ bool mark_joins(Node& node, Statistics& statistics) {
 
 void add_key_filter(Scan& scan, const ExpressionPtr& value, const Marker& marker, Statistics& statistics) {
   const std::optional<ScanSize> size = statistics.size(scan);
-  if (!size || size->rows_read <= kFewRows || value->is_costly()) return;
+  if (!size || size->rows_read <= kFewRows || value->is_costly() || value->can_throw()) return;
   double most_rows = std::min(size->rows_read / kLeastRowsPerKey, kMostKeys);
   if (marker.expected_rows > kDoubt * most_rows) return;
   most_rows = std::min(most_rows, statistics.distinct(value).value_or(0) / kLeastValuesPerKey);

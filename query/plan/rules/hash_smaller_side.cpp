@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "query/plan/row_estimate.h"
+#include "query/plan/row_order.h"
 #include "query/plan/rules/rules.h"
 #include "query/plan/statistics/statistics.h"
 
@@ -17,6 +18,8 @@ void swap_join_sides(Node& node) {
 void hash_smaller_side(NodePtr& node, Statistics& statistics) {
   const Join* join = node->as<Join>();
   if (!join || join->strictness != JoinStrictness::all || estimate_rows(*node->inputs[1]) <= kFewRows) return;
+  // The left rows lose their order, which is worth keeping unless the tables themselves are far apart in size.
+  if (is_sorted(node->input()) && estimate_rows(node->input()) > estimate_rows(*node->inputs[1]) / 2) return;
   const std::optional<double> right = statistics.rows(*node->inputs[1]);
   if (!right || *right <= kFewRows) return;
   const std::optional<double> left = statistics.rows(*node->inputs[0]);

@@ -8,6 +8,7 @@
 
 #include "query/plan/columns.h"
 #include "query/plan/row_estimate.h"
+#include "query/plan/row_order.h"
 #include "query/plan/rules/rules.h"
 #include "query/plan/statistics/statistics.h"
 #include "query/plan/totals.h"
@@ -213,7 +214,8 @@ void order_joins(NodePtr& node, Statistics& statistics) {
   const JoinGraph graph(node);
   for (NodePtr* input : graph.inputs) order_joins(*input, statistics);
   const size_t count = graph.inputs.size();
-  if (count < 3 || count > kMostInputs || !graph.has_simple_keys() || has_totals(*node) || is_tiny(graph)) return;
+  if (count < 3 || count > kMostInputs || !graph.has_simple_keys() || is_tiny(graph)) return;
+  if (has_totals(*node) || is_sorted(*node)) return;
 
   OrderSearch search(graph, statistics);
   const double written_cost = search.cost(graph.as_written);
