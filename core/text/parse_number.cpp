@@ -5,12 +5,19 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <utility>
 
 #include "core/text/ascii.h"
 #include "core/text/strings.h"
 
 namespace varve {
 namespace {
+
+constexpr auto kPowersOfTen = [] {
+  std::array<UInt128, 39> powers{1};
+  for (size_t i = 1; i < powers.size(); ++i) powers[i] = powers[i - 1] * 10;
+  return powers;
+}();
 
 // A number as written: -12.50e3.
 struct Numeral {
@@ -74,6 +81,27 @@ bool scale_numeral(const Numeral& numeral, unsigned scale, WideInteger& value) {
   return is_exact;
 }
 
+// The usual case in one pass: digits around a point, which fit a word and the type with nothing to cut.
+bool parse_short_decimal(std::string_view text, unsigned precision, unsigned scale, Int128& value) {
+  constexpr size_t kDigitsInWord = 19;
+  const bool is_negative = take_sign(text);
+  if (text.empty() || text.size() > kDigitsInWord || text == ".") return false;
+  uint64_t digits = 0;
+  size_t point = text.size();
+  for (size_t i = 0; i < text.size(); ++i) {
+    if (ascii::is_digit(text[i])) {
+      digits = digits * 10 + (text[i] - '0');
+    } else if (text[i] != '.' || std::exchange(point, i) != text.size()) {
+      return false;
+    }
+  }
+  const size_t places = point == text.size() ? 0 : text.size() - point - 1;
+  if (places > scale || point + scale > precision) return false;
+  const auto magnitude = static_cast<Int128>(digits * kPowersOfTen[scale - places]);
+  value = is_negative ? -magnitude : magnitude;
+  return true;
+}
+
 // 12.000 is twelve thousand in much of the world.
 bool may_group_thousands(const Numeral& numeral) {
   return numeral.fraction.size() == 3 && numeral.exponent == 0 && !numeral.whole.empty() && numeral.whole.size() <= 3 &&
@@ -113,16 +141,12 @@ ParseStatus parse_float(std::string_view text, const TextRules& rules, double& v
 }
 
 ParseStatus parse_decimal(std::string_view text, unsigned precision, unsigned scale, Int128& value) {
-  static constexpr auto kLimits = [] {
-    std::array<UInt128, 39> powers{1};
-    for (size_t i = 1; i < powers.size(); ++i) powers[i] = powers[i - 1] * 10;
-    return powers;
-  }();
+  if (parse_short_decimal(text, precision, scale, value)) return ParseStatus::ok;
   const std::optional<Numeral> numeral = split_numeral(text);
   if (!numeral) return ParseStatus::malformed;
   WideInteger scaled;
   scale_numeral(*numeral, scale, scaled);
-  if (scaled.overflowed || scaled.magnitude >= kLimits[precision]) return ParseStatus::out_of_range;
+  if (scaled.overflowed || scaled.magnitude >= kPowersOfTen[precision]) return ParseStatus::out_of_range;
   value = static_cast<Int128>(scaled.is_negative ? -scaled.magnitude : scaled.magnitude);
   return ParseStatus::ok;
 }
