@@ -186,6 +186,18 @@ std::string value_text(const Type& type, const Value& value, TextStyle style) {
   return text;
 }
 
+// Ids often come in runs, which share one text.
+template <typename T>
+void append_digits(std::span<const T> integers, VectorBuilder& texts) {
+  std::array<char, 40> digits;
+  StringRef text;
+  for (size_t row = 0; row < integers.size(); ++row) {
+    if (row == 0 || integers[row] != integers[row - 1])
+      text = texts.arena().store({digits.data(), std::to_chars(digits.begin(), digits.end(), integers[row]).ptr});
+    texts.append(text);
+  }
+}
+
 }  // namespace
 
 void write_text(const Vector& values, size_t row, const WriteOptions& options, std::string& out) {
@@ -199,6 +211,12 @@ void write_string(std::string_view text, const WriteOptions& options, std::strin
 Vector to_text(const Vector& values, const WriteOptions& options) {
   const bool is_nullable = values.type().is_nullable();
   VectorBuilder texts(Type(TypeId::string).nullable(is_nullable), values.size());
+  const bool is_bare_digits =
+      options.style == TextStyle::raw && values.type().is_integer() && values.type().id() != TypeId::boolean;
+  if (is_bare_digits && values.is_flat() && !values.nulls()) {
+    dispatch_integer(values.type().physical(), [&]<typename T>() { append_digits(values.values<T>(), texts); });
+    return texts.finish();
+  }
   std::string text;
   for (size_t row = 0; row < values.size(); ++row) {
     if (is_nullable && values.is_null(row)) {
