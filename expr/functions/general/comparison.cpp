@@ -6,6 +6,7 @@
 
 #include "core/text/parse.h"
 #include "core/text/strings.h"
+#include "core/time/calendar.h"
 #include "core/types/dispatch.h"
 #include "core/vector/sort.h"
 #include "expr/cast/conversion.h"
@@ -250,12 +251,21 @@ Type widest_of_kind(const Type& type) {
   return type.id() == TypeId::datetime ? Type::datetime64(0, type.zone_name()) : type;
 }
 
+// Also outside the years of Date32, since a column that came from MySQL may hold 9999-12-31.
+std::optional<int32_t> read_any_day(std::string_view spelling) {
+  const Type seconds = Type::datetime64(0, "UTC");
+  VectorBuilder value(seconds, 1);
+  if (TextParser(seconds, TextRules()).parse(spelling, value) != ParseStatus::ok) return std::nullopt;
+  return day_of_seconds(value.finish().values<int64_t>()[0]);
+}
+
 }  // namespace
 
 ExpressionPtr read_operand(const ExpressionPtr& text, const Type& type) {
   const std::string spelling = cast(text->constant(), TypeId::string).value(0).string();
   constexpr size_t kDateLength = sizeof("2020-08-07") - 1;
-  const bool drops_time = (type.id() == TypeId::date || type.id() == TypeId::date32) && spelling.size() > kDateLength;
+  const bool is_date = type.id() == TypeId::date || type.id() == TypeId::date32;
+  const bool drops_time = is_date && spelling.size() > kDateLength;
   TextRules rules = TextRules::for_cast();
   rules.check_range = true;
   for (const Type& target : {type, widest_of_kind(type)}) {
@@ -264,6 +274,8 @@ ExpressionPtr read_operand(const ExpressionPtr& text, const Type& type) {
     if (status == ParseStatus::ok && !drops_time) return make_constant(value.finish(), 0, text->volatility());
     if (type.is_enum()) return text;
     if (status != ParseStatus::out_of_range) break;
+    if (const std::optional<int32_t> day = is_date && !drops_time ? read_any_day(spelling) : std::nullopt)
+      return make_constant(make_vector(TypeId::date32, {*day}), 0, text->volatility());
     rules.check_range = !type.is_temporal();  // A date past every type's range still has an order.
   }
   throw Error(ErrorCode::TYPE_MISMATCH, "Cannot compare {} with the string {}, which is not a value of that type.",
