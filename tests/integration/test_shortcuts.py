@@ -91,3 +91,10 @@ def test_ids_of_a_wide_range_make_the_same_groups_as_their_text(db, key):
     groups = "SELECT {} AS k, count() AS n FROM numbers(1500000) GROUP BY k"
     summary = f"SELECT count(), sum(n * n), sum(toInt64(k)) FROM ({groups})".format
     assert db.query(summary(key)) == db.query(summary(f"toString({key})"))
+
+
+def test_several_exact_counts_share_one_table(visits):
+    sql = "SELECT count(DISTINCT page), count(DISTINCT site), uniqExact(seconds), uniqExact(id % 1000) FROM visits"
+    assert visits.rows(sql) == [["699", "9", "5001", "1000"]]
+    assert "Repeat" in visits.query(f"EXPLAIN {sql}")
+    assert visits.rows(f"{sql} WHERE page = ''") == [["0", "0", "0", "0"]]

@@ -143,6 +143,7 @@ class OrderSearch {
   // The larger side of each join is its left one.
   JoinOrder smallest_first() {
     std::vector<InputSet> trees;
+    trees.reserve(graph_.inputs.size());
     for (size_t i = 0; i < graph_.inputs.size(); ++i) trees.push_back(InputSet{1} << i);
     JoinOrder order;
     while (trees.size() > 1) {

@@ -86,6 +86,7 @@ double sample_distinct(const Scan& scan, const ExpressionPtr& value) {
   add_columns_used(value, needed);
   const TableScan request = make_table_scan(whole, needed);
   std::vector<ColumnId> layout;
+  layout.reserve(request.output_columns);
   for (size_t i = 0; i < request.output_columns; ++i) layout.push_back(request.columns[i].id);
 
   Evaluator evaluator({value}, layout);
