@@ -99,7 +99,10 @@ AggregateFunctionPtr bind_distinct(const AggregateSite& site, const Inner& inner
 AggregateFunctionPtr bind_state(const AggregateSite& site, const Inner& inner) {
   const std::string name = canonical_aggregate_name(inner.name);
   AggregateFunctionPtr function = inner.bind(site.arguments);
-  if (name.ends_with("Merge")) return giving_state(std::move(function), site.arguments[0]);
+  const AggregateDefinition* definition = find_aggregate_definition(name);
+  if (name.ends_with("Merge") || (definition && definition->state_is_argument)) {
+    return giving_state(std::move(function), site.arguments[0]);
+  }
   return giving_state(std::move(function), Type::aggregate_function(name, site.parameters, site.arguments));
 }
 

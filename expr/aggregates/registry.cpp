@@ -60,6 +60,10 @@ const AggregateDefinitions& aggregate_definitions() {
     register_statistics(registry);
     register_collections(registry);
     register_funnels(registry);
+    register_sequences(registry);
+    register_distributions(registry);
+    register_series(registry);
+    register_bitmap_aggregates(registry);
     return registry;
   }();
   return definitions;

@@ -51,6 +51,7 @@ struct AggregateDefinition {
   Count parameters = {0, 0};
   AggregateNulls nulls = AggregateNulls::null_if_none;
   bool depends_on_row_order = false;
+  bool state_is_argument = false;  // Its -State has the type and the layout of its argument.
   std::function<AggregateFunctionPtr(const AggregateSite&)> bind;
 };
 using AggregateDefinitions = std::vector<AggregateDefinition>;
@@ -65,5 +66,9 @@ void register_quantiles(AggregateDefinitions& registry);
 void register_statistics(AggregateDefinitions& registry);
 void register_collections(AggregateDefinitions& registry);
 void register_funnels(AggregateDefinitions& registry);
+void register_sequences(AggregateDefinitions& registry);
+void register_distributions(AggregateDefinitions& registry);
+void register_series(AggregateDefinitions& registry);
+void register_bitmap_aggregates(AggregateDefinitions& registry);
 
 }  // namespace varve

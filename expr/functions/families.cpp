@@ -1,5 +1,7 @@
 #include "expr/functions/families.h"
 
+#include "expr/functions/arrays/bitmaps.h"
+
 namespace varve {
 
 void register_all_functions(FunctionRegistry& registry) {
@@ -49,6 +51,9 @@ void register_all_functions(FunctionRegistry& registry) {
 
   registry.begin_family("Lambdas over arrays");
   register_higher_order(registry);
+
+  registry.begin_family("Bitmaps");
+  register_bitmaps(registry);
 
   registry.begin_family("Maps");
   register_maps(registry);

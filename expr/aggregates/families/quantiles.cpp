@@ -33,9 +33,12 @@ struct Kind {
   bool weighted = false;
   bool timing = false;  // Whole milliseconds, up to kLongestTiming.
   size_t arguments = weighted ? 2 : 1;
+  bool bfloat16 = false;  // Values keep the first 16 bits of their Float32.
 };
 
 constexpr double kLongestTiming = 30000;
+
+float cut_to_bfloat16(float value) { return std::bit_cast<float>(std::bit_cast<uint32_t>(value) & 0xFFFF0000); }
 
 template <typename T>
 struct Distribution {
@@ -62,6 +65,7 @@ class Quantiles final : public TypedAggregate<Quantiles<T>, Distribution<T>> {
       T value = values[row];
       if (std::isnan(static_cast<double>(value)) || !(weight >= 1)) return;
       if (kind_.timing) value = std::floor(std::clamp<double>(value, 0, kLongestTiming));
+      if (kind_.bfloat16) value = cut_to_bfloat16(value);
       state.values.push_back({value, static_cast<uint64_t>(weight)}, arena);
       compact_if_large(state);
     };
@@ -220,7 +224,8 @@ AggregateFunctionPtr bind_quantiles(const AggregateSite& site, const Kind& kind,
   Type result = result_type(kind, argument);
   if (as_list) result = Type::array(result);
   const std::vector<double> levels = read_levels(site);
-  if (argument.is_float()) return std::make_shared<Quantiles<double>>(result, kind, levels);
+  if (kind.bfloat16) site.require(0, argument.is_integer() || argument.is_float(), "an integer or a float");
+  if (argument.is_float() || kind.bfloat16) return std::make_shared<Quantiles<double>>(result, kind, levels);
   if (argument.physical() == Physical::u64) return std::make_shared<Quantiles<uint64_t>>(result, kind, levels);
   site.require(0, argument.physical() != Physical::u128, "a number narrower than UInt128");
   if (argument.width() == 16) return std::make_shared<Quantiles<Int128>>(result, kind, levels);
@@ -240,6 +245,11 @@ constexpr Kind kKinds[] = {
     {"ExactInclusive", "exactly, interpolated as PERCENTILE.INC", interpolated, Result::float64},
     {"ExactExclusive", "exactly, interpolated as PERCENTILE.EXC", exclusive, Result::float64},
     {"ExactWeighted", "exactly, of weighted values", rank_below, Result::as_argument, false, true},
+    {"ExactWeightedInterpolated", "exactly, interpolated between weighted values", interpolated,
+     Result::float64_of_numbers, false, true},
+    {"BFloat16", "of values cut to 8 significant bits", rank_below, Result::float64, false, false, false, 1, true},
+    {"BFloat16Weighted", "of weighted values cut to 8 significant bits", rank_below, Result::float64, false, true,
+     false, 2, true},
     {"Timing", "of milliseconds up to 30,000", rank_above, Result::float32, false, false, true},
     {"TimingWeighted", "of weighted milliseconds up to 30,000", rank_above, Result::float32, false, true, true},
 };

@@ -1,4 +1,4 @@
-// Variance, covariance and correlation.
+// Variance, covariance, correlation and regression.
 #include <algorithm>
 #include <cmath>
 
@@ -50,7 +50,8 @@ struct Statistic {
 
 class MomentAggregate final : public TypedAggregate<MomentAggregate, Moments> {
  public:
-  MomentAggregate(const Type& result, const Statistic& statistic) : TypedAggregate(result), statistic_(statistic) {}
+  using Finish = std::function<void(const Moments& moments, VectorBuilder& results)>;
+  MomentAggregate(const Type& result, Finish finish) : TypedAggregate(result), finish_(std::move(finish)) {}
 
   auto adder(std::span<const Vector> arguments, Arena&) const {
     return [x = to_doubles(arguments.front()), y = to_doubles(arguments.back())](Moments& moments, size_t row) {
@@ -58,12 +59,10 @@ class MomentAggregate final : public TypedAggregate<MomentAggregate, Moments> {
     };
   }
   void combine(Moments& moments, const Moments& other, Arena&) const { moments.add(other); }
-  void result(const Moments& moments, VectorBuilder& results) const {
-    results.append_value(statistic_.compute(moments));
-  }
+  void result(const Moments& moments, VectorBuilder& results) const { finish_(moments, results); }
 
  private:
-  const Statistic& statistic_;
+  Finish finish_;
 };
 
 constexpr Statistic kStatistics[] = {
@@ -86,7 +85,21 @@ constexpr Statistic kStatistics[] = {
 AggregateFunctionPtr bind_statistic(const AggregateSite& site, const Statistic& statistic) {
   site.require_numbers();
   const bool is_narrow = std::ranges::all_of(site.arguments, [](const Type& t) { return t.id() == TypeId::float32; });
-  return std::make_shared<MomentAggregate>(is_narrow ? TypeId::float32 : TypeId::float64, statistic);
+  return std::make_shared<MomentAggregate>(is_narrow ? TypeId::float32 : TypeId::float64,
+                                           [&statistic](const Moments& moments, VectorBuilder& results) {
+                                             results.append_value(statistic.compute(moments));
+                                           });
+}
+
+AggregateFunctionPtr bind_regression(const AggregateSite& site) {
+  site.require_numbers();
+  const Type line = Type::tuple({TypeId::float64, TypeId::float64}, {"k", "b"});
+  return std::make_shared<MomentAggregate>(line, [](const Moments& m, VectorBuilder& results) {
+    const double slope = m.spread_xy() / m.spread_x();
+    results.field(0).append(slope);
+    results.field(1).append(m.origin_y + m.y / m.count - slope * (m.origin_x + m.x / m.count));
+    results.end_row();
+  });
 }
 
 }  // namespace
@@ -103,6 +116,11 @@ void register_statistics(AggregateDefinitions& registry) {
                         .arguments = {statistic.arguments, statistic.arguments},
                         .bind = [&statistic](const AggregateSite& site) { return bind_statistic(site, statistic); }});
   }
+  registry.push_back({.name = "simpleLinearRegression",
+                      .summary = "Gives k and b of the line y = k * x + b that fits x and y best.",
+                      .example = {"simpleLinearRegression(number, 2 * number + 1)", "(2,1)"},
+                      .arguments = {2, 2},
+                      .bind = bind_regression});
 }
 
 }  // namespace varve

@@ -6,6 +6,7 @@
 
 #include "core/text/escape.h"
 #include "core/text/parse.h"
+#include "core/text/strings.h"
 #include "core/text/write_scalar.h"
 #include "expr/functions/data/json_path.h"
 #include "expr/functions/families.h"
@@ -18,6 +19,8 @@ namespace {
 using Element = simdjson::dom::element;
 using Kind = simdjson::dom::element_type;
 using Text = std::string_view;
+
+constexpr Text kIgnoringCase = "CaseInsensitive";  // Ends the name of a twin of each JSONExtract function.
 
 // An element with its key, which is empty in an array.
 struct Member {
@@ -139,9 +142,15 @@ class Extractor {
 };
 
 // One step of a path, from the given row of its argument.
-std::optional<Member> descend(Element element, const Vector& steps, size_t row) {
+std::optional<Member> descend(Element element, const Vector& steps, size_t row, bool ignores_case) {
   if (steps.type().is_string()) {
     const Text key = RowReader<Text>(steps)[row];
+    if (ignores_case && element.is_object()) {
+      for (const auto [name, value] : simdjson::dom::object(element)) {
+        if (equals_ignoring_case(name, key)) return Member{name, value};
+      }
+      return std::nullopt;
+    }
     Element value;
     return element.at_key(key).get(value) == simdjson::SUCCESS ? std::optional(Member{key, value}) : std::nullopt;
   }
@@ -163,6 +172,7 @@ BoundFunction bind_path(CallSite& call, size_t trailing, const Type& result, con
     call.require(i, call.type(i).is_string() || call.type(i).is_integer(), "a key or an index");
     if (call.type(i).is_integer()) call.convert(i, TypeId::int64);
   }
+  const bool ignores_case = call.name().ends_with(kIgnoringCase);
   const auto kernel = [=](const Batch& batch) {
     const RowReader<Text> texts(batch[0]);
     simdjson::dom::parser parser;
@@ -170,7 +180,7 @@ BoundFunction bind_path(CallSite& call, size_t trailing, const Type& result, con
     for (size_t row = 0; row < batch.rows; ++row) {
       std::optional<Member> found = Member{};
       if (parser.parse(texts[row].data(), texts[row].size()).get(found->value) != simdjson::SUCCESS) found.reset();
-      for (size_t i = 1; i < path_end && found; ++i) found = descend(found->value, batch[i], row);
+      for (size_t i = 1; i < path_end && found; ++i) found = descend(found->value, batch[i], row, ignores_case);
       if (!found || !add_found(*found, values)) values.append_default();
     }
     return values.finish();
@@ -339,12 +349,18 @@ bool add_all_matches(const Matches& matches, VectorBuilder& into) {
 }  // namespace
 
 void register_json_functions(FunctionRegistry& registry) {
-  const auto add = [&](const std::string& name, const char* summary, const char* path, const char* result, Bind bind) {
-    registry.add({.name = name,
-                  .summary = summary,
-                  .example = {fmt::format(R"({}('{{"a": [1, 2.5], "b": "x"}}'{}))", name, path), result},
-                  .bind = std::move(bind),
-                  .keeps_low_cardinality = false});
+  const auto add = [&](const std::string& name, const char* summary, const char* path, const char* result,
+                       const Bind& bind) {
+    const auto add_as = [&](const std::string& full_name, std::string description) {
+      registry.add({.name = full_name,
+                    .summary = std::move(description),
+                    .example = {fmt::format(R"({}('{{"a": [1, 2.5], "b": "x"}}'{}))", full_name, path), result},
+                    .bind = bind,
+                    .keeps_low_cardinality = false});
+    };
+    add_as(name, summary);
+    if (!name.starts_with("JSONExtract")) return;
+    add_as(name + std::string(kIgnoringCase), fmt::format("Like {}, but the path ignores ASCII case.", name));
   };
   const Type strings = Type::array(TypeId::string);
   add("isValidJSON", "Whether a string is JSON.", "", "1", bind_reader(TypeId::uint8, add_one));

@@ -184,6 +184,41 @@ BoundFunction bind_from_day_number(CallSite& call) {
   return {.result_type = kType, .kernel = row_kernel(make), .can_throw = true};
 }
 
+// Moves a time by the offset of a zone: from that zone's clock to UTC's, or back.
+template <bool kToUtc>
+BoundFunction bind_utc_shift(CallSite& call) {
+  call.require_count(2);
+  const TimeArgument time(call, 0, 1);
+  time.require_time(call);
+  call.require(0, time.type().zone_name().empty(), "a time whose type names no zone");
+  const int64_t per_second = time.type().id() == TypeId::datetime64 ? kTicksPerSecond[time.type().scale()] : 1;
+  const auto kernel = [=](const Batch& batch) {
+    const std::vector<Moment> moments = time.moments(batch);
+    std::vector<int64_t> ticks = time.stored(batch);
+    for (size_t row = 0; row < ticks.size(); ++row) {
+      const int64_t offset = moments[row].local_seconds - moments[row].instant;
+      ticks[row] =
+          std::clamp<Int128>(Int128{ticks[row]} + (kToUtc ? -offset : offset) * per_second, INT64_MIN, INT64_MAX);
+    }
+    return store_saturating(batch.result_type, std::move(ticks));
+  };
+  return {.result_type = time.type(), .kernel = kernel};
+}
+
+BoundFunction bind_time_with_fixed_date(CallSite& call) {
+  call.require_count(1, 2);
+  const TimeArgument time(call, 0, 1);
+  time.require_time(call);
+  const auto kernel = [time](const Batch& batch) {
+    std::vector<int64_t> instants;
+    for (const uint32_t second : time.seconds_of_day(batch)) {
+      instants.push_back(time.zone().to_instant(kSecondsPerDay + second));
+    }
+    return store_saturating(batch.result_type, std::move(instants));
+  };
+  return {.result_type = time.datetime_type(), .kernel = kernel};
+}
+
 void register_clock(FunctionRegistry& registry) {
   const auto add = [&](ScalarFunction function) {
     function.ignores_case = true;
@@ -253,6 +288,22 @@ void register_date_making(FunctionRegistry& registry) {
                 .summary = "The same instant, shown in another zone.",
                 .example = {"toTimezone(toDateTime(0), 'Asia/Tokyo')", "1970-01-01 09:00:00"},
                 .bind = bind_to_zone});
+  registry.add({.name = "toUTCTimestamp",
+                .aliases = {"to_utc_timestamp"},
+                .ignores_case = true,
+                .summary = "A time minus the offset that a zone has at that instant.",
+                .example = {"toUTCTimestamp(toDateTime('2021-08-19 13:00:00'), 'Asia/Tokyo')", "2021-08-19 04:00:00"},
+                .bind = bind_utc_shift<true>});
+  registry.add({.name = "fromUTCTimestamp",
+                .aliases = {"from_utc_timestamp"},
+                .ignores_case = true,
+                .summary = "A time plus the offset that a zone has at that instant.",
+                .example = {"fromUTCTimestamp(toDateTime('2021-08-19 13:00:00'), 'Asia/Tokyo')", "2021-08-19 22:00:00"},
+                .bind = bind_utc_shift<false>});
+  registry.add({.name = "toTimeWithFixedDate",
+                .summary = "The same time of day on 1970-01-02.",
+                .example = {"toTimeWithFixedDate(toDateTime('2021-08-19 13:47:29'))", "1970-01-02 13:47:29"},
+                .bind = bind_time_with_fixed_date});
   registry.add({.name = "makeDate",
                 .ignores_case = true,
                 .summary = "A Date from a year, a month and a day; or from a year and a day of the year.",

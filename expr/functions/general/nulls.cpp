@@ -46,6 +46,20 @@ BoundFunction bind_if_null(CallSite& call) {
   return bind_coalesce(call);
 }
 
+BoundFunction bind_first_non_default(CallSite& call) {
+  call.require_count(1, CallSite::kAnyCount);
+  const Type type = unify(call.expressions());
+  Expressions branches;
+  for (const ExpressionPtr& value : call.expressions()) {
+    const ExpressionPtr unset = call.call("defaultValueOfArgumentType", {value});
+    branches.push_back(value->type().is_nullable() ? call.call("isNotNull", {value})
+                                                   : call.call("notEquals", {value, unset}));
+    branches.push_back(value);
+  }
+  branches.push_back(call.call("defaultValueOfArgumentType", {make_cast(call.expression(0), type)}));
+  return replace_with(call.call("multiIf", std::move(branches)));
+}
+
 BoundFunction bind_null_if(CallSite& call) {
   call.require_count(2);
   return replace_with(call.call("if", {call.call("equals", call.expressions()), make_literal({}), call.expression(0)}));
@@ -96,6 +110,10 @@ void register_nulls(FunctionRegistry& registry) {
        .example = {"isNotNull(NULL)", "0"},
        .bind = bind_null_test<false>,
        .keeps_low_cardinality = false});
+  add({.name = "firstNonDefault",
+       .summary = "The first argument that is not its type's default, which is NULL for a Nullable type.",
+       .example = {"firstNonDefault(0, NULL, 3)", "3"},
+       .bind = bind_first_non_default});
   add({.name = "coalesce",
        .ignores_case = true,
        .summary = "The first argument that is not NULL.",

@@ -1,4 +1,5 @@
 // Hash functions, with the same values as ClickHouse's for every type of argument.
+#include <farmhash.h>
 #include <openssl/evp.h>
 #include <xxhash.h>
 
@@ -167,6 +168,8 @@ uint64_t half_md5(std::string_view bytes) {
   return boost::endian::endian_reverse(load_unaligned<uint64_t>(digest.data()));
 }
 
+uint64_t farm64(std::string_view bytes) { return util::Fingerprint64(bytes.data(), bytes.size()); }
+uint64_t farm_pair(uint64_t first, uint64_t second) { return util::Fingerprint(util::Uint128(first, second)); }
 uint32_t xx32(std::string_view bytes) { return XXH32(bytes.data(), bytes.size(), 0); }
 uint64_t xx64(std::string_view bytes) { return XXH64(bytes.data(), bytes.size(), 0); }
 uint64_t xx3(std::string_view bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
@@ -220,6 +223,8 @@ void register_general_hashes(FunctionRegistry& registry) {
   };
   add("cityHash64", "CityHash64", "2603192927274642682",
       hash_of_any<uint64_t>({hashes::city64, hashes::city_pair, true}));
+  add("farmFingerprint64", "FarmHash's Fingerprint64", "12917804110809363939",
+      hash_of_any<uint64_t>({farm64, farm_pair, true}));
   add("sipHash64", "SipHash", "10863254463029944905", hash_of_any<uint64_t>({hashes::sip64}));
   add("sipHash128", "128 bits of SipHash", "71315E763CCB60893893CDBB5CC3A21F", hash_of_any<UInt128>({hashes::sip128}));
   add("halfMD5", "The first half of the MD5", "919145239626757800", hash_of_any<uint64_t>({half_md5}));

@@ -176,9 +176,18 @@ void append_missing(std::string& out, std::string_view text, std::string_view la
   if (!text.empty() && !text.ends_with(last)) out += last;
 }
 
+bool is_ascii(std::string_view text) noexcept {
+  uint8_t bits = 0;
+  for (const char byte : text) bits |= byte;
+  return bits < 0x80;
+}
+
+std::string_view first_line(std::string_view text) noexcept { return text.substr(0, text.find_first_of("\r\n")); }
+std::string_view before_zero(std::string_view text) noexcept { return text.substr(0, text.find('\0')); }
+
 void register_lengths(FunctionRegistry& registry) {
   registry.add({.name = "length",
-                .aliases = {"OCTET_LENGTH"},
+                .aliases = {"OCTET_LENGTH", "CARDINALITY"},
                 .ignores_case = true,
                 .summary = "Counts the bytes of a string, or the elements of an array or a map.",
                 .example = {"length('Växjö')", "7"},
@@ -201,6 +210,19 @@ void register_lengths(FunctionRegistry& registry) {
                 .summary = "Whether a string is valid UTF-8.",
                 .example = {R"(isValidUTF8('\xC3'))", "0"},
                 .bind = row_function<is_valid>()});
+  registry.add({.name = "isValidASCII",
+                .aliases = {"isASCII"},
+                .summary = "Whether a string has only ASCII.",
+                .example = {"isValidASCII('Växjö')", "0"},
+                .bind = row_function<is_ascii>()});
+  registry.add({.name = "firstLine",
+                .summary = "What comes before the first line break.",
+                .example = {R"(firstLine('a\nb'))", "a"},
+                .bind = row_function<first_line>()});
+  registry.add({.name = "toStringCutToZero",
+                .summary = "What comes before the first zero byte, such as the padding of a FixedString.",
+                .example = {"length(toStringCutToZero(toFixedString('ab', 5)))", "2"},
+                .bind = row_function<before_zero>()});
   registry.add({.name = "toValidUTF8",
                 .summary = "Replaces each run of invalid bytes with U+FFFD.",
                 .example = {R"(toValidUTF8('a\xC3'))", "a\uFFFD"},
