@@ -69,6 +69,15 @@ def test_the_top_rows_by_an_expression_or_through_other_steps(visits, key, direc
         assert visits.query(sql) == visits.query(sql, **UNOPTIMIZED), sql
 
 
+@pytest.mark.parametrize(
+    "key", ["if(id > 9, NULL, id) + 1", "if(id > 9, nan, id)", "toLowCardinality(if(id > 9, NULL, 'a'))"]
+)
+def test_the_top_rows_by_an_expression_end_with_its_gaps(visits, key):
+    assert visits.rows(f"SELECT id FROM (SELECT id, paid FROM visits ORDER BY {key}, id, paid LIMIT 30)") == [
+        [str(n)] for n in range(30)
+    ]
+
+
 @pytest.mark.parametrize("threads", [1, 2])
 @pytest.mark.parametrize(("order", "descending"), [("page", False), ("page DESC NULLS FIRST", True)])
 def test_strings_that_repeat_sort_as_text(visits, order, descending, threads):

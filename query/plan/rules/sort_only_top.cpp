@@ -33,18 +33,19 @@ void postpone_computing(Node& sort, NodePtr& limit) {
 }
 
 // A condition that is false of the rows that sort after the bound as it then stands. That only tightens, so an
-// answer that the evaluator remembers is still safe.
+// answer that the evaluator remembers is still safe. Until there is a bound, NULL passes too.
 ExpressionPtr within_bound(const ExpressionPtr& key, const std::shared_ptr<const TopBound>& bound) {
   const auto kernel = [bound](const Batch& batch) {
     const std::optional<Value> worst = bound->get();
     if (!worst) return Vector::constant(batch.result_type, 1U, batch.rows);
     const ExpressionPtr values = make_column(0, batch[0].type());
     const ExpressionPtr test = make_call(bound->order().descending ? "greaterOrEquals" : "lessOrEquals",
-                                         {values, make_constant(batch[0].type(), *worst)});
+                                         {values, make_constant(batch[0].type().plain(), *worst)});
     return Evaluator({test}, std::array{values->column_id()}).evaluate({{batch[0]}, batch.rows}).columns[0];
   };
   const Type type = Type(TypeId::uint8).nullable(key->type().is_nullable());
-  return make_bound_call("mayBeAmongTopRows", type, {key}, {.result_type = TypeId::uint8, .kernel = kernel});
+  return make_bound_call("mayBeAmongTopRows", type, {key},
+                         {.result_type = type, .kernel = kernel, .nulls = Nulls::visible});
 }
 
 // A column lets the scan skip granules. An expression is computed twice, to spare reading the other columns.
