@@ -44,6 +44,8 @@ class MySqlServer(Process):
         is_new = not self.data_dir.exists()
         if is_new:
             self.initialize()
+        # After a kill it names a process id, which another process may have by now.
+        (self.data_dir / "socket.lock").unlink(missing_ok=True)
         # A socket's path must be short, so it is relative to the data folder.
         network = ["--bind-address=127.0.0.1", f"--port={self.port}", "--socket=socket", "--pid-file=pid"]
         binlog = ["--server-id=1", "--log-bin=binlog", "--binlog-format=ROW", "--sync-binlog=0"]
