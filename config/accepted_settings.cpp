@@ -277,7 +277,6 @@ constexpr AcceptedSetting kAccepted[] = {
     {"geo_distance_returns_float64_on_float64_arguments", "1"},
     {"group_by_use_nulls", "0"},
     {"http_write_exception_in_output_format", "0"},
-    {"input_format_allow_errors_ratio", "0"},
     {"input_format_csv_try_infer_numbers_from_strings", "0"},
     {"input_format_defaults_for_omitted_fields", "1"},
     {"input_format_json_read_numbers_as_strings", "1"},

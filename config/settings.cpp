@@ -49,6 +49,24 @@ struct Count {
   }
 };
 
+std::optional<double> parse_number(std::string_view text) {
+  double number = 0;
+  const auto [end, failure] = std::from_chars(text.begin(), text.end(), number);
+  return failure != std::errc() || end != text.end() || std::isnan(number) ? std::nullopt : std::optional(number);
+}
+
+struct Share {
+  static constexpr std::string_view kType = "Float";
+  double Settings::* field;
+
+  std::optional<double> parse(std::string_view text) const {
+    const std::optional<double> share = parse_number(text);
+    return share && *share >= 0 && *share <= 1 ? share : std::nullopt;
+  }
+  std::string print(double value) const { return fmt::format("{}", value); }
+  std::string expected() const { return "a number from 0 to 1"; }
+};
+
 struct Seconds {
   static constexpr std::string_view kType = "Seconds";
   static constexpr double kLongest = 1e9;  // Thirty years: as good as forever, and safe to add to a clock.
@@ -56,11 +74,9 @@ struct Seconds {
   bool may_be_negative = false;
 
   std::optional<std::chrono::milliseconds> parse(std::string_view text) const {
-    double seconds = 0;
-    const auto [end, failure] = std::from_chars(text.begin(), text.end(), seconds);
-    if (failure != std::errc() || end != text.end() || std::isnan(seconds)) return std::nullopt;
-    if (seconds < 0 && !may_be_negative) return std::nullopt;
-    return std::chrono::milliseconds(static_cast<int64_t>(std::ceil(std::clamp(seconds, -kLongest, kLongest) * 1000)));
+    const std::optional<double> seconds = parse_number(text);
+    if (!seconds || (*seconds < 0 && !may_be_negative)) return std::nullopt;
+    return std::chrono::milliseconds(static_cast<int64_t>(std::ceil(std::clamp(*seconds, -kLongest, kLongest) * 1000)));
   }
   std::string print(std::chrono::milliseconds value) const { return fmt::format("{}", value.count() / 1000.0); }
   std::string expected() const { return "a number of seconds"; }
@@ -107,7 +123,7 @@ struct Text {
 
 struct Definition {
   std::string_view name;
-  std::variant<Flag, Count, Seconds, Milliseconds, Character, Text> kind;
+  std::variant<Flag, Count, Share, Seconds, Milliseconds, Character, Text> kind;
   std::string_view description;
   std::string_view alias = {};
 };
@@ -149,6 +165,8 @@ constexpr Definition kDefinitions[] = {
      "How hard gzip and deflate work on a result, from 1 to 9."},
     {"input_format_allow_errors_num", Count{&Settings::input_format_allow_errors_num},
      "How many bad rows of text are skipped before the input is refused."},
+    {"input_format_allow_errors_ratio", Share{&Settings::input_format_allow_errors_ratio},
+     "What share of the rows of text may be bad and skipped, if they are more than input_format_allow_errors_num."},
     {"input_format_csv_allow_invalid_utf8", Flag{&Settings::input_format_csv_allow_invalid_utf8},
      "Stores the bytes of a CSV file that is not UTF-8 as they are."},
     {"input_format_csv_allow_variable_number_of_columns",

@@ -93,6 +93,7 @@ struct Settings {
   bool output_format_write_statistics = true;
   uint64_t output_format_pretty_max_rows = 1000;
   uint64_t input_format_allow_errors_num = 0;
+  double input_format_allow_errors_ratio = 0;
   std::string input_format_encoding = "auto";
   bool input_format_decimal_comma = false;
   bool input_format_csv_allow_variable_number_of_columns = false;

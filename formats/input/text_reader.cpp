@@ -40,17 +40,6 @@ void require_text(std::string_view start) {
   }
 }
 
-// Empty if no row may be skipped.
-std::function<void(const RejectedRow&)> choose_reject(const ReadRequest& request) {
-  const uint64_t allowed = request.settings.input_format_allow_errors_num;
-  if (request.reject || allowed == 0) return request.reject;
-  return [allowed, seen = uint64_t{0}](const RejectedRow& row) mutable {
-    if (++seen <= allowed) return;
-    throw Error(row.error.code(), "More than {} rows are bad, which is input_format_allow_errors_num. {}", allowed,
-                row.error.message());
-  };
-}
-
 }  // namespace
 
 TextRules input_rules(const Settings& settings) {
@@ -71,7 +60,8 @@ TextReader::TextReader(const ReadRequest& request, TextRules rules)
       settings_(request.settings),
       execution_(request.execution),
       columns_(make_target_columns(request, rules)),
-      reject_(choose_reject(request)) {}
+      reject_(request.reject),
+      allowance_(request.settings) {}
 
 // Reads until `bytes` are unread or the input ends. What was unread moves to a buffer that no block shares.
 void TextReader::fill(size_t bytes) {
@@ -117,8 +107,9 @@ Buffer TextReader::read_block() {
 
 TextReader::ParsedBlock TextReader::parse_block(const Buffer& block, bool is_last, size_t expected_rows) const {
   ParsedBlock parsed = parse_around({}, block, is_last, expected_rows);
-  return parsed.error && reject_ ? parse_around(find_bad_rows(block), block, is_last, expected_rows)
-                                 : std::move(parsed);
+  const bool may_skip = reject_ || allowance_.allows_any();
+  if (!parsed.error || !may_skip) return parsed;
+  return parse_around(find_bad_rows(block), block, is_last, expected_rows);
 }
 
 // Stops at an error that it cannot step over.
@@ -212,7 +203,7 @@ void TextReader::reject_rows(const ParsedBlock& block) {
     }
     add_place(row.error, {bad.rows_before, lines}, rows.failed_column());
     rows.discard_rows();
-    reject_(row);
+    reject_ ? reject_(row) : allowance_.skip(row.error);
   }
 }
 
@@ -220,7 +211,10 @@ std::optional<InputChunk> TextReader::next() {
   if (!unread_) start();
   while (true) {
     if (parsed_.empty()) parse_ahead();
-    if (parsed_.empty()) return std::nullopt;
+    if (parsed_.empty()) {
+      allowance_.check_share(passed_.rows);
+      return std::nullopt;
+    }
     ParsedBlock block = std::move(parsed_.front());
     parsed_.pop_front();
     if (!block.skipped.empty()) reject_rows(block);

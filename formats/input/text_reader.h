@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "formats/format.h"
+#include "formats/input/error_allowance.h"
 #include "formats/input/row_collector.h"
 
 namespace varve {
@@ -73,7 +74,8 @@ class TextReader : public FormatReader {
   const Settings& settings_;
   const Execution& execution_;
   const TargetColumns columns_;
-  const std::function<void(const RejectedRow&)> reject_;
+  const std::function<void(const RejectedRow&)> reject_;  // Where there is one, it takes every bad row.
+  ErrorAllowance allowance_;
 
   Buffer unread_;  // Taken from the stream, but not yet part of a block.
   bool input_ended_ = false;

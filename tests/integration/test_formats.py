@@ -210,6 +210,20 @@ def test_bad_rows_are_skipped_up_to_a_number(db, format_name, row, bad_rows):
     assert db.value("SELECT count(), uniqExact(n), sum(length(a)) FROM t") == "150000\t150000\t150000"
 
 
+@pytest.mark.parametrize("bad_at", [0, 50, 98])
+def test_bad_rows_are_skipped_up_to_a_share_wherever_they_are(db, bad_at):
+    db.query("CREATE TABLE t (n UInt32) ENGINE = MergeTree ORDER BY n")
+    data = "1\n" * bad_at + "-1\n" * 2 + "1\n" * (98 - bad_at)
+    insert = "INSERT INTO t FORMAT TSV"
+    refusal = db.error(insert, data, input_format_allow_errors_ratio=0.019).text
+    assert "2 of 100 rows are bad" in refusal and f"In row {bad_at + 1}" in refusal
+    assert db.value("SELECT count() FROM t") == "0"
+    db.query(insert, data, input_format_allow_errors_ratio=0.02, input_format_allow_errors_num=1)
+    db.query(insert, data, input_format_allow_errors_ratio=0.001, input_format_allow_errors_num=2)
+    assert db.value("SELECT count() FROM t") == "196"
+    assert "a number from 0 to 1" in db.error(insert, data, input_format_allow_errors_ratio=5).text
+
+
 def test_hive_text(db):
     db.query(
         "CREATE TABLE t (n Nullable(Int8), s Nullable(String), a Array(Array(Nullable(Int8))),"
