@@ -70,8 +70,20 @@ class FolderReader {
 
   std::string read_small_file(const StoredFile& file) const { return dump::read_small_file(*folder_.store, file); }
 
+  // mydumper escapes nothing, so the rows of a table named "a-schema" are in a file that looks like the schema of "a".
+  std::optional<dump::FileName> identify(const std::string& file_name) const {
+    constexpr std::string_view kExtension = ".sql";
+    if (file_name.ends_with(kExtension)) {
+      const std::string stem = file_name.substr(0, file_name.size() - kExtension.size());
+      const bool is_table =
+          stem.find('.') != std::string::npos && files_.contains(stem + std::string(dump::kSchemaSuffix));
+      if (is_table) return dump::FileName{FileKind::sql, stem};
+    }
+    return dump::parse_file_name(file_name);
+  }
+
   void note_definition(const std::string& file_name) {
-    const std::optional<dump::FileName> name = dump::parse_file_name(file_name);
+    const std::optional<dump::FileName> name = identify(file_name);
     if (name && name->kind == FileKind::database) databases_.insert(name->stem);
     if (name && name->kind == FileKind::schema) schemas_.insert(name->stem);
     if (name && name->kind == FileKind::view) views_.insert(name->stem);
@@ -86,7 +98,7 @@ class FolderReader {
   }
 
   void add_file(const std::string& file_name, const std::vector<StoredFile>& copies) {
-    const std::optional<dump::FileName> name = dump::parse_file_name(file_name);
+    const std::optional<dump::FileName> name = identify(file_name);
     if (file_name.ends_with(".dat")) fail(file_name, "is for LOAD DATA, which cannot be read. Dump as SQL.");
     if (!name || (name->kind != FileKind::schema && !name->holds_rows())) return;
     const size_t first_dot = name->stem.find('.');

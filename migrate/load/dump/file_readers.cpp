@@ -114,10 +114,7 @@ class TextReader final : public FormatReader {
       const std::optional<mysql::Row> row = parser_->next();
       if (!row) break;
       if (revision_ != parser_->preamble().revision) prepare(parser_->preamble());
-      if (row->size() != targets_.size()) {
-        throw Error(ErrorCode::CANNOT_PARSE_TEXT, "The row has {} values for {} columns.", row->size(),
-                    targets_.size());
-      }
+      if (row->size() != targets_.size()) refuse_width(row->size());
       for (size_t i = 0; i < targets_.size(); ++i) {
         if (targets_[i]) targets_[i]->append((*row)[i]);
       }
@@ -125,6 +122,13 @@ class TextReader final : public FormatReader {
     if (input.chunk.rows == 0) return std::nullopt;
     for (FieldBuilder& builder : builders_) input.chunk.columns.push_back(builder.finish());
     return input;
+  }
+
+  [[noreturn]] void refuse_width(size_t values) const {
+    const bool may_lack_invisible = values < targets_.size() && parser_->preamble().columns.empty();
+    throw Error(
+        ErrorCode::CANNOT_PARSE_TEXT, "The row has {} values for {} columns.{}", values, targets_.size(),
+        may_lack_invisible ? " If one is INVISIBLE, mydumper left it out: dump the table with varve dump." : "");
   }
 
   void prepare(const dump::Preamble& preamble) {

@@ -192,6 +192,21 @@ def test_folders_of_mydumper(pair, tools, options):
     assert "2 tables equal" in tools.diff()
 
 
+def test_tables_that_mydumper_names_like_definitions(pair, tools):
+    names = ["a-schema", "b-schema-view", "c-schema-create", "d-schema-post", "e-schema-triggers"]
+    for name in names:
+        pair.write(f"CREATE TABLE `{name}` (id int PRIMARY KEY); INSERT INTO `{name}` VALUES (1), (2)")
+    tools.mydumper()
+    assert tools.load().count("loaded 2 rows") == len(names)
+    assert f"{len(names)} tables equal" in tools.diff()
+
+
+def test_a_column_that_mydumper_leaves_out_is_explained(pair, tools):
+    pair.write("CREATE TABLE t (id int PRIMARY KEY, secret int INVISIBLE); INSERT INTO t (id, secret) VALUES (1, 2)")
+    tools.mydumper()
+    assert "If one is INVISIBLE, mydumper left it out" in tools.load(status=1)
+
+
 def test_a_folder_of_dumpling_has_utf8_and_local_times(pair, tools):
     schema = "CREATE TABLE `t` (id int PRIMARY KEY, word varchar(9) CHARACTER SET latin1, at timestamp(1) NULL);"
     rows = "/*!40101 SET NAMES binary*/;\nINSERT INTO `t` VALUES\n(1,'é','2021-07-01 12:00:00.5');\n"
