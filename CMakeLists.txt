@@ -14,6 +14,7 @@ include(cmake/folders.cmake)
 
 # A folder may use only the folders before it.
 varve_folder(core LINK fmt::fmt spdlog::spdlog Threads::Threads OpenSSL::SSL cctz xxhash)
+target_link_libraries(varve_core PRIVATE dragonbox::dragonbox)
 varve_folder(config LINK varve_core yaml-cpp)
 varve_folder(sql LINK varve_config)
 varve_folder(expr LINK varve_sql farmhash re2 OpenSSL::Crypto simdjson)

@@ -198,6 +198,16 @@ void append_digits(std::span<const T> integers, VectorBuilder& texts) {
   }
 }
 
+template <typename T>
+void append_floats(std::span<const T> floats, VectorBuilder& texts) {
+  std::string text;
+  for (const T value : floats) {
+    text.clear();
+    append_float(value, text);
+    texts.append_string(text);
+  }
+}
+
 }  // namespace
 
 void write_text(const Vector& values, size_t row, const WriteOptions& options, std::string& out) {
@@ -211,10 +221,16 @@ void write_string(std::string_view text, const WriteOptions& options, std::strin
 Vector to_text(const Vector& values, const WriteOptions& options) {
   const bool is_nullable = values.type().is_nullable();
   VectorBuilder texts(Type(TypeId::string).nullable(is_nullable), values.size());
-  const bool is_bare_digits =
-      options.style == TextStyle::raw && values.type().is_integer() && values.type().id() != TypeId::boolean;
-  if (is_bare_digits && values.is_flat() && !values.nulls()) {
-    dispatch_integer(values.type().physical(), [&]<typename T>() { append_digits(values.values<T>(), texts); });
+  const Type& type = values.type();
+  const bool is_plain_number = type.is_float() || (type.is_integer() && type.id() != TypeId::boolean);
+  if (options.style == TextStyle::raw && is_plain_number && values.is_flat() && !values.nulls()) {
+    dispatch_number(type.physical(), [&]<typename T>() {
+      if constexpr (std::is_floating_point_v<T>) {
+        append_floats(values.values<T>(), texts);
+      } else {
+        append_digits(values.values<T>(), texts);
+      }
+    });
     return texts.finish();
   }
   std::string text;

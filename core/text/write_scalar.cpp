@@ -1,8 +1,9 @@
 #include "core/text/write_scalar.h"
 
-#include <fmt/compile.h>
+#include <dragonbox/dragonbox.h>
 
 #include <cmath>
+#include <cstring>
 #include <string_view>
 
 #include "core/time/calendar.h"
@@ -10,36 +11,49 @@
 namespace varve {
 namespace {
 
+constexpr int kMostFloatDigits = 17;
+constexpr int kMostWholeDigits = 21;  // Past these two, a float is written with an exponent.
+constexpr int kMostLeadingZeros = 5;
+
+// Opens a gap for the point after `before` digits. A move of a fixed size needs no call, so more than the digits moves.
+char* insert_point(char* digits, int before, char* end) {
+  std::memmove(digits + before + 1, digits + before, kMostFloatDigits - 1);
+  digits[before] = '.';
+  return end + 1;
+}
+
+void append_significand(uint64_t significand, int exponent, std::string& out) {
+  constexpr int kRoomBefore = kMostLeadingZeros + 2;
+  std::array<char, kRoomBefore + kMostWholeDigits + kMostFloatDigits> text;
+  text.fill('0');
+  char* first = text.data() + kRoomBefore;
+  char* end = std::to_chars(first, text.end(), significand).ptr;
+  const int digits = static_cast<int>(end - first);
+  const int whole_digits = digits + exponent;
+
+  if (whole_digits > kMostWholeDigits || whole_digits < -kMostLeadingZeros) {
+    if (digits > 1) end = insert_point(first, 1, end);
+    *end++ = 'e';
+    end = std::to_chars(end, text.end(), whole_digits - 1).ptr;
+  } else if (whole_digits <= 0) {
+    first += whole_digits - 2;
+    first[1] = '.';
+  } else if (exponent < 0) {
+    end = insert_point(first, whole_digits, end);
+  } else {
+    end += exponent;
+  }
+  out.append(first, end - first);
+}
+
 template <typename T>
 void append_any_float(T value, std::string& out) {
   if (std::isnan(value)) return void(out += "nan");
   if (std::signbit(value)) out += '-';
   if (std::isinf(value)) return void(out += "inf");
-
-  // In this range fmt writes no exponent, and finds the digits sooner than the standard library.
-  std::array<char, 32> text;
-  if (std::abs(value) >= 1e-4 && std::abs(value) < (sizeof(T) == sizeof(float) ? 1e7 : 1e15)) {
-    return void(out.append(text.data(), fmt::format_to(text.data(), FMT_COMPILE("{}"), std::abs(value)) - text.data()));
-  }
-
-  // The library gives d.ddde+xx, or de+xx; what follows only moves the point.
-  const char* end = std::to_chars(text.begin(), text.end(), std::abs(value), std::chars_format::scientific).ptr;
-  const std::string_view scientific(text.data(), end);
-  const std::string_view mantissa = scientific.substr(0, scientific.find('e'));
-  const std::string_view rest = mantissa.substr(std::min<size_t>(2, mantissa.size()));
-  int exponent = 0;
-  std::from_chars(mantissa.end() + (mantissa.end()[1] == '+' ? 2 : 1), end, exponent);
-
-  if (exponent < -6 || exponent >= 21) {
-    out.append(mantissa).append(1, 'e');
-    append_integer(exponent, out);
-  } else if (exponent < 0) {
-    out.append("0.").append(-exponent - 1, '0').append(1, mantissa[0]).append(rest);
-  } else if (std::ssize(rest) <= exponent) {
-    out.append(1, mantissa[0]).append(rest).append(exponent - rest.size(), '0');
-  } else {
-    out.append(1, mantissa[0]).append(rest, 0, exponent).append(1, '.').append(rest, exponent);
-  }
+  if (value == 0) return void(out += '0');
+  const auto shortest = jkj::dragonbox::to_decimal(value, jkj::dragonbox::policy::sign::ignore);
+  append_significand(shortest.significand, shortest.exponent, out);
 }
 
 // Three numbers of two digits, with a mark between them. They are put together in a register, since copying bytes that
