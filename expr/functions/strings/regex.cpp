@@ -62,8 +62,11 @@ Regex::Regex(std::string_view pattern) : is_empty_(pattern.empty()) {
   if (is_text) simple_ = SimpleRegex::compile(pattern);
 }
 
-// With no groups to report, RE2 needs only its automaton, which is fast.
 bool Regex::is_found_in(std::string_view text) const {
+  if (simple_ && simple_->is_anchored()) return RegexSearch(*this, text).next();
+  if (simple_ && !simple_->may_be_in(text)) return false;
+  if (simple_ && simple_->is_plain_text()) return true;
+  // With no groups to report, RE2 needs only its automaton, which is fast.
   return general_->of_this_thread().Match({text.data(), text.size()}, 0, text.size(), RE2::UNANCHORED, nullptr, 0);
 }
 

@@ -7,6 +7,7 @@
 
 #include "core/text/ascii.h"
 #include "core/text/utf8.h"
+#include "expr/functions/strings/substring_search.h"
 
 namespace varve {
 
@@ -16,6 +17,7 @@ class SimpleRegex::Compiler {
 
   std::optional<SimpleRegex> compile() {
     regex_.steps_ = read_alternatives();
+    choose_clues();
     return is_simple_ && pattern_.empty() ? std::optional(std::move(regex_)) : std::nullopt;
   }
 
@@ -24,6 +26,29 @@ class SimpleRegex::Compiler {
   using Kind = Step::Kind;
 
   static void append(Steps& steps, const Steps& more) { steps.insert(steps.end(), more.begin(), more.end()); }
+
+  // The longest text that no fork or jump can pass over.
+  static std::string longest_certain_text(const Steps& steps) {
+    std::string longest;
+    size_t first_certain = 0;
+    for (size_t i = 0; i < steps.size(); ++i) {
+      const Step& step = steps[i];
+      if (step.kind == Kind::fork || step.kind == Kind::jump)
+        first_certain = std::max(first_certain, i + step.operand + 1);
+      if (step.kind == Kind::text && i >= first_certain && step.text.size() > longest.size()) longest = step.text;
+    }
+    return longest;
+  }
+
+  void choose_clues() {
+    constexpr size_t kMostClues = 6;  // Past this, searching for each takes longer than RE2 does.
+    if (alternatives_.size() > kMostClues) return;
+    regex_.is_plain_text_ = true;
+    for (const Steps& steps : alternatives_) {
+      regex_.clues_.push_back(longest_certain_text(steps));
+      regex_.is_plain_text_ &= steps.size() == 1 && steps[0].kind == Kind::text;
+    }
+  }
 
   bool skip(std::string_view prefix) {
     if (!pattern_.starts_with(prefix)) return false;
@@ -42,6 +67,7 @@ class SimpleRegex::Compiler {
 
   Steps read_alternatives() {
     Steps first = read_sequence();
+    if (depth_ == 0) alternatives_.push_back(first);
     if (!skip("|")) return first;
     const Steps rest = read_alternatives();
     Steps steps = {{Kind::fork, first.size() + 1}};
@@ -73,7 +99,9 @@ class SimpleRegex::Compiler {
 
   Steps read_group() {
     const size_t group = skip("?:") ? 0 : ++regex_.groups_;
+    ++depth_;
     Steps steps = read_alternatives();
+    --depth_;
     is_simple_ &= skip(")");
     if (group > 0) {
       steps.insert(steps.begin(), {Kind::mark, 2 * group});
@@ -171,6 +199,8 @@ class SimpleRegex::Compiler {
 
   std::string_view pattern_;
   SimpleRegex regex_;
+  std::vector<Steps> alternatives_;  // Those outside all groups.
+  size_t depth_ = 0;
   bool is_simple_ = true;
 };
 
@@ -259,6 +289,11 @@ class SimpleRegex::Matcher {
 std::optional<SimpleRegex> SimpleRegex::compile(std::string_view pattern) {
   constexpr size_t kMaxPatternBytes = 200;
   return pattern.size() <= kMaxPatternBytes ? Compiler(pattern).compile() : std::nullopt;
+}
+
+bool SimpleRegex::may_be_in(std::string_view text) const {
+  const auto is_there = [&](const std::string& clue) { return find_substring(text, clue) != std::string_view::npos; };
+  return clues_.empty() || std::ranges::any_of(clues_, is_there);
 }
 
 bool SimpleRegex::accepts(std::string_view text) const { return !reads_code_points_ || is_valid_utf8(text); }

@@ -23,6 +23,12 @@ class SimpleRegex {
   // Nothing if the pattern, which RE2 has accepted, is not that simple. A dot matches a line end too.
   static std::optional<SimpleRegex> compile(std::string_view pattern);
 
+  // False if `text` lacks what every match would hold. That is the whole answer if the pattern is only plain text.
+  bool may_be_in(std::string_view text) const;
+  bool is_plain_text() const { return is_plain_text_; }
+
+  bool is_anchored() const { return !steps_.empty() && steps_[0].kind == Step::Kind::at_start; }
+
   // Whether find() may be given `text`: RE2's classes match only valid UTF-8.
   bool accepts(std::string_view text) const;
 
@@ -51,6 +57,8 @@ class SimpleRegex {
   };
 
   std::vector<Step> steps_;
+  std::vector<std::string> clues_;  // A match holds one of these, unless there are none.
+  bool is_plain_text_ = false;
   size_t groups_ = 0;
   bool reads_code_points_ = false;
 };

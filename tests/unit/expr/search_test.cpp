@@ -33,6 +33,7 @@ std::string random_pattern(std::mt19937& random, int depth) {
 
 bool finds_what_re2_finds(const Regex& regex, const RE2& expected, const std::string& text) {
   std::vector<re2::StringPiece> groups(regex.groups() + 1);
+  if (regex.is_found_in(text) != RE2::PartialMatch(text, expected)) return false;
   RegexSearch search(regex, text);
   for (size_t from = 0;; from = groups[0].end() - text.data() + groups[0].empty()) {
     if (from > text.size() ||
