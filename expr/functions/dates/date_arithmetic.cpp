@@ -1,10 +1,12 @@
 // Moving a date or a time by some units, and counting the units between two.
 #include <algorithm>
+#include <functional>
 #include <tuple>
 
 #include "core/text/strings.h"
 #include "expr/functions/dates/time_argument.h"
 #include "expr/functions/families.h"
+#include "expr/narrow_range.h"
 #include "expr/row_kernel.h"
 
 namespace varve {
@@ -28,39 +30,57 @@ class Shift {
   bool can_overflow() const { return unit_ == Unit::nanosecond || time_.type().scale() == 9; }
 
   Vector operator()(const Batch& batch) const {
+    const Type& result = batch.result_type;
+    if (result.id() < TypeId::datetime) return store_wrapping(result, moved_days(batch));
+    const bool is_elapsed_time = unit_ < Unit::day || (unit_ < Unit::month && time_.zone().has_fixed_offset());
+    const bool keeps_ticks = time_.has_time() && result.scale() == time_.type().scale() && !can_overflow();
+    return store_wrapping(result, is_elapsed_time && keeps_ticks ? moved_ticks(batch) : moved_moments(batch));
+  }
+
+ private:
+  int32_t move_day(int32_t day, int64_t count) const {
+    if (unit_ >= Unit::month) return add_months(day, sign_ * count * months_in(unit_));
+    return static_cast<int32_t>(day + sign_ * count * (unit_ == Unit::week ? 7 : 1));
+  }
+
+  std::vector<int64_t> moved_days(const Batch& batch) const {
+    const std::vector<int32_t> days = time_.days(batch);
     const RowReader<int64_t> counts(batch[1]);
-    std::vector<int64_t> results(batch.rows);
-    if (batch.result_type.id() < TypeId::datetime) {
-      const std::vector<int32_t> days = time_.days(batch);
-      for (size_t row = 0; row < batch.rows; ++row) results[row] = move_day(days[row], sign_ * counts[row]);
-      return store_wrapping(batch.result_type, results);
-    }
+    if (batch[1].is_constant()) return map_days(days, [&](int32_t day) { return move_day(day, counts[0]); });
+    std::vector<int64_t> moved(batch.rows);
+    for (size_t row = 0; row < batch.rows; ++row) moved[row] = move_day(days[row], counts[row]);
+    return moved;
+  }
+
+  std::vector<int64_t> moved_ticks(const Batch& batch) const {
+    const RowReader<int64_t> counts(batch[1]);
+    const int64_t step = sign_ * (nanoseconds_in(unit_) / kTicksPerSecond[9 - time_.type().scale()]);
+    std::vector<int64_t> ticks = time_.stored(batch);
+    for (size_t row = 0; row < batch.rows; ++row) ticks[row] += counts[row] * step;
+    return ticks;
+  }
+
+  std::vector<int64_t> moved_moments(const Batch& batch) const {
+    const RowReader<int64_t> counts(batch[1]);
     const int64_t per_second = kTicksPerSecond[batch.result_type.scale()];
     const int64_t nanoseconds_per_tick = kNanosecondsPerSecond / per_second;
     const int64_t ticks_per_unit = unit_ < Unit::day ? nanoseconds_in(unit_) / nanoseconds_per_tick : 0;
     const std::vector<Moment> moments = time_.moments(batch);
+    const std::vector<int64_t> days = unit_ < Unit::day ? std::vector<int64_t>() : moved_days(batch);
+    std::vector<int64_t> results(batch.rows);
     for (size_t row = 0; row < batch.rows; ++row) {
-      const int64_t count = sign_ * counts[row];
-      const int64_t instant = unit_ < Unit::day ? moments[row].instant : move_instant(moments[row], count);
-      const int64_t fraction = per_second == 1 ? 0 : moments[row].nanoseconds / nanoseconds_per_tick;
-      const Int128 ticks = Int128{instant} * per_second + fraction + Int128{count} * ticks_per_unit;
+      const Moment& moment = moments[row];
+      const int64_t instant =
+          days.empty() ? moment.instant : time_.zone().to_instant(days[row] * kSecondsPerDay + moment.second_of_day());
+      const int64_t fraction = per_second == 1 ? 0 : moment.nanoseconds / nanoseconds_per_tick;
+      const Int128 ticks = Int128{instant} * per_second + fraction + Int128{sign_ * counts[row]} * ticks_per_unit;
       results[row] = static_cast<int64_t>(ticks);
       if (results[row] != ticks && can_overflow()) {
         throw Error(ErrorCode::DECIMAL_OVERFLOW, "The moved time does not fit {}. Use fewer digits of a second",
                     batch.result_type.name());
       }
     }
-    return store_wrapping(batch.result_type, results);
-  }
-
- private:
-  int32_t move_day(int32_t day, int64_t count) const {
-    if (unit_ >= Unit::month) return add_months(day, count * months_in(unit_));
-    return static_cast<int32_t>(day + count * (unit_ == Unit::week ? 7 : 1));
-  }
-
-  int64_t move_instant(const Moment& moment, int64_t count) const {
-    return time_.zone().to_instant(move_day(moment.day(), count) * kSecondsPerDay + moment.second_of_day());
+    return results;
   }
 
   TimeArgument time_;
@@ -81,23 +101,35 @@ Bind bind_shift(Unit unit, int64_t sign) {
   };
 }
 
-// Numbers the units from a fixed origin.
-int64_t unit_number(Unit unit, const Moment& moment, const TimeZone& zone) {
-  if (unit >= Unit::month) {
-    const CivilDate date = civil_date(moment.day());
-    const int64_t month = date.year * 12 + int64_t{date.month};
-    return unit == Unit::month ? month : (month - 1) / months_in(unit);
-  }
+// These number the units from a fixed origin.
+
+int64_t number_of_day(Unit unit, int32_t day) {
+  if (unit == Unit::day) return day;
+  if (unit == Unit::week) return floor_divide(day + 3, 7);  // 1970 began on a Thursday.
+  const CivilDate date = civil_date(day);
+  const int64_t month = date.year * 12 + int64_t{date.month};
+  return unit == Unit::month ? month : (month - 1) / months_in(unit);
+}
+
+int64_t number_of_moment(Unit unit, const Moment& moment, const TimeZone& zone) {
   switch (unit) {
-    case Unit::week: return floor_divide(moment.day() + 3, 7);  // 1970 began on a Thursday.
-    case Unit::day: return moment.day();
     case Unit::hour: {
       const int32_t offset = zone.offset_at(0);
       return floor_divide(moment.instant + (offset % 3600 == 0 ? 0 : kSecondsPerDay - offset), 3600);
     }
     case Unit::minute: return floor_divide(moment.instant, 60);
+    case Unit::second: return moment.instant;
     default: return moment.instant * kTicksPerSecond[scale_for(unit)] + moment.nanoseconds / nanoseconds_in(unit);
   }
+}
+
+std::vector<int64_t> unit_numbers(Unit unit, const TimeArgument& time, const Batch& batch) {
+  if (unit >= Unit::day) return map_days(time.days(batch), [unit](int32_t day) { return number_of_day(unit, day); });
+  if (unit == Unit::second && time.type().id() == TypeId::datetime) return time.stored(batch);
+  std::vector<int64_t> numbers(batch.rows);
+  std::ranges::transform(time.moments(batch), numbers.begin(),
+                         [&](const Moment& moment) { return number_of_moment(unit, moment, time.zone()); });
+  return numbers;
 }
 
 int64_t whole_units_between(Unit unit, const Moment& from, const Moment& to) {
@@ -126,15 +158,17 @@ Bind bind_difference(bool counts_whole_units) {
     const Unit unit = unit_argument(call, 0);
     const TimeArgument from(call, 1, 3);
     const TimeArgument to(call, 2, 3);
-    const auto difference = [=](const Moment& first, const Moment& last) {
-      if (counts_whole_units) return whole_units_between(unit, first, last);
-      if (unit == Unit::hour) return hour_boundaries_between(first, last);
-      return unit_number(unit, last, to.zone()) - unit_number(unit, first, from.zone());
-    };
     const auto kernel = [=](const Batch& batch) {
       Vector result = Vector::allocate(batch.result_type, batch.rows);
-      std::ranges::transform(from.moments(batch), to.moments(batch), result.mutable_values<int64_t>().begin(),
-                             difference);
+      int64_t* const counts = result.mutable_values<int64_t>().data();
+      if (counts_whole_units) {
+        std::ranges::transform(from.moments(batch), to.moments(batch), counts,
+                               std::bind_front(whole_units_between, unit));
+      } else if (unit == Unit::hour) {
+        std::ranges::transform(from.moments(batch), to.moments(batch), counts, hour_boundaries_between);
+      } else {
+        std::ranges::transform(unit_numbers(unit, to, batch), unit_numbers(unit, from, batch), counts, std::minus());
+      }
       return result;
     };
     return {.result_type = TypeId::int64, .kernel = kernel};
@@ -154,11 +188,8 @@ Bind bind_unit_number(Unit unit) {
     const TimeArgument time(call, 0, 1);
     const bool wraps = time.type().id() == TypeId::datetime64;
     const auto kernel = [=](const Batch& batch) {
-      std::vector<int64_t> numbers(batch.rows);
-      std::ranges::transform(time.moments(batch), numbers.begin(), [&](const Moment& moment) {
-        const int64_t number = unit_number(unit, moment, time.zone());
-        return wraps ? wrap_negative(unit, number) : number;
-      });
+      std::vector<int64_t> numbers = unit_numbers(unit, time, batch);
+      if (wraps) std::ranges::transform(numbers, numbers.begin(), std::bind_front(wrap_negative, unit));
       return store_saturating(batch.result_type, std::move(numbers));
     };
     return {.result_type = unit == Unit::year ? TypeId::uint16 : TypeId::uint32,

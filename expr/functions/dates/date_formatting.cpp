@@ -32,7 +32,9 @@ class TimeFormatter {
         out_(out) {}
 
   char* end() const { return out_; }
-  bool has_written_time() const { return has_written_time_; }
+
+  // What was written is the same throughout each local period of so many seconds. Zero if no such period is known.
+  int64_t resolution() const { return resolution_; }
 
   void write(std::string_view layout) {
     for (size_t i = 0; i < layout.size(); ++i) {
@@ -136,8 +138,20 @@ class TimeFormatter {
     return true;
   }
 
+  // One that stands for others leaves it to those.
+  static int64_t resolution_of(char time_specifier) {
+    switch (time_specifier) {
+      case 'f':
+      case 'z': return 0;
+      case 's':
+      case 'S': return 1;
+      case 'i': return 60;
+      default: return 3600;
+    }
+  }
+
   bool write_time_field(char specifier) {
-    has_written_time_ = true;
+    resolution_ = std::min(resolution_, resolution_of(specifier));
     switch (specifier) {
       case 'f': write_number(moment_.nanoseconds / 1000, 6); break;
       case 'h':
@@ -173,7 +187,7 @@ class TimeFormatter {
   const uint32_t second_of_day_;
   const uint32_t hour_;
   char* out_;
-  bool has_written_time_ = false;
+  int64_t resolution_ = kSecondsPerDay;
 };
 
 // `write(moment, out)` gives the text, for which it may use `room` bytes at `out`.
@@ -183,6 +197,19 @@ Vector write_moments(std::span<const Moment> moments, size_t room, const Write& 
   const Buffer scratch = Buffer::allocate(room);
   for (const Moment& moment : moments) result.append_string(write(moment, scratch.data()));
   return result.finish();
+}
+
+// For each row, how many periods of so many seconds its local time is from 1970.
+Vector local_periods(const TimeArgument& time, int64_t seconds, const Batch& batch) {
+  Vector periods = Vector::allocate(TypeId::int64, batch.rows);
+  int64_t* const numbers = periods.mutable_values<int64_t>().data();
+  if (seconds == kSecondsPerDay) {
+    std::ranges::copy(time.days(batch), numbers);
+  } else {
+    std::ranges::transform(time.moments(batch), numbers,
+                           [seconds](const Moment& moment) { return floor_divide(moment.local_seconds, seconds); });
+  }
+  return periods;
 }
 
 BoundFunction format_as(const TimeArgument& time, const std::string& layout, bool drops_leading_zeros = false) {
@@ -198,15 +225,13 @@ BoundFunction format_as(const TimeArgument& time, const std::string& layout, boo
     const std::string_view text(out, formatter.end());
     return drops_leading_zeros ? text.substr(std::min(text.find_first_not_of('0'), text.size() - 1)) : text;
   };
-  const auto kernel = [=, shows_time = trial.has_written_time()](const Batch& batch) {
-    if (shows_time) return write_moments(time.moments(batch), room, write);
-    Vector days = Vector::allocate(TypeId::int32, batch.rows);
-    std::ranges::copy(time.days(batch), days.mutable_values<int32_t>().begin());
-    return compute_over_range<int32_t>(days, [&](const Vector& chosen) {
-      std::vector<Moment> midnights(chosen.size());
-      std::ranges::transform(chosen.values<int32_t>(), midnights.begin(),
-                             [](int32_t day) { return Moment{.local_seconds = day * kSecondsPerDay}; });
-      return write_moments(midnights, room, write);
+  const auto kernel = [=, resolution = trial.resolution()](const Batch& batch) {
+    if (resolution == 0) return write_moments(time.moments(batch), room, write);
+    return compute_over_range<int64_t>(local_periods(time, resolution, batch), [&](const Vector& periods) {
+      std::vector<Moment> starts(periods.size());
+      std::ranges::transform(periods.values<int64_t>(), starts.begin(),
+                             [&](int64_t period) { return Moment{.local_seconds = period * resolution}; });
+      return write_moments(starts, room, write);
     });
   };
   return {.result_type = TypeId::string, .kernel = kernel, .is_costly = true};

@@ -3,6 +3,7 @@
 #include "expr/functions/dates/time_argument.h"
 #include "expr/functions/dates/weeks.h"
 #include "expr/functions/families.h"
+#include "expr/narrow_range.h"
 #include "expr/row_kernel.h"
 
 namespace varve {
@@ -84,9 +85,8 @@ Bind bind_with_mode(TypeId result, int64_t (*field)(int32_t day, unsigned mode))
     const TimeArgument time(call, 0, 2);
     const auto mode = static_cast<uint8_t>(call.size() > 1 ? call.constant_integer(1) : 0);
     const auto kernel = [=](const Batch& batch) {
-      std::vector<int64_t> fields(batch.rows);
-      std::ranges::transform(time.days(batch), fields.begin(), [&](int32_t day) { return field(day, mode); });
-      return store_saturating(batch.result_type, std::move(fields));
+      const auto of_day = [&](int32_t day) { return field(day, mode); };
+      return store_saturating(batch.result_type, map_days(time.days(batch), of_day));
     };
     return {.result_type = result, .kernel = kernel};
   };

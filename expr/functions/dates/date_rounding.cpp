@@ -1,11 +1,11 @@
 // Rounding a date or a time down to the start of a period.
 #include <algorithm>
 
-#include "core/vector/range.h"
 #include "expr/functions/arrays/access.h"
 #include "expr/functions/dates/time_argument.h"
 #include "expr/functions/dates/weeks.h"
 #include "expr/functions/families.h"
+#include "expr/narrow_range.h"
 #include "expr/row_kernel.h"
 
 namespace varve {
@@ -32,22 +32,6 @@ int64_t first_day(Period period, int32_t day) {
   return month < 0 ? kFirstDay : day_of({static_cast<int32_t>(month / 12), static_cast<uint32_t>(month % 12 + 1), 1});
 }
 
-// Many rows share few days, so each day between the first and the last is rounded once.
-template <typename Round>
-std::vector<int64_t> round_each(std::span<const int32_t> days, Round round) {
-  std::vector<int64_t> results(days.size());
-  if (days.empty()) return results;
-  const auto [first, last] = integer_range(days);
-  if (int64_t{last} - first >= std::ssize(days)) {
-    std::ranges::transform(days, results.begin(), round);
-    return results;
-  }
-  std::vector<int64_t> table(last - first + 1);
-  for (size_t i = 0; i < table.size(); ++i) table[i] = round(first + static_cast<int32_t>(i));
-  for (size_t row = 0; row < days.size(); ++row) results[row] = table[days[row] - first];
-  return results;
-}
-
 template <typename Round>
 BoundFunction round_days(const TimeArgument& time, const Type& result, Round round) {
   const auto kernel = [=](const Batch& batch) {
@@ -55,7 +39,7 @@ BoundFunction round_days(const TimeArgument& time, const Type& result, Round rou
       const int64_t start = round(day);
       return gives_time ? time.zone().start_of_day(static_cast<int32_t>(start)) : start;
     };
-    return store_saturating(batch.result_type, round_each(time.days(batch), to_start));
+    return store_saturating(batch.result_type, map_days(time.days(batch), to_start));
   };
   return {.result_type = result, .kernel = kernel, .monotonicity = time.monotonicity_of_days()};
 }
@@ -77,17 +61,38 @@ BoundFunction round_hours(const TimeArgument& time, const Type& result, int64_t 
       .result_type = result, .kernel = kernel, .monotonicity = grows ? Monotonicity::increasing : Monotonicity::none};
 }
 
-// Minutes and shorter units count from 1970 in UTC.
+// As in ClickHouse, so do seconds that make no whole minutes, in a zone that is off the hour such as India's.
+bool counts_seconds_from_midnight(Period period, const TimeZone& zone) {
+  return period.unit == Unit::second && period.count > 1 && period.count % 60 != 0 && zone.offset_at(0) % 3600 != 0;
+}
+
+BoundFunction round_seconds_of_day(const TimeArgument& time, const Type& result, int64_t count) {
+  const auto kernel = [=](const Batch& batch) {
+    std::vector<int64_t> starts(batch.rows);
+    std::ranges::transform(time.moments(batch), starts.begin(), [&](const Moment& moment) {
+      const int64_t midnight = time.zone().start_of_day(moment.day());
+      return midnight + round_down(moment.instant - midnight, count);
+    });
+    return store_saturating(batch.result_type, std::move(starts));
+  };
+  return {.result_type = result, .kernel = kernel, .monotonicity = time.monotonicity_of_days()};
+}
+
+// Otherwise minutes and shorter units count from 1970 in UTC.
 BoundFunction round_ticks(const TimeArgument& time, const Type& result, Period period) {
   const unsigned from = time.type().scale();
   const unsigned to = result.scale();
   const int64_t step = period.count * (nanoseconds_in(period.unit) / kTicksPerSecond[9 - to]);
   const auto kernel = [=](const Batch& batch) {
     std::vector<int64_t> ticks = time.stored(batch);
+    int64_t start = 0;
     for (int64_t& value : ticks) {
       if (from > to) value = floor_divide(value, kTicksPerSecond[from - to]);
       if (from < to) value *= kTicksPerSecond[to - from];
-      value = round_down(value, step);
+      // Neighbours tend to share a period, which spares the division.
+      if (value < start || static_cast<uint64_t>(value - start) >= static_cast<uint64_t>(step))
+        start = round_down(value, step);
+      value = start;
     }
     return store_saturating(batch.result_type, std::move(ticks));
   };
@@ -104,6 +109,7 @@ BoundFunction bind_period(const CallSite& call, const TimeArgument& time, Period
   if (period.unit == Unit::day) return round_days(time, seconds, to_first_day);
   time.require_time(call);
   if (period.unit == Unit::hour) return round_hours(time, seconds, period.count);
+  if (counts_seconds_from_midnight(period, time.zone())) return round_seconds_of_day(time, seconds, period.count);
   return round_ticks(time, period.unit < Unit::second ? time.datetime64_type(scale_for(period.unit)) : seconds, period);
 }
 

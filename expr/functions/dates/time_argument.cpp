@@ -54,6 +54,7 @@ std::vector<Result> TimeArgument::from_moments(const Batch& batch, Pick pick) co
   const std::vector<int64_t> values = stored(batch);
   std::vector<Result> results(batch.rows);
   const auto fill = [&](auto moment_of) {
+    if (batch[index_].is_constant() && !values.empty()) return results.assign(batch.rows, pick(moment_of(values[0])));
     std::ranges::transform(values, results.begin(), [&](int64_t value) { return pick(moment_of(value)); });
   };
   const auto fill_times = [&](auto to_local) {
