@@ -13,7 +13,7 @@ def without_ties(sql: str, columns: int, direction: str = "") -> str:
     """The same query with a total order, so that two engines must give the same rows."""
     limit = re.search(r"( LIMIT \d+(?: OFFSET \d+)?)?$", sql)
     assert limit
-    head = sql[: limit.start()]
+    head = sql[: limit.start()].removesuffix(" ORDER BY ALL")
     is_ordered = "ORDER BY" in head.rsplit("FROM", 1)[-1]
     positions = ", ".join(f"{position + 1}{direction}" for position in range(columns))
     return head + (", " if is_ordered else " ORDER BY ") + positions + limit[0]

@@ -51,6 +51,7 @@ void optimize(NodePtr& root, ColumnMaker& columns) {
   for_each_node_upwards(root, drop_dependent_keys);
   for_each_node_upwards(root, [&](NodePtr& node) { factor_sums(node, columns); });
   for_each_node_upwards(root, [&](NodePtr& node) { group_by_unique_values(node, columns); });
+  for_each_node_upwards(root, [&](NodePtr& node) { aggregate_before_repeat(node, columns); });
   distribute(root, columns);  // Each shard optimizes its own steps, so the rules below see only what is left here.
   for_each_node_upwards(root, [&](NodePtr& node) { aggregate_from_bounds(node, columns); });
   if (has_join(*root)) arrange_joins(root);

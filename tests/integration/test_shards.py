@@ -142,6 +142,7 @@ def test_many_more_generated_queries(db, seed):
         " argMax(user, (day, user)), arraySort(groupUniqArray(amount % 3)) FROM {t} GROUP BY kind ORDER BY kind",
         "SELECT sumMerge(s), avgMerge(a) FROM (SELECT sumState(user) s, avgState(user) a FROM {t} GROUP BY user, day)",
         "SELECT kind, user % 2, count() FROM {t} GROUP BY CUBE(kind, user % 2) ORDER BY ALL",
+        "SELECT user, kind, uniqExact(day), avg(amount), min(amount) FROM {t} GROUP BY ROLLUP(user, kind) ORDER BY ALL",
         "SELECT user, sum(amount) s FROM {t} GROUP BY user WITH TOTALS HAVING s > 1400 ORDER BY s, user LIMIT 3",
         "SELECT day FROM {t} WHERE user < 10 ORDER BY day LIMIT 2 WITH TIES",
         "SELECT kind, user FROM {t} ORDER BY user DESC, kind LIMIT 1, 2 BY kind LIMIT 1, 4",

@@ -107,3 +107,38 @@ def test_several_exact_counts_share_one_table(visits):
     assert visits.rows(sql) == [["699", "9", "5001", "1000"]]
     assert "Repeat" in visits.query(f"EXPLAIN {sql}")
     assert visits.rows(f"{sql} WHERE page = ''") == [["0", "0", "0", "0"]]
+
+
+@pytest.mark.parametrize(
+    ("calls", "grouping", "aggregations"),
+    [
+        ("count(), count(page), sum(paid), min(page), max(at), sumIf(id, site > 0)", "CUBE (site, page, id % 3)", 2),
+        ("avg(paid), uniqExact(page), quantileExact(0.9)(id), maxIf(page, site = 1)", "ROLLUP (site, id % 7)", 2),
+        ("grouping(site, page), sumOrNull(NULL), sumMap([site], [1]), count()", "site, page WITH ROLLUP", 2),
+        ("count()", "GROUPING SETS ((site), (site, page), ())", 2),
+        ("count()", "GROUPING SETS ((site), (page))", 1),
+        ("count()", "site WITH ROLLUP WITH TOTALS", 1),
+        ("groupBitmapOr(bitmapBuild([id % 9]))", "ROLLUP (site)", 1),
+        ("any(site > -9)", "ROLLUP (site)", 1),
+    ],
+)
+def test_subtotals_are_made_of_the_finest_groups(visits, calls, grouping, aggregations):
+    sql = f"SELECT site, {calls} FROM visits GROUP BY {grouping}"
+    assert sorted(visits.rows(sql)) == sorted(visits.rows(sql, **UNOPTIMIZED))
+    assert visits.query(f"EXPLAIN {sql}").count("Aggregate\n") == aggregations
+
+
+@pytest.mark.parametrize("call", ["sum(DISTINCT paid)", "avg(DISTINCT id % 1000)", "sum(DISTINCT length(page))"])
+@pytest.mark.parametrize("rest", ["", "GROUP BY site", "WHERE id > 1e9"])
+def test_sums_of_distinct_values(visits, call, rest):
+    assert reads_the_table(visits, f"SELECT {call} FROM visits {rest}")
+
+
+@pytest.mark.parametrize("run", [1, 15, 17, 500, 30000])
+def test_groups_whose_keys_come_in_runs(visits, run):
+    groups = f"SELECT cityHash64(intDiv(number, {run}) % 1000) AS key, sum(number) AS total FROM numbers(200000)"
+    totals = [0] * 1000
+    for number in range(200_000):
+        totals[number // run % 1000] += number
+    found = visits.query(f"SELECT total FROM ({groups} GROUP BY key) ORDER BY total").split()
+    assert [int(total) for total in found] == sorted(total for total in totals if total)

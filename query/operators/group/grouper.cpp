@@ -2,10 +2,29 @@
 
 #include <algorithm>
 
+#include "core/types/dispatch.h"
+
 namespace varve {
 namespace {
 
 constexpr size_t kCachedGroups = 32 << 10;
+
+// Empty unless a lone key of integers comes in runs, as a rounded time or the first column of a table's order does.
+std::vector<uint32_t> starts_of_long_runs(std::span<const Vector> keys) {
+  constexpr size_t kLeastAverageRun = 16;
+  constexpr size_t kGrace = 16;  // Runs, so that a few short ones at the start decide nothing.
+  if (keys.size() != 1 || !keys[0].is_flat() || keys[0].nulls() || keys[0].type().physical() > Physical::i64) return {};
+  return dispatch_width(keys[0].type().width(), [&]<typename T>() -> std::vector<uint32_t> {
+    const T* const values = keys[0].data().as<T>();
+    std::vector<uint32_t> starts = {0};
+    for (uint32_t row = 1, rows = keys[0].size(); row < rows; ++row) {
+      if (values[row] == values[row - 1]) continue;
+      if (starts.size() > kGrace + row / kLeastAverageRun) return {};
+      starts.push_back(row);
+    }
+    return starts;
+  });
+}
 
 }  // namespace
 
@@ -18,7 +37,13 @@ Grouper::Grouper(const KeyLayout& layout, size_t payload_bytes, Mode mode)
 std::span<char* const> Grouper::find_groups(std::span<const Vector> keys, size_t rows) {
   const DenseKeys::Outcome outcome = dense_.number(keys, rows);
   if (outcome == DenseKeys::Outcome::renumbered) group_by_number_ = Buffer::zeroed(dense_.range() * sizeof(char*));
-  outcome == DenseKeys::Outcome::unsuitable ? find_by_hash(keys, rows, groups_) : find_by_number(keys);
+  if (outcome != DenseKeys::Outcome::unsuitable) {
+    find_by_number(keys);
+  } else if (const std::vector<uint32_t> starts = starts_of_long_runs(keys); !starts.empty()) {
+    find_by_run(keys[0], starts);
+  } else {
+    find_by_hash(keys, rows, groups_);
+  }
   return groups_;
 }
 
@@ -63,6 +88,17 @@ void Grouper::find_by_number(std::span<const Vector> keys) {
   find_by_hash(new_keys, count, found);
   for (size_t i = 0; i < count; ++i) known[numbers[first_rows[i]]] = found[i];
   for (size_t row = 0; row < numbers.size(); ++row) groups[row] = known[numbers[row]];
+}
+
+void Grouper::find_by_run(const Vector& key, std::span<const uint32_t> starts) {
+  const Vector firsts = key.take(starts);
+  std::vector<char*> found;
+  find_by_hash({&firsts, 1}, starts.size(), found);
+  groups_.resize(key.size());
+  for (size_t run = 0; run < starts.size(); ++run) {
+    const size_t end = run + 1 < starts.size() ? starts[run + 1] : key.size();
+    std::fill(groups_.data() + starts[run], groups_.data() + end, found[run]);
+  }
 }
 
 void Grouper::find_by_hash(std::span<const Vector> keys, size_t rows, std::vector<char*>& groups) {

@@ -34,6 +34,7 @@ class Grouper {
 
  private:
   void find_by_number(std::span<const Vector> keys);
+  void find_by_run(const Vector& key, std::span<const uint32_t> starts);
   void find_by_hash(std::span<const Vector> keys, size_t rows, std::vector<char*>& groups);
   void handle_full_index();
   bool has_many_repeated_groups();

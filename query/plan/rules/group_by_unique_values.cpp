@@ -1,5 +1,6 @@
 // A lone uniqExact(x) becomes a count over GROUP BY keys, x. One partitioned table on all workers beats a set for each
-// group and worker, which would have to be merged. Without keys, several of them share that table.
+// group and worker, which would have to be merged. Without keys, several of them share that table. A lone
+// sum(DISTINCT x) or avg(DISTINCT x) goes the same way.
 #include <algorithm>
 #include <utility>
 
@@ -14,6 +15,17 @@ bool counts_unique_values(const AggregateDefinition& call) {
   return call.name == "uniqExact" && call.arguments.size() == 1;
 }
 
+bool adds_unique_values(const AggregateDefinition& call) {
+  return (call.name == "sumDistinct" || call.name == "avgDistinct") && call.arguments.size() == 1;
+}
+
+// What gives the result of `call` from rows in which each value comes once.
+AggregateDefinition over_unique_rows(const AggregateDefinition& call, const ExpressionPtr& value,
+                                     ColumnMaker& columns) {
+  if (adds_unique_values(call)) return columns.aggregate(call.name == "sumDistinct" ? "sum" : "avg", {}, {value});
+  return columns.aggregate("count", {}, value->type().is_nullable() ? Expressions{value} : Expressions{});
+}
+
 void group_by_one_value(Node& node, ColumnMaker& columns) {
   Aggregate* aggregate = node.as<Aggregate>();
   AggregateDefinition& call = aggregate->calls[0];
@@ -21,11 +33,10 @@ void group_by_one_value(Node& node, ColumnMaker& columns) {
   const auto is_value = [&](const Definition& key) { return *key.value == *value.value; };
   if (std::any_of(aggregate->keys.begin(), aggregate->keys.end(), is_value)) return;
 
-  const bool skips_nulls = value.column->type().is_nullable();
-  AggregateDefinition count = columns.aggregate("count", {}, skips_nulls ? Expressions{value.column} : Expressions{});
-  if (count.column->type() != call.column->type()) return;
-  count.column = call.column;
-  call = std::move(count);
+  AggregateDefinition plain = over_unique_rows(call, value.column, columns);
+  if (plain.column->type() != call.column->type()) return;
+  plain.column = call.column;
+  call = std::move(plain);
 
   Aggregate unique_rows{.keys = aggregate->keys};
   unique_rows.keys.push_back(value);
@@ -62,7 +73,10 @@ void group_by_each_value(Node& node, ColumnMaker& columns) {
 void group_by_unique_values(NodePtr& node, ColumnMaker& columns) {
   constexpr size_t kMostCalls = 4;  // Each widens the key of all.
   const Aggregate* aggregate = node->as<Aggregate>();
-  if (!aggregate || aggregate->calls.empty() || !std::ranges::all_of(aggregate->calls, counts_unique_values)) return;
+  if (!aggregate || aggregate->calls.empty()) return;
+  if (aggregate->calls.size() == 1 && adds_unique_values(aggregate->calls[0]))
+    return group_by_one_value(*node, columns);
+  if (!std::ranges::all_of(aggregate->calls, counts_unique_values)) return;
   if (aggregate->calls.size() == 1) return group_by_one_value(*node, columns);
 
   const auto is_plain = [](const AggregateDefinition& call) {

@@ -20,6 +20,7 @@ void read_string_lengths(Node& root, ColumnMaker& columns);
 void drop_dependent_keys(NodePtr& node);
 void factor_sums(NodePtr& node, ColumnMaker& columns);
 void group_by_unique_values(NodePtr& node, ColumnMaker& columns);
+void aggregate_before_repeat(NodePtr& node, ColumnMaker& columns);
 void count_from_metadata(NodePtr& node, ColumnMaker& columns);
 void aggregate_from_bounds(NodePtr& node, ColumnMaker& columns);
 void hash_smaller_side(NodePtr& node, Statistics& statistics);
