@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "config/live_config.h"
+#include "ddl/create_table.h"
 #include "ddl/distributed/decisions.h"
 #include "ddl/distributed/initiator.h"
 #include "ddl/distributed/queue_table.h"
@@ -60,12 +61,16 @@ struct DistributedDdl::State {
     DdlWorker worker;
   };
 
-  // So that a statement neither runs on a catalog that is about to be restored, nor is lost with the folder.
+  // So that a statement neither runs on a catalog that is about to be restored, nor is lost with the folder, nor
+  // finds its path taken by the replica of an earlier try.
   enum class Moment { before, after };
   Task<> await_mirror(Moment moment) {
-    if (node.coordinator().session() == 0 || (moment == Moment::before && shared->healer.has_recovered())) co_return;
+    if (node.coordinator().session() == 0) co_return;
+    if (moment == Moment::before && shared->healer.has_recovered() && !has_discarded_replicas()) co_return;
     co_await shared->healer.try_await_round(kMirrorPatience);
   }
+
+  bool has_discarded_replicas() const { return !discarded_replicas(*tables.snapshot()).empty(); }
 
   // What was queued earlier and lost goes first.
   Task<std::string> submit(const DdlEntry& entry) {
@@ -112,7 +117,8 @@ void DistributedDdl::start() {
     state_->scope.spawn(state_->shared->healer.run());
     state_->scope.spawn(state_->shared->worker.run());
   });
-  if (may_lack_tables) state_->scope.block_on(state_->shared->healer.try_await_round(kMirrorPatience));
+  if (may_lack_tables || state_->has_discarded_replicas())
+    state_->scope.block_on(state_->shared->healer.try_await_round(kMirrorPatience));
 }
 
 void DistributedDdl::run_here(const ast::Statement& statement, QueryContext& context) {

@@ -375,6 +375,5 @@ def test_a_crash_in_create_as_select_leaves_no_table(start_cluster):
         eventually(lambda: a.query("SELECT table FROM system.replicas"))
         a.restart()
     assert a.query("SHOW TABLES") == ""
-    eventually(lambda: znodes(a, "/clickhouse/tables/01"), [])
     a.query(f"{filled}(2)")
     assert a.query(IDS) == "0\n1\n"
