@@ -77,6 +77,11 @@ bool has_token(std::string_view text, std::string_view token) {
 
 template <bool kReplacesAll>
 void replace(std::string& out, std::string_view text, std::string_view needle, std::string_view replacement) {
+  if (kReplacesAll && needle.size() == 1 && replacement.size() == 1) {
+    out = text;
+    for (const char from = needle[0], to = replacement[0]; char& byte : out) byte = byte == from ? to : byte;
+    return;
+  }
   for (size_t place = 0; !needle.empty() && (place = find_substring(text, needle)) != kNotFound;) {
     out.append(text, 0, place).append(replacement);
     require_string_size(out.size());

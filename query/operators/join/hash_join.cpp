@@ -4,6 +4,7 @@
 #include <atomic>
 #include <utility>
 
+#include "core/types/dispatch.h"
 #include "query/operators/join/matcher.h"
 #include "query/operators/sort.h"
 #include "storage/encoding/deduplicate.h"
@@ -161,10 +162,23 @@ class JoinCursor final : public Cursor {
     const AsofCondition& asof = *join_.asof;
     const Vector& wanted = chunk_.columns[asof.left_column];
     if (wanted.is_null(row)) return {};
-    const auto end = std::ranges::partition_point(matches, [&](uint32_t match) {
-      const int order = compare_rows(right_.rows.columns[asof.right_column], match, wanted, row, {asof.right_is_later});
-      return asof.strict ? order < 0 : order <= 0;
-    });
+    const Vector& offered = right_.rows.columns[asof.right_column];
+    const auto end_by = [&](const auto& compare_with_wanted) {
+      return std::ranges::partition_point(matches, [&](uint32_t match) {
+        const int order = compare_with_wanted(match);
+        return asof.strict ? order < 0 : order <= 0;
+      });
+    };
+    const auto end_by_time = [&]<typename T>() {
+      const T* const times = offered.values<T>().data();
+      const T time = wanted.base().values<T>()[wanted.base_row(row)];
+      const int sign = asof.right_is_later ? -1 : 1;
+      return end_by([=](uint32_t match) { return sign * (int{times[match] > time} - int{times[match] < time}); });
+    };
+    const auto end =
+        offered.type().is_temporal() && offered.is_flat() && !offered.nulls()
+            ? dispatch_integer(offered.type().physical(), end_by_time)
+            : end_by([&](uint32_t match) { return compare_rows(offered, match, wanted, row, {asof.right_is_later}); });
     return end == matches.begin() ? Rows() : Rows(end - 1, end);
   }
 

@@ -51,13 +51,20 @@ void aggregate_before_repeat(NodePtr& node, ColumnMaker& columns) {
   Aggregate* aggregate = node->as<Aggregate>();
   const Repeat* repeat = aggregate ? node->input().as<Repeat>() : nullptr;
   if (!repeat || estimate_rows(node->input()) <= kFewRows) return;
-  const auto is_repeated = [repeated = set_of(repeat->columns)](const Definition& key) {
-    return uses_only(key.value, repeated);
-  };
   const Expressions keys = keys_of_finest_set(*repeat);
-  if (keys.empty() || !std::ranges::all_of(aggregate->keys, is_repeated)) return;
+  if (keys.empty()) return;
 
+  // A lone uniqExact has become one more key, of all the sets.
   Aggregate finest{.keys = pair_up(keys, keys)};
+  Definitions outer_keys = aggregate->keys;
+  const ColumnSet repeated = set_of(repeat->columns);
+  const ColumnSet below = columns_given(node->input().input());
+  for (Definition& key : outer_keys) {
+    if (uses_only(key.value, repeated)) continue;
+    if (!uses_only(key.value, below)) return;
+    if (!key.value->is_column() || !set_of(keys).contains(key.column->column_id())) finest.keys.push_back(key);
+    key.value = key.column;
+  }
   std::vector<AggregateDefinition> merges;
   for (const AggregateDefinition& call : aggregate->calls) {
     std::optional<Stages> stages = split(call, columns);
@@ -65,7 +72,7 @@ void aggregate_before_repeat(NodePtr& node, ColumnMaker& columns) {
     finest.calls.push_back(std::move(stages->first));
     merges.push_back(std::move(stages->second));
   }
-  aggregate->calls = std::move(merges);
+  *aggregate = {std::move(outer_keys), std::move(merges)};
   add_step(node->input().inputs[0], std::move(finest));
 }
 
