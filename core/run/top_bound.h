@@ -1,7 +1,7 @@
 // core/run/top_bound.h: how ORDER BY ... LIMIT tells a scan which rows can no longer make the result.
 //
-// Once the sort holds enough rows, it publishes the first sort key of the worst one. A scan may then drop every row,
-// and skip every granule, that sorts strictly after that value. The bound only tightens. Thread-safe.
+// Once the sort holds enough rows, it publishes the first two sort keys of the worst one. A scan may then drop every
+// row, and skip every granule, that sorts strictly after those. The bound only tightens. Thread-safe.
 #pragma once
 
 #include <mutex>
@@ -11,22 +11,33 @@
 
 namespace varve {
 
+// Values of the first sort key and of the second, which settles ties. NULL stands for one that is not known.
+struct TopKeys {
+  Value first;
+  Value second;
+};
+
 class TopBound {
  public:
-  explicit TopBound(SortOrder order) : order_(order) {}
+  explicit TopBound(SortOrder order, SortOrder second_order = {}) : order_(order), second_order_(second_order) {}
 
   SortOrder order() const { return order_; }
+  SortOrder second_order() const { return second_order_; }
 
-  // Never NULL or NaN.
-  std::optional<Value> get() const;
+  // The first is never NULL, and neither is NaN.
+  std::optional<TopKeys> get() const;
 
   // Ignored unless it is tighter than the present bound.
-  void offer(const Value& worst_kept);
+  void offer(TopKeys worst_kept);
 
  private:
   const SortOrder order_;
+  const SortOrder second_order_;
   mutable std::mutex mutex_;
-  std::optional<Value> bound_;
+  std::optional<TopKeys> bound_;
 };
+
+// Below zero if `left` comes first in `order`. Neither is NULL.
+int compare_in_order(const Value& left, const Value& right, SortOrder order);
 
 }  // namespace varve

@@ -35,6 +35,7 @@ ScanRequest make_scan_request(const TableScan& request, TableSchemaPtr schema, s
                    .filter = request.filter ? by_position(request.filter, request.columns) : nullptr,
                    .bound = request.bound,
                    .bound_column = request.bound_column,
+                   .second_bound_column = request.second_bound_column,
                    .final = request.final,
                    .prewhere = request.prewhere ? by_position(request.prewhere, request.columns) : nullptr};
   scan.parts.reserve(parts.size());

@@ -89,7 +89,13 @@ class TopRows {
     chunks_ = {detach(all.take(Rows(order).first(count_)))};
     rows_ = count_;
     worst_ = chunks_[0].slice(count_ - 1, 1);
-    if (bound_) bound_->offer(worst_->columns[keys_[0].column].value(0));
+    if (bound_) bound_->offer({worst_key(0), worst_key(1)});
+  }
+
+  Value worst_key(size_t index) const {
+    if (index >= keys_.size()) return {};
+    const Vector& column = worst_->columns[keys_[index].column];
+    return column.type().is_nested() ? Value() : column.value(0);
   }
 
   std::vector<uint32_t> better_than_worst(const Chunk& chunk) const {

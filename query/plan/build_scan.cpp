@@ -31,6 +31,8 @@ TableScan make_table_scan(const Scan& scan, const ColumnSet& needed) {
   request.output_columns = std::stable_partition(columns.begin(), columns.end(), is_output) - columns.begin();
   for (size_t i = 0; scan.bound && i < columns.size(); ++i) {
     if (columns[i].id == scan.bound_column->column_id()) request.bound_column = i;
+    if (scan.second_bound_column && columns[i].id == scan.second_bound_column->column_id())
+      request.second_bound_column = i;
   }
   return request;
 }

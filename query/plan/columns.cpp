@@ -11,7 +11,9 @@ class ExpressionWalk {
  public:
   explicit ExpressionWalk(const std::function<void(ExpressionPtr&)>& visit) : visit_(visit) {}
 
-  void operator()(Scan& step) { walk(step.prewhere, step.filter, step.bound_column, step.key_filters); }
+  void operator()(Scan& step) {
+    walk(step.prewhere, step.filter, step.bound_column, step.second_bound_column, step.key_filters);
+  }
   void operator()(Values&) {}
   void operator()(Gather&) {}
   void operator()(Filter& step) { walk(step.condition); }

@@ -67,6 +67,7 @@ struct Scan {
   ExpressionPtr filter;
   std::shared_ptr<const TopBound> bound;
   ExpressionPtr bound_column;
+  ExpressionPtr second_bound_column;  // May be null.
   std::vector<KeyFilter> key_filters;
 };
 

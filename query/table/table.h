@@ -41,6 +41,7 @@ struct TableScan {
   // May be null, or be ignored. It is on columns[bound_column], and frees the table to give its rows in any order.
   std::shared_ptr<const TopBound> bound;
   size_t bound_column = 0;
+  std::optional<size_t> second_bound_column;
 
   bool final = false;      // Needs TableAbilities::final.
   ExpressionPtr prewhere;  // May be null. With `final`, only the rows where it is true are combined.

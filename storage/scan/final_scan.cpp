@@ -192,10 +192,10 @@ class FinalScan final : public Source {
   }
 
   void put_best_first(const TopPruner& top) {
-    std::vector<Value> bests;
+    std::vector<TopKeys> bests;
     bests.reserve(morsels_.size());
     for (const Morsel& morsel : morsels_) {
-      Value& best = bests.emplace_back(top.best_in(morsel.granule(morsel.pieces()[0].index)));
+      TopKeys& best = bests.emplace_back(top.best_in(morsel.granule(morsel.pieces()[0].index)));
       for (const KeySlices::Piece& piece : morsel.pieces().subspan(1)) top.improve(best, morsel.granule(piece.index));
     }
     top.put_best_first(morsels_, bests);

@@ -46,10 +46,10 @@ class PlainScan final : public Source {
   }
 
   void put_best_first(const TopPruner& top) {
-    std::vector<Value> bests;
+    std::vector<TopKeys> bests;
     bests.reserve(morsels_.size());
     for (const Morsel morsel : morsels_) {
-      Value& best = bests.emplace_back(top.best_in(morsel[0]));
+      TopKeys& best = bests.emplace_back(top.best_in(morsel[0]));
       for (const PlannedGranule& granule : morsel.subspan(1)) top.improve(best, granule);
     }
     top.put_best_first(morsels_, bests);

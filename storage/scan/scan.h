@@ -46,6 +46,7 @@ struct ScanRequest {
   // May be null. With a bound on columns[bound_column], the morsels come best first and not in the order of the parts.
   std::shared_ptr<const TopBound> bound;
   size_t bound_column = 0;
+  std::optional<size_t> second_bound_column;
 
   // Combines rows with equal keys by the schema's policy before the filter sees them.
   bool final = false;

@@ -1,5 +1,8 @@
 """What the optimizer and the sort do only for large tables, against the same queries done the long way."""
 
+import itertools
+import json
+
 import pytest
 
 from harness import sql_file
@@ -116,6 +119,9 @@ def test_several_exact_counts_share_one_table(visits):
         ("avg(paid), uniqExact(page), quantileExact(0.9)(id), maxIf(page, site = 1)", "ROLLUP (site, id % 7)", 2),
         ("grouping(site, page), sumOrNull(NULL), sumMap([site], [1]), count()", "site, page WITH ROLLUP", 2),
         ("count()", "GROUPING SETS ((site), (site, page), ())", 2),
+        ("uniqExact(page)", "ROLLUP (site, id % 3)", 3),
+        ("uniqExact(site)", "CUBE (site, id % 3)", 3),
+        ("sum(DISTINCT id % 11)", "ROLLUP (site)", 3),
         ("count()", "GROUPING SETS ((site), (page))", 1),
         ("count()", "site WITH ROLLUP WITH TOTALS", 1),
         ("groupBitmapOr(bitmapBuild([id % 9]))", "ROLLUP (site)", 1),
@@ -142,3 +148,22 @@ def test_groups_whose_keys_come_in_runs(visits, run):
         totals[number // run % 1000] += number
     found = visits.query(f"SELECT total FROM ({groups} GROUP BY key) ORDER BY total").split()
     assert [int(total) for total in found] == sorted(total for total in totals if total)
+
+
+@pytest.mark.parametrize("second", ["at", "paid", "page", "seconds", "id % 1000", "[id]"])
+@pytest.mark.parametrize("first", ["site", "site DESC", "page", "toYYYYMM(at) DESC", "seconds"])
+def test_the_top_rows_by_two_keys(visits, first, second):
+    sources = ["visits", "(SELECT * FROM visits WHERE id % 2 UNION ALL SELECT * FROM visits WHERE id % 2 = 0)"]
+    for source, direction in itertools.product(sources, ["", "DESC", "NULLS FIRST", "DESC NULLS FIRST"]):
+        sql = f"SELECT id FROM {source} ORDER BY {first}, {second} {direction}, id LIMIT 40"
+        assert visits.query(sql) == visits.query(sql, **UNOPTIMIZED), sql
+
+
+@pytest.mark.parametrize("order", ["tenant, at", "tenant DESC, at DESC", "tenant, at DESC"])
+def test_the_second_key_of_the_top_rows_spares_reading(db, order):
+    rows = "SELECT toString(number % 2) AS tenant, number AS at FROM numbers(2000000)"
+    db.query(f"CREATE TABLE t ENGINE = MergeTree ORDER BY (tenant, at) AS {rows}")
+    sql = f"SELECT * FROM t ORDER BY {order} LIMIT 5 FORMAT JSON"
+    reply = json.loads(db.query(sql, max_threads=1))
+    assert reply["data"] == json.loads(db.query(sql, **UNOPTIMIZED))["data"]
+    assert reply["statistics"]["rows_read"] < 300_000

@@ -36,11 +36,11 @@ void postpone_computing(Node& sort, NodePtr& limit) {
 // answer that the evaluator remembers is still safe. Until there is a bound, NULL passes too.
 ExpressionPtr within_bound(const ExpressionPtr& key, const std::shared_ptr<const TopBound>& bound) {
   const auto kernel = [bound](const Batch& batch) {
-    const std::optional<Value> worst = bound->get();
+    const std::optional<TopKeys> worst = bound->get();
     if (!worst) return Vector::constant(batch.result_type, 1U, batch.rows);
     const ExpressionPtr values = make_column(0, batch[0].type());
     const ExpressionPtr test = make_call(bound->order().descending ? "greaterOrEquals" : "lessOrEquals",
-                                         {values, make_constant(batch[0].type().plain(), *worst)});
+                                         {values, make_constant(batch[0].type().plain(), worst->first)});
     return Evaluator({test}, std::array{values->column_id()}).evaluate({{batch[0]}, batch.rows}).columns[0];
   };
   const Type type = Type(TypeId::uint8).nullable(key->type().is_nullable());
@@ -49,10 +49,12 @@ ExpressionPtr within_bound(const ExpressionPtr& key, const std::shared_ptr<const
 }
 
 // A column lets the scan skip granules. An expression is computed twice, to spare reading the other columns.
-void bound_scan(Scan& scan, const ExpressionPtr& key, const std::shared_ptr<const TopBound>& bound) {
+void bound_scan(Scan& scan, const ExpressionPtr& key, const ExpressionPtr& second,
+                const std::shared_ptr<const TopBound>& bound) {
   if (key->is_column()) {
     scan.bound = bound;
     scan.bound_column = key;
+    scan.second_bound_column = second;
     return;
   }
   const bool has_other_columns = scan.columns.size() > columns_used(key).size();
@@ -63,25 +65,38 @@ void bound_scan(Scan& scan, const ExpressionPtr& key, const std::shared_ptr<cons
   scan.filter = scan.filter ? make_conjunction({scan.filter, test}) : test;
 }
 
+// Null unless `column` is only another name for a column below `definitions`.
+ExpressionPtr column_below(const ExpressionPtr& column, const Definitions& definitions) {
+  const ExpressionPtr below = column ? inline_definitions(column, definitions) : nullptr;
+  return below && below->is_column() ? below : nullptr;
+}
+
 // Goes down to the scans that `key` comes from, as long as dropping some rows changes nothing for the others.
-void bound_scans(Node& node, const ExpressionPtr& key, const std::shared_ptr<const TopBound>& bound) {
+// `second` is the column that settles ties, or null.
+void bound_scans(Node& node, const ExpressionPtr& key, const ExpressionPtr& second,
+                 const std::shared_ptr<const TopBound>& bound) {
   bool is_rowwise = !key->can_throw() && !key->is_costly() && key->is_deterministic();
   if (Scan* scan = node.as<Scan>()) {
-    if (is_rowwise && uses_only(key, columns_given(node))) bound_scan(*scan, key, bound);
+    const ColumnSet given = columns_given(node);
+    const bool gives_second = second && uses_only(second, given);
+    if (is_rowwise && uses_only(key, given)) bound_scan(*scan, key, gives_second ? second : nullptr, bound);
     return;
   }
   for_each_expression(node.step, [&](ExpressionPtr& value) { is_rowwise &= value->is_deterministic(); });
   if (!is_rowwise) return;
 
+  const auto go_below = [&](Node& input, const Definitions& definitions) {
+    bound_scans(input, inline_definitions(key, definitions), column_below(second, definitions), bound);
+  };
   const Join* join = node.as<Join>();
   if (node.as<Filter>() || (join && join->treats_left_rows_apart())) {
-    bound_scans(node.input(), key, bound);
+    bound_scans(node.input(), key, second, bound);
   } else if (const auto* compute = node.as<Compute>()) {
-    if (key->is_column()) return bound_scans(node.input(), inline_definitions(key, compute->definitions), bound);
-    if (uses_only(key, columns_given(node.input()))) bound_scans(node.input(), key, bound);
+    if (key->is_column()) return go_below(node.input(), compute->definitions);
+    if (uses_only(key, columns_given(node.input()))) bound_scans(node.input(), key, nullptr, bound);
   } else if (const auto* branches = node.as<Union>(); branches && key->is_column()) {
     for (size_t i = 0; i < node.inputs.size(); ++i)
-      bound_scans(*node.inputs[i], inline_definitions(key, pair_up(branches->columns, branches->values[i])), bound);
+      go_below(*node.inputs[i], pair_up(branches->columns, branches->values[i]));
   }
 }
 
@@ -99,8 +114,9 @@ void sort_only_top(NodePtr& node) {
 
   const SortColumn& first = sort->keys[0];
   if (first.column->type().is_nested()) return;
-  sort->bound = std::make_shared<TopBound>(first.order);
-  bound_scans(sort_node.input(), first.column, sort->bound);
+  const SortColumn second = sort->keys.size() > 1 ? sort->keys[1] : SortColumn();
+  sort->bound = std::make_shared<TopBound>(first.order, second.order);
+  bound_scans(sort_node.input(), first.column, second.column, sort->bound);
 }
 
 }  // namespace varve::plan

@@ -261,7 +261,7 @@ TEST_CASE("a top bound skips granules and rows that sort after it") {
   request.bound = bound;
   CHECK(table.scan(request).columns[0].value(0).as<int>() > 150'000);
 
-  bound->offer(199'990);
+  bound->offer({199'990});
   table.execution.progress().read_rows = 0;
   CHECK(table.scan(request).rows == 10);
   CHECK(table.execution.progress().read_rows <= kGranuleRows);
