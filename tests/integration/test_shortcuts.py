@@ -134,6 +134,13 @@ def test_subtotals_are_made_of_the_finest_groups(visits, calls, grouping, aggreg
     assert visits.query(f"EXPLAIN {sql}").count("Aggregate\n") == aggregations
 
 
+def test_random_values_stay_distinct_beside_a_column(visits):
+    bits = "(SELECT number % 2 AS bit FROM numbers(200000))"
+    assert visits.query(f"SELECT uniqExact(bit), uniqExact(rand64()) FROM {bits}").split() == ["2", "200000"]
+    by_bit = f"SELECT uniqExact(rand64()) AS found FROM {bits} GROUP BY ROLLUP (bit) ORDER BY found"
+    assert visits.query(by_bit).split() == ["100000", "100000", "200000"]
+
+
 @pytest.mark.parametrize("call", ["sum(DISTINCT paid)", "avg(DISTINCT id % 1000)", "sum(DISTINCT length(page))"])
 @pytest.mark.parametrize("rest", ["", "GROUP BY site", "WHERE id > 1e9"])
 def test_sums_of_distinct_values(visits, call, rest):

@@ -14,7 +14,10 @@ namespace {
 Expressions keys_of_finest_set(const Repeat& repeat) {
   ColumnSet all;
   for (const Expressions& copy : repeat.copies) {
-    for (const ExpressionPtr& value : copy) add_columns_used(value, all);
+    for (const ExpressionPtr& value : copy) {
+      if (!value->is_column() && !value->is_constant()) return {};  // It may differ within a group, as rand() does.
+      add_columns_used(value, all);
+    }
   }
   for (Expressions keys : repeat.copies) {
     std::erase_if(keys, [](const ExpressionPtr& value) { return !value->is_column(); });
@@ -60,7 +63,7 @@ void aggregate_before_repeat(NodePtr& node, ColumnMaker& columns) {
   const ColumnSet repeated = set_of(repeat->columns);
   const ColumnSet below = columns_given(node->input().input());
   for (Definition& key : outer_keys) {
-    if (uses_only(key.value, repeated)) continue;
+    if (key.value->is_deterministic() && uses_only(key.value, repeated)) continue;
     if (!uses_only(key.value, below)) return;
     if (!key.value->is_column() || !set_of(keys).contains(key.column->column_id())) finest.keys.push_back(key);
     key.value = key.column;
