@@ -180,11 +180,12 @@ def test_a_huge_transaction_is_one_commit_in_flat_memory(make_pair, start_node):
     pair.write("CREATE TABLE t (id INT PRIMARY KEY, body LONGTEXT)")
     pair.follow()
     pair.sync()
-    pair.write(f"INSERT INTO t SELECT n, CONCAT(n, REPEAT('x', 10000)) FROM {numbers(50000)}")
+    pair.node.query("SYSTEM STOP MERGES")  # They begin at the commit, and their memory is not the follower's.
+    pair.write(f"INSERT INTO t SELECT n, CONCAT(n, REPEAT('x', 10000)) FROM {numbers(100000)}")
     counts = set()
-    eventually(lambda: counts.add(pair.varve.value("SELECT count() FROM t")) or "50000" in counts, timeout=120)
-    assert counts <= {"0", "50000"}
-    assert pair.node.peak_memory() < 350 << 20
+    eventually(lambda: counts.add(pair.varve.value("SELECT count() FROM t")) or "100000" in counts, timeout=120)
+    assert counts <= {"0", "100000"}
+    assert pair.node.peak_memory() < 500_000_000, "half of the transaction"
 
 
 def test_it_goes_on_from_a_replica(make_pair, node, mysql, tmp_path):
