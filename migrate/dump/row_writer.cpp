@@ -129,28 +129,31 @@ void RowWriter::write_csv_field(std::string_view text, bool is_quoted, bool is_l
   put(after);
 }
 
-// Most text needs no escapes. It is searched where it was copied to, since that has padding.
 void RowWriter::write_quoted(std::string_view text) {
   if (!quote_.empty()) put(quote_[0]);
-  char* const start = end_;
-  put(text);
-  if (needs_escapes(start, text.size())) {
-    char* out = start;
-    for (const char byte : text) {
-      const std::array<char, 2> escape = escapes_[static_cast<uint8_t>(byte)];
-      if (escape[0] != 0) *out++ = escape[0];
-      *out++ = escape[0] != 0 ? escape[1] : byte;
-    }
-    end_ = out;
-  }
+  needs_escapes(text) ? write_escaped(text) : put(text);
   if (!quote_.empty()) put(quote_[0]);
 }
 
-bool RowWriter::needs_escapes(const char* text, size_t size) const {
-  for (size_t offset = 0; offset < size; offset += 16) {
-    if (const uint32_t found = match_16_bytes(text + offset, escaped_)) return offset + std::countr_zero(found) < size;
+void RowWriter::write_escaped(std::string_view text) {
+  char* out = end_;
+  for (const char byte : text) {
+    const std::array<char, 2> escape = escapes_[static_cast<uint8_t>(byte)];
+    if (escape[0] != 0) *out++ = escape[0];
+    *out++ = escape[0] != 0 ? escape[1] : byte;
   }
-  return false;
+  end_ = out;
+}
+
+// The text has no padding, so its last 16 bytes overlap those before. Searching a fresh copy would stall on its stores.
+bool RowWriter::needs_escapes(std::string_view text) const {
+  constexpr size_t kStep = 16;
+  if (text.size() < kStep) return std::ranges::any_of(text, [&](uint8_t byte) { return escapes_[byte][0] != 0; });
+  const size_t last = text.size() - kStep;
+  for (size_t offset = 0; offset < last; offset += kStep) {
+    if (match_16_bytes(text.data() + offset, escaped_) != 0) return true;
+  }
+  return match_16_bytes(text.data() + last, escaped_) != 0;
 }
 
 void RowWriter::write_hex(std::string_view bytes) {

@@ -45,8 +45,9 @@ class RowWriter {
   void write_csv(mysql::Row row);
   void write_csv_field(std::string_view text, bool is_quoted, bool is_last);
   void write_quoted(std::string_view text);
+  void write_escaped(std::string_view text);
   void write_hex(std::string_view bytes);
-  bool needs_escapes(const char* text, size_t size) const;
+  bool needs_escapes(std::string_view text) const;
 
   // These require the room that reserve() makes.
   void put(char byte) { *end_++ = byte; }

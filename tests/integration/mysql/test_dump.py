@@ -132,6 +132,17 @@ def test_every_type_arrives(pair, tools, options):
     assert pair.varve.query("SELECT length(bytes) FROM b ORDER BY id") == "2304000\n2\n\\N\n0\n"
 
 
+@pytest.mark.parametrize("filetype", ["sql", "csv"])
+def test_a_mark_is_escaped_at_any_place_of_a_text(pair, tools, filetype):
+    pair.write("CREATE TABLE t (id INT PRIMARY KEY, note TEXT)")
+    mark = "ELT(n % 3 + 1, CHAR(34), CHAR(39), CHAR(92))"
+    note = f"CONCAT(REPEAT('x', n DIV 3 % 35), {mark}, REPEAT('y', n DIV 105))"
+    pair.write(f"INSERT INTO t SELECT n, {note} FROM {numbers(3 * 35 * 35)}")
+    tools.dump("--filetype", filetype)
+    tools.load()
+    assert "1 table equal" in tools.diff()
+
+
 def test_mysql_reads_the_dump_back(pair, tools, make_pair):
     create_table_of_all_types(pair)
     pair.write("CREATE TABLE g (id INT AUTO_INCREMENT PRIMARY KEY, a INT, twice INT AS (2 * a))")
