@@ -42,7 +42,7 @@ class CsvParser final : public RowParser {
     if (!text) return false;
     // No text is spelt so, since its backslash would be escaped.
     const bool is_null = dialect_.has_backslash_escapes && std::string_view(start + 1, at_ - 1) == "\\N";
-    add_field(is_null ? std::nullopt : text);
+    is_null ? add_field(std::nullopt) : add_field(*text);
     return true;
   }
 
@@ -57,7 +57,7 @@ class CsvParser final : public RowParser {
     }
     if (at_ == end_) return false;
     const bool is_null = std::string_view(start, at_) == dialect_.null_text;
-    add_field(is_null ? mysql::Field() : std::string_view(decoded, decoded_end_ - decoded));
+    is_null ? add_field(std::nullopt) : add_field(std::string_view(decoded, decoded_end_ - decoded));
     return true;
   }
 

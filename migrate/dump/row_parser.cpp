@@ -11,7 +11,6 @@ namespace {
 
 constexpr size_t kWindowBytes = 1 << 20;
 constexpr size_t kLongestRow = size_t{2} << 30;  // MySQL's largest packet, in hexadecimal.
-constexpr size_t kMostFields = 4096;
 
 // Reads into the padding after `end`.
 const char* find_either(const char* at, const char* end, char first, char second) {
@@ -67,17 +66,6 @@ bool RowParser::read_more() {
   at_ = text_.data();
   end_ = at_ + size;
   return size > kept;
-}
-
-bool RowParser::accept(std::string_view text) {
-  if (!rest().starts_with(text)) return false;
-  at_ += text.size();
-  return true;
-}
-
-void RowParser::add_field(mysql::Field field) {
-  if (fields_.size() == kMostFields) fail("no more fields");
-  fields_.push_back(field);
 }
 
 void RowParser::fail(std::string_view expected) const {

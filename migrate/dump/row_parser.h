@@ -43,8 +43,18 @@ class RowParser {
   virtual bool may_end() const = 0;  // With rest() unread.
 
   std::string_view rest() const { return {at_, static_cast<size_t>(end_ - at_)}; }
-  bool accept(std::string_view text);
-  void add_field(mysql::Field field);
+  bool accept(std::string_view text) {
+    if (!rest().starts_with(text)) return false;
+    at_ += text.size();
+    return true;
+  }
+
+  // A text or std::nullopt. The field is built in its place: copying one that was just built stalls the processor.
+  void add_field(auto field) {
+    if (fields_.size() == kMostFields) fail("no more fields");
+    fields_.emplace_back(field);
+  }
+
   [[noreturn]] void fail(std::string_view expected) const;
 
   // From the opening quote. Nothing if it needs more.
@@ -59,6 +69,8 @@ class RowParser {
   std::vector<mysql::Field> fields_;
 
  private:
+  static constexpr size_t kMostFields = 4096;
+
   bool read_more();
 
   InputStream& input_;

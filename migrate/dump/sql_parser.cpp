@@ -45,7 +45,7 @@ class SqlParser final : public RowParser {
 
   std::string_view take_word() {
     const char* start = at_;
-    while (at_ != end_ && (is_word_byte(*at_) || is_number_byte(*at_))) ++at_;
+    at_ = std::find_if(at_, end_, [](char byte) { return !is_number_byte(byte) && !is_word_byte(byte); });
     return {start, at_};
   }
 
@@ -147,7 +147,7 @@ class SqlParser final : public RowParser {
     if (!skip_blanks()) return false;
     if (!is_quote(*at_)) fail("a string");
     const std::optional<std::string_view> text = read_quoted();
-    if (text) add_field(text);
+    if (text) add_field(*text);
     return text.has_value();
   }
 
