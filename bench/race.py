@@ -22,6 +22,7 @@ from bench.racing.workload import BUNDLED, DATABASE, Workload, timed
 from harness import Client, QueryError
 
 SLACK = 0.002  # Seconds, so that round trips do not decide a ratio.
+LONGEST_PEER_TURN_MS = 3_600_000  # The connection to Varve is idle while a peer loads or answers.
 STORED_BYTES = f"SELECT sum(bytes_on_disk) FROM system.parts WHERE active AND database = '{DATABASE}'"
 
 
@@ -127,7 +128,8 @@ def main(argv: list[str]) -> int:
     results = {}
     wrong = 0
     for name in options.workloads or sorted(path.name for path in BUNDLED.iterdir()):
-        with Workload(name, options.rows, options.seed) as workload, new_server() as (_, server):
+        workload = Workload(name, options.rows, options.seed)
+        with workload, new_server(idle_timeout_ms=LONGEST_PEER_TURN_MS) as (_, server):
             with server.one_connection() as connection:
                 results[workload.name], failures = race(workload, connection, options)
             wrong += failures
